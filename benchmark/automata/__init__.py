@@ -1,0 +1,1 @@
+"""Automata as integer tables."""

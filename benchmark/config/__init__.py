@@ -1,0 +1,1 @@
+"""From Hydra's configs to checked settings, and from settings to objects."""

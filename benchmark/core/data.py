@@ -1,0 +1,104 @@
+"""Examples, and the space they live in."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+
+FORMS = ("word", "positions", "grid", "seq2seq")
+
+PAD = -1
+"""In inputs: no symbol here. In targets: not scored."""
+
+NO_ANSWER = -1
+"""In outputs: the hypothesis has no answer. Wrong wherever it is scored."""
+
+REJECT = 0
+"""The label of a word that is not in the language."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """All that a method is told about a task. Arrays hold indices into `symbols` and `labels`.
+
+    For n examples of up to T symbols, the shapes of inputs and targets are, by `form`:
+
+    - word: (n, T) and (n,). The first label means "reject".
+    - positions: (n, T) and (n, T + 1), a label for each prefix, the empty one first.
+    - grid: (n, rows, columns) both.
+    - seq2seq: (n, T) and (n, U), where U does not depend on the answer.
+    """
+
+    form: str
+    symbols: tuple[str, ...]
+    labels: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if self.form not in FORMS:
+            raise ValueError(f"form must be one of {', '.join(FORMS)}, not {self.form!r}")
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Examples along the first axis, padded with -1. Risk is also reported for each of `kinds`."""
+
+    inputs: Ints
+    targets: Ints
+    kinds: NDArray[np.str_] | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.inputs) != len(self.targets):
+            raise ValueError(f"{len(self.inputs)} inputs but {len(self.targets)} targets")
+        if self.kinds is not None and len(self.kinds) != len(self.inputs):
+            raise ValueError(f"{len(self.inputs)} inputs but {len(self.kinds)} kinds")
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @classmethod
+    def join(cls, batches: Iterable["Batch"]) -> Self:
+        """All the examples of `batches`, padded to one shape."""
+        parts = list(batches)
+        kinds = [part.kinds for part in parts if part.kinds is not None]
+        return cls(
+            _join_padded([part.inputs for part in parts]),
+            _join_padded([part.targets for part in parts]),
+            np.concatenate(kinds) if len(kinds) == len(parts) else None,
+        )
+
+
+Levels = Mapping[int, Batch]
+
+
+def pad_words(words: Sequence[Sequence[int] | Ints]) -> Ints:
+    """Words as the rows of one array."""
+    padded = np.full((len(words), max(map(len, words), default=0)), PAD, dtype=np.int16)
+    for row, word in zip(padded, words, strict=True):
+        row[: len(word)] = word
+    return padded
+
+
+def word_lengths(inputs: Ints) -> Ints:
+    lengths: Ints = (inputs != PAD).sum(axis=1)
+    return lengths
+
+
+def mistakes(outputs: Ints, targets: Ints) -> NDArray[np.bool_]:
+    """Which scored positions are wrong: a row for each example, whatever the form."""
+    if outputs.shape != targets.shape:
+        raise ValueError(f"outputs of shape {outputs.shape} for targets of shape {targets.shape}")
+    wrong: NDArray[np.bool_] = (outputs != targets) & (targets != PAD)
+    return wrong.reshape(len(targets), -1)
+
+
+def _join_padded(arrays: list[Ints]) -> Ints:
+    shape = np.max([array.shape for array in arrays], axis=0)
+    padded = []
+    for array in arrays:
+        margins = [(0, 0), *((0, missing) for missing in (shape - array.shape)[1:])]
+        padded.append(np.pad(array, margins, constant_values=PAD))
+    return np.concatenate(padded)

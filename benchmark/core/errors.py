@@ -1,0 +1,20 @@
+"""The errors that reach a user as a line or two, without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class BadInput(Exception):
+    """Something the user gave us cannot be used. The command exits with 2."""
+
+
+class RunFailed(Exception):
+    """A job crashed. The command exits with 1."""
+
+
+def unknown(what: str, given: str, valid: Iterable[str]) -> BadInput:
+    """The error for a name that is not one of `valid`, pointing to the nearest that is."""
+    choices = sorted(valid)
+    nearest = difflib.get_close_matches(given.lower(), choices, n=1, cutoff=0)
+    hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
+    return BadInput(f"unknown {what} {given!r}{hint}\nvalid: {', '.join(choices) or 'none'}")

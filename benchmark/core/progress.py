@@ -1,0 +1,12 @@
+"""Progress bars: on standard error, and only where that is a terminal."""
+
+from collections.abc import Collection, Generator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, None]:
+    yield from tqdm(items, desc=title, unit=unit, leave=False, disable=None)

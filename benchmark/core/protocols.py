@@ -1,0 +1,103 @@
+"""How learners, successors and methods fit together. None of them ever receives a task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar
+
+from peanobench.core.data import Ints, Levels, Space
+
+State = dict[str, Any]
+"""What is stored of something trained: JSON values and NumPy arrays, nested at will."""
+
+Curve = list[tuple[int, float | None]]
+"""Mean training loss by step; None where it was not finite."""
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Hypothesis(Protocol):
+    """A model of one level, such as a network or an automaton."""
+
+    def __call__(self, inputs: Ints) -> Ints:
+        """Label indices, in the shape of the targets."""
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[T_co]):
+    """The best there is after some learning. Falling short is a result, not an exception."""
+
+    value: T_co
+    failed_stage: str | None = None
+    reason: str | None = None
+    report: dict[str, Any] = field(default_factory=dict)
+    steps: int = 0
+    curves: dict[str, Curve] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One base model to train: from the weights `start`, or from those that `seed` draws."""
+
+    seed: int
+    data: Levels
+    start: State | None = None
+
+
+class OutOfReach(Exception):
+    """A successor cannot go on. `best` is the model it had after `times` applications."""
+
+    def __init__(self, reason: str, best: Hypothesis, times: int) -> None:
+        super().__init__(reason)
+        self.best = best
+        self.times = times
+
+
+class Learner(Protocol):
+    """The base learner. An outcome depends on its own lesson alone."""
+
+    def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]: ...
+
+    def load(self, space: Space, state: State) -> Hypothesis: ...
+
+
+Model = TypeVar("Model", bound=Hypothesis)
+
+
+class Successor(Protocol[Model]):
+    """The step from one level's model to the next."""
+
+    def __call__(self, model: Model, times: int) -> Model:
+        """The model `times` levels further on. May raise `OutOfReach`."""
+
+    def state(self) -> State: ...
+
+
+class Inducer(Protocol[Model]):
+    """The inductive learner."""
+
+    def fit(
+        self, space: Space, models: Sequence[Model], data: Levels, seed: int
+    ) -> Outcome[Successor[Model] | None]:
+        """Learn from the models of levels 1..k. `report["rule"]` may say the rule, as lines."""
+
+    def load(self, space: Space, state: State) -> Successor[Model]: ...
+
+
+class Solution(Protocol):
+    """What a method returns: a hypothesis for any level."""
+
+    def at(self, level: int | None) -> Hypothesis:
+        """The hypothesis for `level`, or for inputs of unknown level. May raise `OutOfReach`."""
+
+    def stages(self) -> dict[str, Hypothesis]:
+        """Models made along the way, by name, to be scored beside the solution."""
+
+    def state(self) -> State: ...
+
+
+class Method(Protocol):
+    """One row of the leaderboard. It sees levels 1..k, for each seed, and nothing else."""
+
+    def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]: ...
+
+    def load(self, space: Space, state: State) -> Solution: ...

@@ -1,0 +1,1 @@
+"""Scoring solutions on a task's test sets."""

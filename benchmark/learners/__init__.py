@@ -1,0 +1,1 @@
+"""Base learners: from a level's data to a network."""

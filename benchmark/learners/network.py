@@ -1,0 +1,56 @@
+"""Torch networks as hypotheses and as stored state, computed repeatably."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import nn
+
+from peanobench.core.data import Ints
+from peanobench.core.protocols import State
+
+# One forward pass takes at most this many examples, and this many input cells.
+CHUNK_EXAMPLES = 2048
+CHUNK_CELLS = 2**23
+
+
+class Network:
+    """The hypothesis of `module`: its most likely label at each output."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.module = module.eval()
+
+    def __call__(self, inputs: Ints) -> Ints:
+        cells = int(np.prod(inputs.shape[1:]))
+        size = max(1, min(CHUNK_EXAMPLES, CHUNK_CELLS // max(cells, 1)))
+        with one_thread(), torch.inference_mode():
+            chunks = torch.tensor(inputs).split(size)
+            return torch.cat([self.module(chunk.long()).argmax(-1) for chunk in chunks]).numpy()
+
+
+def weights_of(module: nn.Module) -> State:
+    return {name: tensor.numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, state: State) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """More threads would slow these small models down, and reorder their sums."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def seeded_torch(rng: np.random.Generator) -> Iterator[None]:
+    """Torch's layers draw from a global generator: seed it from `rng`, and put it back after."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        yield

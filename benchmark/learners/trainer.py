@@ -1,0 +1,54 @@
+"""Running a Lightning module that draws its own batches."""
+
+import logging
+import math
+import signal
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from lightning.pytorch.utilities.exceptions import SIGTERMException
+
+from peanobench.core.progress import progress
+from peanobench.core.protocols import Curve
+from peanobench.learners.network import one_thread
+
+CURVE_POINTS = 40
+
+# Its notes on hardware and its tips would repeat with every fit.
+logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+
+
+def train(module: LightningModule, steps: int, title: str) -> None:
+    """Call `training_step` with 1, 2, ... up to `steps`, or until the module asks to stop."""
+    with (
+        one_thread(),
+        warnings.catch_warnings(),
+        closing(progress(range(1, steps + 1), title, "step")) as numbers,
+    ):
+        warnings.filterwarnings("ignore", module="lightning")
+        trainer = Trainer(
+            accelerator="cpu",
+            devices=1,
+            max_steps=steps,
+            barebones=True,
+            # A job is one process, even under Slurm or MPI.
+            plugins=[LightningEnvironment()],
+        )
+        try:
+            trainer.fit(module, numbers)
+        except SIGTERMException:
+            # Lightning's own exit status for this is 0.
+            raise SystemExit(128 + signal.SIGTERM) from None
+
+
+def curve(losses: Sequence[float], steps: Sequence[int]) -> Curve:
+    """`losses`, which were measured at `steps`, averaged down to a few points."""
+    points: Curve = []
+    for span in np.array_split(np.arange(len(losses)), min(CURVE_POINTS, len(losses))):
+        mean = sum(losses[index] for index in span) / len(span)
+        points.append((steps[span[-1]], float(f"{mean:.4g}") if math.isfinite(mean) else None))
+    return points

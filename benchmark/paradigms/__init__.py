@@ -1,0 +1,1 @@
+"""Methods, composed of learners, extractors and inducers."""

@@ -1,0 +1,1 @@
+"""Records and trained models, as a folder of plain files."""

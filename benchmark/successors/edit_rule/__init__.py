@@ -1,0 +1,1 @@
+"""A successor that edits an automaton by a learned, local rule."""

@@ -1,0 +1,1 @@
+"""The paper's successor: a language model that writes the next level's transitions."""

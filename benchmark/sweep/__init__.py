@@ -1,0 +1,1 @@
+"""Planning a sweep and running its jobs."""

@@ -1,0 +1,1 @@
+"""Config groups and their schemas. Hydra reads this folder as pkg://peanobench.conf."""
