@@ -20,7 +20,9 @@ def max_length(level: int) -> int:
     return max(20, 2 * level + 12)
 
 
-def even_lengths(shortest: int | Ints, longest: int | Ints, n: int, rng: np.random.Generator) -> Ints:
+def even_lengths(
+    shortest: int | Ints, longest: int | Ints, n: int, rng: np.random.Generator
+) -> Ints:
     return 2 * rng.integers(shortest // 2, longest // 2, size=n, endpoint=True)
 
 

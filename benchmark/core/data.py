@@ -95,6 +95,11 @@ def mistakes(outputs: Ints, targets: Ints) -> NDArray[np.bool_]:
     return wrong.reshape(len(targets), -1)
 
 
+def wrong_examples(outputs: Ints, targets: Ints) -> NDArray[np.bool_]:
+    """An example is wrong if any of its scored positions is."""
+    return np.asarray(mistakes(outputs, targets).any(axis=1))
+
+
 def _join_padded(arrays: list[Ints]) -> Ints:
     shape = np.max([array.shape for array in arrays], axis=0)
     padded = []

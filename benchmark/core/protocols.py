@@ -12,6 +12,7 @@ State = dict[str, Any]
 Curve = list[tuple[int, float | None]]
 """Mean training loss by step; None where it was not finite."""
 
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -24,7 +25,10 @@ class Hypothesis(Protocol):
 
 @dataclass(frozen=True)
 class Outcome(Generic[T_co]):
-    """The best there is after some learning. Falling short is a result, not an exception."""
+    """The best there is after some learning. Falling short is a result, not an exception.
+
+    `steps` counts the updates of base models. `report` holds diagnostics, as JSON values.
+    """
 
     value: T_co
     failed_stage: str | None = None
@@ -32,6 +36,10 @@ class Outcome(Generic[T_co]):
     report: dict[str, Any] = field(default_factory=dict)
     steps: int = 0
     curves: dict[str, Curve] = field(default_factory=dict)
+
+    def of(self, value: T) -> "Outcome[T]":
+        """The same outcome, with `value` in place of its own."""
+        return Outcome(value, self.failed_stage, self.reason, self.report, self.steps, self.curves)
 
 
 @dataclass(frozen=True)

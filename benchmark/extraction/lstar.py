@@ -1,4 +1,4 @@
-"""Extraction by AALpy's L*. It asks the network alone: the data lends its inputs, not its labels."""
+"""Extraction by AALpy's L*. It asks the network alone: the data lends inputs, never labels."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,16 @@ from aalpy import SUL, MooreMachine, Oracle, run_Lstar
 
 from peanobench.automata.minimise import minimise, trim
 from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, REJECT, Ints, Space, mistakes, pad_words, word_lengths
+from peanobench.core.data import (
+    PAD,
+    REJECT,
+    Ints,
+    Space,
+    mistakes,
+    pad_words,
+    word_lengths,
+    wrong_examples,
+)
 from peanobench.core.protocols import Hypothesis, Outcome
 
 Word = tuple[int, ...]
@@ -31,7 +40,9 @@ class LStar:
         if per_position:
             answers[:, 1:][inputs == PAD] = PAD
         system = _Queries(network, per_position, self.max_queries)
-        oracle = _Agreement(list(range(len(space.symbols))), system, inputs, answers, self.max_states)
+        oracle = _Agreement(
+            list(range(len(space.symbols))), system, inputs, answers, self.max_states
+        )
         try:
             machine = run_Lstar(
                 oracle.alphabet,
@@ -46,6 +57,7 @@ class LStar:
             reason = f"L* ran past its budget of {budget}"
             report = {"queries": system.num_queries, "fidelity": oracle.fidelity, "stopped": reason}
             return Outcome(None, "extraction", reason, report)
+        assert isinstance(machine, MooreMachine)
         # Beyond its data a network is arbitrary, so keep only what the data supports.
         support = inputs if per_position else inputs[answers != REJECT]
         automaton = minimise(trim(_table(machine, oracle.alphabet, per_position), support))
@@ -53,7 +65,7 @@ class LStar:
             automaton,
             report={
                 "queries": system.num_queries,
-                "fidelity": float(1 - mistakes(automaton(inputs), answers).any(axis=1).mean()),
+                "fidelity": float(1 - wrong_examples(automaton(inputs), answers).mean()),
                 "stopped": "agrees with the network on every training input",
                 "states_before_trimming": len(machine.states),
                 "states": len(automaton),
@@ -123,5 +135,7 @@ class _Agreement(Oracle):
 def _table(machine: MooreMachine[int, int], alphabet: list[int], per_position: bool) -> Automaton:
     states = sorted(machine.states, key=lambda state: state is not machine.initial_state)
     numbers = {state.state_id: number for number, state in enumerate(states)}
-    rows = [[numbers[state.transitions[symbol].state_id] for symbol in alphabet] for state in states]
+    rows = [
+        [numbers[state.transitions[symbol].state_id] for symbol in alphabet] for state in states
+    ]
     return Automaton(np.array(rows), np.array([state.output for state in states]), per_position)

@@ -1,8 +1,6 @@
 """One base model in training: its data, its random stream and its history."""
 
-import numpy as np
-
-from peanobench.core.data import Batch, Ints, Space, mistakes
+from peanobench.core.data import Batch, Ints, Space, wrong_examples
 from peanobench.core.protocols import Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.network import Network, load_weights, seeded_torch
@@ -27,4 +25,4 @@ class Replica:
     def errors(self) -> int:
         """How many examples of the whole training set `module` gets wrong."""
         outputs = Network(self.module)(self.data.inputs)
-        return int(np.count_nonzero(mistakes(outputs, self.data.targets).any(axis=1)))
+        return int(wrong_examples(outputs, self.data.targets).sum())

@@ -40,7 +40,7 @@ class Recurrent:
         for drive in drives.unflatten(2, (-1, batch)).unbind(2):
             carry = step(drive, torch.baddbmm(loop_bias, loop, carry[0]), carry)
             history.append(carry[0])
-        logits = torch.baddbmm(
+        logits: Tensor = torch.baddbmm(
             weights["readout.bias"][..., None], weights["readout.weight"], torch.cat(history, dim=2)
         ).unflatten(2, (-1, batch))
         if space.form != "word":

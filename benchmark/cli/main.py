@@ -1,0 +1,61 @@
+"""The entry point. A command's module is imported only when called, to keep start-up short."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from typing import NoReturn
+
+from peanobench.core.errors import BadInput, RunFailed, unknown
+
+COMMANDS = {
+    "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
+    "list": "tasks, methods, models and experiments, and which go together",
+    "export": "every record of a store, as JSON or CSV",
+    "show": "one record in full, with the command that repeats it",
+    "predict": "apply a stored result to your own inputs",
+}
+
+
+def main() -> int:
+    logging.basicConfig(format="%(message)s")
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, _stop)
+    try:
+        _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except (BadInput, RunFailed) as error:
+        print(f"peano: {error}", file=sys.stderr)
+        return 2 if isinstance(error, BadInput) else 1
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0
+
+
+def _dispatch(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="peano",
+        usage="peano COMMAND [ARGUMENTS]",
+        description="A benchmark suite for easy-to-hard generalisation.\n\ncommands:\n"
+        + "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items()),
+        epilog='"peano run" alone is the demonstration. Every command has its own --help.',
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--version", action="version", version=f"peanobench {version('peanobench')}"
+    )
+    command = parser.parse_args(arguments[:1]).command
+    if command not in COMMANDS:
+        raise unknown("command", command, COMMANDS)
+    import_module(f"peanobench.cli.{command}").main(arguments[1:])
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    """Unwind, so that partial files are removed, and exit as a shell expects after a signal."""
+    raise SystemExit(128 + number)

@@ -1,0 +1,78 @@
+"""The text form of sequence tasks: one input a line, one answer a line."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from peanobench.core import limits
+from peanobench.core.data import NO_ANSWER, Ints, Space, pad_words
+from peanobench.core.errors import BadInput
+from peanobench.core.protocols import Hypothesis
+
+UNANSWERED = "?"
+# Words of like length are answered together, up to this many symbols with padding.
+GROUP_SYMBOLS = 2**22
+
+
+def read_words(file: str, space: Space) -> list[Ints]:
+    """The words of `file`, or of standard input for "-"."""
+    numbers = {symbol: number for number, symbol in enumerate(space.symbols)}
+    single_characters = all(len(symbol) == 1 for symbol in numbers)
+    words = []
+    for line_number, line in enumerate(_lines(file), start=1):
+        symbols = "".join(line.split()) if single_characters else line.split()
+        if len(symbols) > limits.MAX_INPUT_SYMBOLS:
+            raise BadInput(
+                f"{file}, line {line_number}: {len(symbols):,} symbols are more than the limit of "
+                f"{limits.MAX_INPUT_SYMBOLS:,}"
+            )
+        try:
+            words.append(np.array([numbers[symbol] for symbol in symbols], dtype=np.int16))
+        except KeyError as symbol:
+            raise BadInput(
+                f"{file}, line {line_number}: unknown symbol {symbol}; "
+                f"the task reads {' '.join(space.symbols)}"
+            ) from None
+    return words
+
+
+def answer(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list[str]]:
+    """For each word its label, or for a per-position task the label after each symbol."""
+    labels = dict(enumerate(space.labels)) | {NO_ANSWER: UNANSWERED}
+    answers: list[list[str]] = [[] for _ in words]
+    for group in _groups(words):
+        outputs = hypothesis(pad_words([words[index] for index in group]))
+        for index, output in zip(group, outputs.tolist(), strict=True):
+            scored = [output] if space.form == "word" else output[1 : len(words[index]) + 1]
+            answers[index] = [labels[label] for label in scored]
+    return answers
+
+
+def _lines(file: str) -> list[str]:
+    source = sys.stdin.fileno() if file == "-" else Path(file)
+    try:
+        with open(source, encoding="utf-8-sig", closefd=file != "-") as stream:
+            text = stream.read(limits.MAX_INPUT_CHARACTERS + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{file} is not UTF-8 text; save it as UTF-8") from error
+    if len(text) > limits.MAX_INPUT_CHARACTERS:
+        raise BadInput(f"{file} is past the limit of {limits.MAX_INPUT_CHARACTERS:,} characters")
+    lines = text.removesuffix("\n").split("\n", limits.MAX_INPUT_LINES) if text else []
+    if len(lines) > limits.MAX_INPUT_LINES:
+        raise BadInput(f"{file} is past the limit of {limits.MAX_INPUT_LINES:,} lines")
+    return lines
+
+
+def _groups(words: list[Ints]) -> Iterator[list[int]]:
+    group: list[int] = []
+    for index in sorted(range(len(words)), key=lambda index: len(words[index])):
+        if group and (len(group) + 1) * len(words[index]) > GROUP_SYMBOLS:
+            yield group
+            group = []
+        group.append(index)
+    if group:
+        yield group

@@ -1,0 +1,26 @@
+"""What fits what, from the declarations in the YAML files alone."""
+
+from peanobench.config.settings import Settings
+
+
+def misfit(
+    task: Settings, method: Settings, model: Settings, depth: int | None = None
+) -> str | None:
+    """Why these cannot run together, or None if they can."""
+    for group, part in ("method", method), ("model", model):
+        if task["form"] not in part["forms"]:
+            return (
+                f"{group} {part['name']} does not fit task {task['name']}: it takes the forms "
+                f"{', '.join(part['forms'])}, and the task's is {task['form']}"
+            )
+    if method["families"] is not None and model["family"] not in method["families"]:
+        return (
+            f"method {method['name']} does not fit model {model['name']}: it takes the families "
+            f"{', '.join(method['families'])}, and the model's is {model['family']}"
+        )
+    if depth is not None and depth < method["min_depth"]:
+        return (
+            f"depth={depth} is too small for method {method['name']}, "
+            f"which needs at least {method['min_depth']} levels"
+        )
+    return None

@@ -1,0 +1,74 @@
+"""Settings: a config as plain values, with its components' names, and the objects they build."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any, cast
+
+from hydra.utils import get_object
+from omegaconf import DictConfig, OmegaConf
+
+from peanobench.conf.schema import DESCRIPTORS
+from peanobench.core.protocols import Method
+from peanobench.core.task import Task
+
+Settings = dict[str, Any]
+
+# The keys that a result depends on, besides the seed.
+SCIENCE = ("task", "method", "model", "depth", "horizon", "train", "eval")
+
+
+def settings_of(config: DictConfig, choices: dict[str, str] | DictConfig) -> Settings:
+    """`choices` has the option that Hydra took from each group, which is the component's name."""
+    settings = {key: plain(config[key]) for key in SCIENCE}
+    for group in DESCRIPTORS:
+        settings[group] = {"name": choices[group], **settings[group]}
+    return settings
+
+
+def plain(value: Any) -> Any:
+    if not OmegaConf.is_config(value):
+        return value
+    return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+
+
+def parameters(settings: Settings) -> Settings:
+    """What identifies a result: no module paths, and no prose."""
+    return {
+        key: parameters(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if key not in ("_target_", "description")
+    }
+
+
+def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every value, under its dotted key."""
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def build(node: Settings, **given: Any) -> Any:
+    """Call `_target_` with the other keys, building those that have a `_target_` themselves."""
+    arguments = {
+        key: build(value) if isinstance(value, dict) and "_target_" in value else value
+        for key, value in node.items()
+        if key != "_target_"
+    }
+    return get_object(node["_target_"])(**arguments, **given)
+
+
+def build_task(settings: Settings) -> Task:
+    return cast(Task, _build_component(settings, "task"))
+
+
+def build_method(settings: Settings) -> Method:
+    learner = build(settings["train"], model=_build_component(settings, "model"))
+    return cast(Method, _build_component(settings, "method", learner=learner))
+
+
+def _build_component(settings: Settings, group: str, **given: Any) -> Any:
+    descriptive = {"name", *(field.name for field in fields(DESCRIPTORS[group]))} - {"_target_"}
+    node = {key: value for key, value in settings[group].items() if key not in descriptive}
+    return build(node, **given)

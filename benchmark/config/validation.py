@@ -1,0 +1,64 @@
+"""Checking a composed config against the ranges and choices of its schemas."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from peanobench.conf.schema import DESCRIPTORS
+from peanobench.core import limits
+from peanobench.core.errors import BadInput, unknown
+
+
+def validate(config: DictConfig) -> None:
+    _check_node(config, "")
+    for group, descriptor in DESCRIPTORS.items():
+        schema = OmegaConf.get_type(config, group)
+        if schema is None or not issubclass(schema, descriptor):
+            raise BadInput(f"the {group}'s YAML needs '/schema/{group}@_here_' in its defaults")
+    if config.horizon <= config.depth:
+        raise BadInput(f"horizon={config.horizon} must be above depth={config.depth}")
+    if not config.store:
+        raise BadInput("store must name a folder")
+
+
+def checked_seeds(given: list[Any]) -> list[int]:
+    """The distinct seeds among `given`, each of which is a seed or a list of them."""
+    seeds = [seed for item in given for seed in (item if isinstance(item, list) else [item])]
+    if not seeds:
+        raise BadInput("no seeds: seed must be an integer, or a list with at least one")
+    if len(seeds) > limits.MAX_SEEDS:
+        raise BadInput(f"seed: more than the limit of {limits.MAX_SEEDS:,} seeds")
+    for seed in seeds:
+        if type(seed) is not int or not 0 <= seed <= limits.MAX_SEED:
+            raise BadInput(f"seed must be an integer from 0 to 2**63 - 1, not {seed!r}")
+    return list(dict.fromkeys(seeds))
+
+
+def _check_node(node: DictConfig, prefix: str) -> None:
+    schema = OmegaConf.get_type(node)
+    if not is_dataclass(schema):
+        return
+    known = {field.name: field.metadata for field in fields(schema)}
+    for key in map(str, node):
+        if prefix + key == "hydra":
+            continue
+        # Hydra lets +key=value past a schema.
+        if key not in known:
+            raise unknown("key", prefix + key, (prefix + name for name in known))
+        if isinstance(node[key], DictConfig):
+            _check_node(node[key], f"{prefix}{key}.")
+        else:
+            _check_value(prefix + key, node[key], known[key])
+    if missing := [key for key in known if key not in node]:
+        raise BadInput(f"{prefix}{missing[0]} needs a value")
+
+
+def _check_value(key: str, value: Any, rules: Mapping[str, Any]) -> None:
+    if "choices" in rules and value not in rules["choices"]:
+        raise unknown(key, value, rules["choices"])
+    if "range" in rules:
+        low, high = rules["range"]
+        if not low <= value <= high:
+            raise BadInput(f"{key}={value} is out of range: it must be from {low:,} to {high:,}")

@@ -1,0 +1,73 @@
+"""The one evaluator, for every task and method."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from peanobench.core.data import Levels
+from peanobench.core.progress import progress
+from peanobench.core.protocols import Hypothesis, OutOfReach, Solution
+from peanobench.evaluation.datasets import Datasets, overlap
+from peanobench.evaluation.levels import levels_to_test
+from peanobench.evaluation.scorecard import Scorecard
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Besides the tested levels, an automaton is compared with the reference at `exact_level`."""
+
+    datasets: Datasets
+    depth: int
+    horizon: int
+    decay: float
+    reach_threshold: float
+    exact_level: int
+
+    def score(
+        self, solutions: Mapping[int, Solution], training: Mapping[int, Levels]
+    ) -> dict[int, dict[str, Any]]:
+        """The scores of each seed. Seeds go together so that a test set is drawn only once."""
+        entrants = {seed: _Entrant(solution) for seed, solution in solutions.items()}
+        task = self.datasets.task
+        for level in progress(levels_to_test(self.depth, self.horizon), "scoring", "level"):
+            batch, reference = self.datasets.test(level), task.reference(level)
+            for seed, entrant in entrants.items():
+                for card, hypothesis in entrant.at(level):
+                    card.test(level, hypothesis, batch)
+                    card.compare(level, hypothesis, reference)
+                if level <= self.depth:
+                    entrant.overlap[level] = overlap(batch, training[seed])
+        if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
+            for entrant in entrants.values():
+                for card, hypothesis in entrant.at(self.depth):
+                    card.test_length(hypothesis, long)
+        if (reference := task.reference(self.exact_level)) is not None:
+            for entrant in entrants.values():
+                for card, hypothesis in entrant.at(self.exact_level):
+                    card.compare(self.exact_level, hypothesis, reference)
+        return {seed: self._scores(entrant) for seed, entrant in entrants.items()}
+
+    def _scores(self, entrant: "_Entrant") -> dict[str, Any]:
+        protocol = self.depth, self.decay, self.reach_threshold
+        return {
+            **entrant.card.summary(*protocol),
+            **entrant.card.details(),
+            "overlap": entrant.overlap,
+            "stages": {name: card.summary(*protocol) for name, (card, _) in entrant.stages.items()},
+        }
+
+
+class _Entrant:
+    """One solution and its stages, each with a scorecard."""
+
+    def __init__(self, solution: Solution) -> None:
+        self.solution, self.card = solution, Scorecard()
+        self.stages = {name: (Scorecard(), model) for name, model in solution.stages().items()}
+        self.overlap: dict[int, float] = {}
+
+    def at(self, level: int) -> list[tuple[Scorecard, Hypothesis]]:
+        try:
+            hypothesis = self.solution.at(level)
+        except OutOfReach as limit:
+            hypothesis = limit.best
+        return [(self.card, hypothesis), *self.stages.values()]

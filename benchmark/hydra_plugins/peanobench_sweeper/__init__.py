@@ -1,0 +1,1 @@
+"""Hydra accepts a sweeper only from a module under hydra_plugins."""

@@ -1,0 +1,29 @@
+"""The planning sweeper. Every Hydra application imports this file, so it loads the rest late."""
+
+from typing import Any
+
+from hydra.core.plugins import Plugins
+from hydra.plugins.sweeper import Sweeper
+from hydra.types import HydraContext, TaskFunction
+from omegaconf import DictConfig
+
+
+class PlanningSweeper(Sweeper):
+    def __init__(self, seeds_per_job: int, params: dict[str, Any]) -> None:
+        self.seeds_per_job, self.params = seeds_per_job, params
+
+    def setup(
+        self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
+    ) -> None:
+        self.loader, self.master = hydra_context.config_loader, config
+        self.job_launcher = Plugins.instance().instantiate_launcher(
+            hydra_context=hydra_context, task_function=task_function, config=config
+        )
+
+    def sweep(self, arguments: list[str]) -> None:
+        from peanobench.sweep.plan import make_plan
+        from peanobench.sweep.runner import run_plan
+
+        overrides = [*(f"{key}={value}" for key, value in self.params.items()), *arguments]
+        plan = make_plan(self.loader, self.master, overrides)
+        run_plan(plan, self.job_launcher, self.seeds_per_job)

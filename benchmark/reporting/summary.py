@@ -1,0 +1,95 @@
+"""What a person sees after a run."""
+
+from collections import Counter
+from statistics import fmean
+
+from peanobench.config.settings import Settings, leaves, parameters
+from peanobench.reporting.table import table
+from peanobench.store.record import Record
+
+CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "depth": "depth"}
+
+
+def titles(sweep: list[Settings]) -> list[str]:
+    """A line for each configuration, with whatever tells it from others of the same cell."""
+    flat = [dict(leaves(parameters(settings))) for settings in sweep]
+    cells = [" ".join(f"{name}={each[key]}" for key, name in CELL.items()) for each in flat]
+    first: dict[str, Settings] = {}
+    varying: dict[str, set[str]] = {cell: set() for cell in cells}
+    for cell, each in zip(cells, flat, strict=True):
+        varying[cell] |= {key for key in each if first.setdefault(cell, each).get(key) != each[key]}
+    return [
+        " ".join([cell, *(f"{key}={each[key]}" for key in each if key in varying[cell])])
+        for cell, each in zip(cells, flat, strict=True)
+    ]
+
+
+def summarise(title: str, records: list[Record]) -> str:
+    """The records of one configuration: risk by level, each seed, and what was learned."""
+    scored = [record for record in records if record["status"] == "ok"]
+    parts = [title]
+    if scored:
+        parts.append(_risk_table(scored))
+    parts.append(_seed_table(records) if records else "  No records.")
+    rules = Counter(tuple(rule) for record in scored if (rule := _rule(record)))
+    for lines, count in rules.most_common():
+        share = f" ({count} of {len(records)} seeds)" if len(records) > 1 else ""
+        parts.append("\n    ".join([f"  The learned rule{share}:", *lines]))
+    return "\n\n".join(parts)
+
+
+def _risk_table(records: list[Record]) -> str:
+    first = records[0]
+    depth, horizon = first["depth"], first["horizon"]
+    shown = {1, depth, depth + 1, depth + 2, 10, 20, 50, 100, 1000, horizon}
+    shown |= set(range(1, min(depth, 6)))
+    levels = [level for level in first["risk"] if int(level) in shown]
+    # A stage that some seed never reached would be a mean over other seeds than the rest.
+    columns = {
+        name.replace("_", " "): [record["stages"][name] for record in records]
+        for name in first["stages"]
+        if all(name in record["stages"] for record in records)
+    }
+    columns[first["method"]] = records
+
+    def row(label: str, note: str, values: list[list[float]]) -> list[str]:
+        return [label, note, *(f"{fmean(column):.3f}" for column in values)]
+
+    rows = [["level", "", *columns]]
+    for level in levels:
+        values = [[each["risk"][level] for each in column] for column in columns.values()]
+        rows.append(row(level, "trained" if int(level) <= depth else "unseen", values))
+    totals = [
+        ("DGR", f"{depth + 1}-{horizon}", "dgr"),
+        (str(depth), "long inputs", "length_control"),
+    ]
+    for label, note, key in totals:
+        if first[key] is not None:
+            rows.append(row(label, note, [[each[key] for each in col] for col in columns.values()]))
+    mean = f", mean of {len(records)} seeds" if len(records) > 1 else ""
+    return f"  Risk (the share of test examples that are wrong){mean}:\n{table(rows, '    ')}"
+
+
+def _seed_table(records: list[Record]) -> str:
+    rows: list[list[object]] = [["seed", "id", "DGR", "reach", "steps", ""]]
+    for record in records:
+        if record["status"] == "ok":
+            figures = [f"{record['dgr']:.3f}", record["reach"], record["steps"], _remark(record)]
+        else:
+            figures = ["-", "-", "-", "crashed: " + record["error"].partition("\n")[0]]
+        rows.append([record["seed"], record["id"], *figures])
+    return table(rows)
+
+
+def _remark(record: Record) -> str:
+    if record["failed_stage"]:
+        return f"failed at {record['failed_stage']} ({record['reason']})"
+    right = [int(level) for level, exact in record["exact"].items() if exact]
+    wrong = [int(level) for level, exact in record["exact"].items() if not exact]
+    if wrong:
+        return f"the automaton first differs from the reference at level {min(wrong):,}"
+    return f"the automaton is exactly right at level {max(right):,}" if right else ""
+
+
+def _rule(record: Record) -> list[str]:
+    return list(record["report"].get("successor", {}).get("rule", []))

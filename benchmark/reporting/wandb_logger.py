@@ -1,0 +1,69 @@
+"""One Weights & Biases run for each record."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from peanobench.store.record import Record
+
+SUMMARY = ("id", "status", "error", "failed_stage", "steps", "dgr", "reach", "length_control")
+
+
+@dataclass(frozen=True)
+class WandbLogger:
+    mode: Literal["offline", "online"]
+    project: str
+    entity: str | None
+
+    def log(self, record: Record, folder: Path) -> None:
+        # W&B reads this on import. Left on, it calls home even when offline.
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        import wandb
+
+        run = wandb.init(
+            dir=folder,
+            mode=self.mode,
+            project=self.project,
+            entity=self.entity,
+            name="{task}-{method}-{model}-depth{depth}-seed{seed}".format(**record),
+            config=record["config"],
+            # Otherwise a run that is already open would be reused.
+            reinit="create_new",
+            # The run starts after training, so the machine's state would say nothing about it.
+            settings=wandb.Settings(
+                silent=True,
+                console="off",
+                disable_git=True,
+                x_disable_stats=True,
+                x_disable_meta=True,
+            ),
+        )
+        exit_code = 1
+        try:
+            run.define_metric("train/*", step_metric="train_step")
+            run.define_metric("risk*", step_metric="level")
+            for row in _training_rows(record) + _risk_rows(record):
+                run.log(row)
+            run.summary.update({key: record[key] for key in SUMMARY})
+            exit_code = int(record["status"] != "ok")
+        finally:
+            run.finish(exit_code)
+
+
+def _training_rows(record: Record) -> list[dict[str, float]]:
+    rows: dict[int, dict[str, float]] = defaultdict(dict)
+    for name, curve in record.get("curves", {}).items():
+        for step, loss in curve:
+            if loss is not None:
+                rows[step][f"train/{name}"] = loss
+    return [{"train_step": step, **rows[step]} for step in sorted(rows)]
+
+
+def _risk_rows(record: Record) -> list[dict[str, float]]:
+    return [
+        {"level": int(level), "risk": risk}
+        | {f"risk_{name}": stage["risk"][level] for name, stage in record["stages"].items()}
+        for level, risk in record["risk"].items()
+    ]

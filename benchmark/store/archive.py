@@ -1,0 +1,39 @@
+"""A `State` as the bytes of one .npz file, without pickle."""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+
+from peanobench.core.protocols import State
+
+# The member that holds the JSON, and the key that stands in it for an array.
+OUTLINE = "outline"
+ARRAY = "$array"
+
+
+def pack(state: State) -> bytes:
+    members: dict[str, Any] = {}
+
+    def set_aside(array: object) -> dict[str, str]:
+        if not isinstance(array, np.ndarray):
+            raise TypeError(f"a state holds JSON values and arrays, not {type(array).__name__}")
+        name = str(len(members))
+        members[name] = array
+        return {ARRAY: name}
+
+    outline = json.dumps(state, default=set_aside)
+    members[OUTLINE] = np.frombuffer(outline.encode(), dtype=np.uint8)
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **members)
+    return buffer.getvalue()
+
+
+def unpack(packed: bytes) -> State:
+    with np.load(io.BytesIO(packed), allow_pickle=False) as members:
+        state: State = json.loads(
+            members[OUTLINE].tobytes(),
+            object_hook=lambda node: members[node[ARRAY]] if ARRAY in node else node,
+        )
+    return state

@@ -1,0 +1,65 @@
+"""The plan of a sweep: every configuration composed and checked, before anything is trained."""
+
+import logging
+from dataclasses import dataclass
+
+from hydra.core.config_loader import ConfigLoader
+from omegaconf import DictConfig
+
+from peanobench.config.compatibility import misfit
+from peanobench.config.settings import Settings, build_task, plain, settings_of
+from peanobench.config.validation import checked_seeds, validate
+from peanobench.core.errors import BadInput
+from peanobench.store.folder import Store
+from peanobench.store.record import record_id
+from peanobench.sweep.overrides import expand
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """One point of a sweep. `ids` has the id of each seed's record."""
+
+    overrides: list[str]
+    settings: Settings
+    ids: dict[int, str]
+    store: Store
+    rerun: bool
+    dry_run: bool
+
+    def pending_seeds(self) -> list[int]:
+        return [seed for seed, id_ in self.ids.items() if self.rerun or not self.store.is_done(id_)]
+
+
+def make_plan(
+    loader: ConfigLoader, master: DictConfig, arguments: list[str]
+) -> list[Configuration]:
+    choices, given_seeds = expand(loader, arguments)
+    plan: dict[object, Configuration] = {}
+    misfits = []
+    for overrides in choices:
+        config = loader.load_sweep_config(master, overrides)
+        validate(config)
+        seeds = checked_seeds([plain(config.seed)] if given_seeds is None else given_seeds)
+        settings = settings_of(config, config.hydra.runtime.choices)
+        if reason := misfit(settings["task"], settings["method"], settings["model"], config.depth):
+            misfits.append(reason)
+            continue
+        _check_task(settings)
+        ids = {seed: record_id(settings, seed) for seed in seeds}
+        store = Store(config.store)
+        configuration = Configuration(overrides, settings, ids, store, config.rerun, config.dry_run)
+        plan.setdefault((store.root, *ids.values()), configuration)
+    if not plan:
+        raise BadInput(misfits[0])
+    for reason in dict.fromkeys(misfits):
+        log.warning("skipped: %s", reason)
+    return list(plan.values())
+
+
+def _check_task(settings: Settings) -> None:
+    """Building a task is cheap, and lets it refuse its options."""
+    form, declared = build_task(settings).space.form, settings["task"]["form"]
+    if form != declared:
+        raise BadInput(f"task.form is {declared}, but {settings['task']['name']} has form {form}")

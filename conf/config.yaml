@@ -1,0 +1,44 @@
+defaults:
+  - /schema/run@_here_
+  - _self_
+  - model: rnn
+  - task: dyck1
+  - method: successor
+  - logger: wandb
+  - experiment: null
+  - override hydra/sweeper: planning
+  - override hydra/help: peano
+  - override hydra/hydra_logging: peano
+  - override hydra/job_logging: peano
+
+depth: 4
+horizon: ${task.horizon}
+seed: 0
+
+train:
+  _target_: peanobench.learners.stacked.StackedLearner
+  max_steps: 15000
+  early_stop: true
+  batch_size: 32
+  learning_rate: 0.01
+  weight_decay: 0.01
+  clip_norm: 1.0
+
+eval:
+  decay: 1.0
+  reach_threshold: 0.01
+  exact_level: 1000
+
+store: results
+rerun: false
+dry_run: false
+
+hydra:
+  # A single run is planned like any sweep.
+  mode: MULTIRUN
+  output_subdir: null
+  job:
+    name: peano
+  sweep:
+    dir: ${store}/launcher
+    subdir: .

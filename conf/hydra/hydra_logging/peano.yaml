@@ -1,0 +1,2 @@
+defaults:
+  - /hydra/job_logging/peano@_here_

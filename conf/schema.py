@@ -1,0 +1,159 @@
+"""The type and range of every config key. The values are in the YAML files.
+
+Keys of `TaskConfig`, `ModelConfig` and `MethodConfig` describe a component to the suite. Any
+further key is an argument of the component's `_target_`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
+
+from peanobench.core import limits
+from peanobench.core.data import FORMS
+
+PARADIGMS = ("invariance", "lifelong", "prospective", "inductive")
+CELLS = ("rnn", "gru", "lstm")
+MAX_HIDDEN = 1024
+MAX_BATCH = 4096
+MAX_STEPS = 100_000_000
+
+
+def between(low: float, high: float) -> Any:
+    return field(default=MISSING, metadata={"range": (low, high)})
+
+
+def one_of(*choices: str) -> Any:
+    return field(default=MISSING, metadata={"choices": choices})
+
+
+@dataclass(kw_only=True)
+class Component:
+    _target_: str = MISSING
+
+
+@dataclass(kw_only=True)
+class TaskConfig(Component):
+    description: str = ""
+    version: int = MISSING
+    form: str = one_of(*FORMS)
+    horizon: int = between(2, limits.MAX_HORIZON)
+    examples: int = between(2, limits.MAX_EXAMPLES)
+    test_examples: int = between(2, limits.MAX_EXAMPLES)
+
+
+@dataclass(kw_only=True)
+class Dyck1PaperConfig(TaskConfig):
+    corruptions: list[float] = MISSING
+
+
+@dataclass(kw_only=True)
+class ModelConfig(Component):
+    description: str = ""
+    family: str = MISSING
+    forms: list[str] = MISSING
+
+
+@dataclass(kw_only=True)
+class RecurrentConfig(ModelConfig):
+    cell: str = one_of(*CELLS)
+    hidden: int = between(1, MAX_HIDDEN)
+
+
+@dataclass(kw_only=True)
+class MethodConfig(Component):
+    description: str = ""
+    paradigm: str = one_of(*PARADIGMS)
+    forms: list[str] = MISSING
+    # None fits every family of models.
+    families: list[str] | None = None
+    min_depth: int = between(1, limits.MAX_DEPTH)
+
+
+@dataclass(kw_only=True)
+class LStarConfig(Component):
+    max_queries: int = between(1, 10_000_000)
+    max_states: int = between(1, 10_000)
+
+
+@dataclass(kw_only=True)
+class LanguageModelConfig(Component):
+    cell: str = one_of(*CELLS)
+    hidden: int = between(1, MAX_HIDDEN)
+    dropout: float = between(0, 0.99)
+    steps: int = between(1, MAX_STEPS)
+    batch_size: int = between(1, MAX_BATCH)
+    learning_rate: float = between(0, 1000)
+    weight_decay: float = between(0, 1000)
+
+
+@dataclass(kw_only=True)
+class SuccessorConfig(MethodConfig):
+    extractor: LStarConfig = MISSING
+    inducer: Component = MISSING
+
+
+@dataclass(kw_only=True)
+class SuccessorLmConfig(SuccessorConfig):
+    inducer: LanguageModelConfig = MISSING
+
+
+@dataclass(kw_only=True)
+class TrainConfig(Component):
+    max_steps: int = between(1, MAX_STEPS)
+    early_stop: bool = MISSING
+    batch_size: int = between(1, MAX_BATCH)
+    learning_rate: float = between(0, 1000)
+    weight_decay: float = between(0, 1000)
+    clip_norm: float = between(1e-9, 1e9)
+
+
+@dataclass(kw_only=True)
+class EvalConfig:
+    decay: float = between(0, 1)
+    reach_threshold: float = between(1e-9, 1)
+    exact_level: int = between(1, limits.MAX_LEVEL)
+
+
+@dataclass(kw_only=True)
+class WandbConfig(Component):
+    mode: str = one_of("offline", "online")
+    project: str = MISSING
+    entity: str | None = None
+
+
+@dataclass(kw_only=True)
+class RunConfig:
+    task: Any = MISSING
+    method: Any = MISSING
+    model: Any = MISSING
+    depth: int = between(1, limits.MAX_DEPTH)
+    horizon: int = between(2, limits.MAX_HORIZON)
+    # An integer or a list of them, which OmegaConf has no type for.
+    seed: Any = MISSING
+    train: TrainConfig = MISSING
+    eval: EvalConfig = MISSING
+    logger: Any = MISSING
+    store: str = MISSING
+    rerun: bool = MISSING
+    dry_run: bool = MISSING
+
+
+DESCRIPTORS = {"task": TaskConfig, "method": MethodConfig, "model": ModelConfig}
+
+
+def register() -> None:
+    """Let YAML files name a schema in their defaults, as in `- /schema/task@_here_`."""
+    schemas = {
+        **DESCRIPTORS,
+        "run": RunConfig,
+        "dyck1_paper": Dyck1PaperConfig,
+        "recurrent": RecurrentConfig,
+        "successor": SuccessorConfig,
+        "successor_lm": SuccessorLmConfig,
+        "logger": Component,
+        "wandb": WandbConfig,
+    }
+    for name, schema in schemas.items():
+        ConfigStore.instance().store(group="schema", name=name, node=schema)

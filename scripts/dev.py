@@ -1,0 +1,91 @@
+"""Set up .venv from the lock file, then run the demonstration, the tests or the linters.
+
+    python3 scripts/dev.py demo [peano run overrides]
+    python3 scripts/dev.py test [pytest arguments]
+    python3 scripts/dev.py lint
+    python3 scripts/dev.py lock     rewrite the lock file from what .venv holds
+
+It needs nothing but Python.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+LOCK = ROOT / "requirements.lock"
+STAMP = VENV / "installed-from"
+# Which of these torch needs depends on its build, and torch pins them itself.
+BUILD_SPECIFIC = ("nvidia-", "cuda-", "triton")
+
+
+def call(program: str, *arguments: str, cwd: Path = ROOT, **environment: str) -> None:
+    command = [str(BIN / program), *arguments]
+    status = subprocess.run(command, cwd=cwd, env={**os.environ, **environment}).returncode
+    if status:
+        sys.exit(status)
+
+
+def set_up() -> None:
+    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
+        sys.exit(f"peanobench needs Python 3.11 to 3.13, and this is {sys.version.split()[0]}")
+    sources = LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    fingerprint = hashlib.sha256(sources).hexdigest()
+    if STAMP.exists() and STAMP.read_text() == fingerprint:
+        return
+    print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
+    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    call("python", "-m", "pip", "install", "--quiet", "--requirement", str(LOCK))
+    call("python", "-m", "pip", "install", "--quiet", "--no-deps", "--editable", ".")
+    STAMP.write_text(fingerprint)
+
+
+def demo(*overrides: str) -> None:
+    call("peano", "run", *overrides, cwd=Path.cwd())
+
+
+def test(*arguments: str) -> None:
+    call("pytest", "--numprocesses", "2", *arguments)
+
+
+def lint() -> None:
+    call("ruff", "check", ".")
+    call("ruff", "format", "--check", ".")
+    # Neither mypy nor import-linter follows the folder mapping, so they get the installed layout.
+    tree = ROOT / "build" / "tree"
+    shutil.rmtree(tree, ignore_errors=True)
+    for folder, place in ("benchmark", "."), ("tasks", "tasks"), ("conf", "conf"):
+        shutil.copytree(ROOT / folder, tree / "peanobench" / place)
+    call("mypy", "--package", "peanobench", MYPYPATH=str(tree))
+    call("mypy", "scripts", MYPYPATH=str(tree))
+    call("lint-imports", "--no-cache", PYTHONPATH=str(tree))
+
+
+def lock() -> None:
+    freeze = [str(BIN / "python"), "-m", "pip", "freeze", "--all", "--exclude-editable"]
+    pins = subprocess.check_output([*freeze, "--exclude", "pip"], text=True).splitlines()
+    lines = [pin.partition("+")[0] for pin in pins if not pin.startswith(BUILD_SPECIFIC)]
+    LOCK.write_text("\n".join(["# Written by: python3 scripts/dev.py lock", *lines, ""]))
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or [""]
+    commands: dict[str, Callable[..., None]] = {"demo": demo, "test": test, "lint": lint}
+    if name == "lock":
+        lock()
+    elif name in commands:
+        set_up()
+        commands[name](*arguments)
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()
