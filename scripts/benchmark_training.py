@@ -93,9 +93,8 @@ def main() -> None:
             plain.append(cpu_ms(train_plain, cell, data[0], options.steps) / options.steps)
             total = cpu_ms(train_stacked, cell, data, options.steps)
             stacked.append(total / options.steps / options.seeds)
-        print(
-            f"{cell:4}  {min(plain):5.2f}  {min(stacked):11.3f}  {min(plain) / min(stacked):5.1f}"
-        )
+        ratio = min(plain) / min(stacked)
+        print(f"{cell:4}  {min(plain):5.2f}  {min(stacked):11.3f}  {ratio:5.1f}")
 
 
 if __name__ == "__main__":

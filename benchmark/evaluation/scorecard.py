@@ -26,9 +26,8 @@ class Scorecard:
         wrong = wrong_examples(outputs, batch.targets)
         self.examples[level], self.errors[level] = len(batch), int(wrong.sum())
         scored = np.count_nonzero(batch.targets != PAD)
-        self.position_accuracy[level] = float(
-            (scored - mistakes(outputs, batch.targets).sum()) / scored
-        )
+        missed = np.count_nonzero(mistakes(outputs, batch.targets))
+        self.position_accuracy[level] = float((scored - missed) / scored)
         if batch.kinds is not None:
             for kind in np.unique(batch.kinds).tolist():
                 self.risk_by_kind[kind][level] = float(wrong[batch.kinds == kind].mean())

@@ -11,7 +11,7 @@ from peanobench.core.data import Ints
 from peanobench.core.protocols import State
 
 # One forward pass takes at most this many examples, and this many input cells.
-CHUNK_EXAMPLES = 2048
+CHUNK_EXAMPLES = 500
 CHUNK_CELLS = 2**23
 
 

@@ -17,12 +17,15 @@ class Replica:
             load_weights(self.module, lesson.start)
         self.steps: list[int] = []
         self.losses: list[float] = []
+        self.errors = len(self.data)
 
-    def draw(self, steps: int, batch_size: int) -> Ints:
-        """Which examples each of the next `steps` batches holds."""
-        return self._rng.integers(len(self.data), size=(steps, batch_size))
+    def draw(self, updates: int, batch_size: int) -> tuple[Ints, Ints]:
+        """The inputs and targets of the next `updates` batches."""
+        picks = self._rng.integers(len(self.data), size=(updates, batch_size))
+        return self.data.inputs[picks], self.data.targets[picks]
 
-    def errors(self) -> int:
-        """How many examples of the whole training set `module` gets wrong."""
+    def check(self) -> bool:
+        """Count the `errors` of `module` on the whole training set. True if there are none."""
         outputs = Network(self.module)(self.data.inputs)
-        return int(wrong_examples(outputs, self.data.targets).sum())
+        self.errors = int(wrong_examples(outputs, self.data.targets).sum())
+        return self.errors == 0

@@ -5,6 +5,7 @@ scalar tail of a vectorised loop, and takes another path for a product of one ma
 replica's weights and batch are padded to whole vectors, and a lone replica is computed twice.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,14 +14,14 @@ from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from peanobench.core.data import PAD, Space
+from peanobench.core.data import PAD, Ints, Space
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
 from peanobench.models.architecture import Architecture
 
 # The floats in one turn of torch's widest loop: two AVX-512 vectors.
 LANES = 32
-# Batches are drawn, and replicas may stop, once in this many steps.
+# The updates in one Lightning step, whose overhead would rival an update's cost.
 ROUND = 50
 
 
@@ -35,88 +36,74 @@ class Stack(LightningModule):
         settings: Training,
     ) -> None:
         super().__init__()
+        self.automatic_optimization = False
         self.architecture, self.space, self.settings = architecture, space, settings
-        self.replicas = replicas
+        self.rounds = math.ceil(settings.max_steps / ROUND)
+        self.active = dict(enumerate(replicas))
         self.shapes = {name: p.shape for name, p in replicas[0].module.named_parameters()}
-        self.sizes = [shape.numel() for shape in self.shapes.values()]
         rows = torch.stack([parameters_to_vector(r.module.parameters()) for r in replicas])
-        self.weights = nn.Parameter(nn.functional.pad(rows.detach(), (0, -rows.shape[1] % LANES)))
-        self.active = list(range(len(replicas)))
+        padding = -rows.shape[1] % LANES
+        self.sizes = [*(shape.numel() for shape in self.shapes.values()), padding]
+        self.weights = nn.Parameter(nn.functional.pad(rows.detach(), (0, padding)))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(
-            [self.weights], lr=self.settings.learning_rate, weight_decay=self.settings.weight_decay
-        )
+        rate, decay = self.settings.learning_rate, self.settings.weight_decay
+        return torch.optim.AdamW([self.weights], lr=rate, weight_decay=decay, fused=True)
 
-    def training_step(self, step: int) -> Tensor:
-        turn = (step - 1) % ROUND
-        if turn == 0:
-            self._begin_round()
-        targets = self._targets[turn].long()
-        logits = self(self._inputs[turn].long())
-        losses = example_losses(logits, targets).sum(dim=1) / self.settings.batch_size
-        with torch.no_grad():
-            self._loss_sums += losses
-            self._erred |= _erred(logits, targets)
-        # A sum, so that each replica gets the gradient it would have alone.
-        return losses[: len(self.active)].sum()
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        rows = self.weights.index_select(0, self._rows)[:, : sum(self.sizes)]
-        parts = zip(self.shapes.items(), rows.split(self.sizes, dim=1), strict=True)
-        weights = {name: part.unflatten(1, shape) for (name, shape), part in parts}
+    def forward(self, rows: Tensor, inputs: Tensor) -> Tensor:
+        *parts, _ = self.weights.index_select(0, rows).split(self.sizes, dim=1)
+        named = zip(self.shapes.items(), parts, strict=True)
+        weights = {name: part.unflatten(1, shape) for (name, shape), part in named}
         return self.architecture.stacked(self.space, weights, inputs)
 
-    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        gradients = self.weights.grad
-        assert gradients is not None
-        norms = torch.linalg.vector_norm(gradients, dim=1, keepdim=True)
-        gradients *= (self.settings.clip_norm / (norms + 1e-6)).clamp(max=1)
-
-    def on_train_batch_end(self, outputs: object, step: int, batch_idx: int) -> None:
-        if step % ROUND == 0 or step == self.settings.max_steps:
-            self._end_round(step)
-
-    def _begin_round(self) -> None:
-        replicas = [self.replicas[index] for index in self.active]
-        picks = [replica.draw(ROUND, self.settings.batch_size) for replica in replicas]
-        inputs = [r.data.inputs[pick] for r, pick in zip(replicas, picks, strict=True)]
-        targets = [r.data.targets[pick] for r, pick in zip(replicas, picks, strict=True)]
-        copies = 2 if len(replicas) == 1 else 1
-        self._rows = torch.tensor(self.active * copies)
-        self._inputs, self._targets = _by_step(inputs * copies), _by_step(targets * copies)
-        self._loss_sums = torch.zeros(len(self._rows))
-        self._erred = torch.zeros(len(self._rows), dtype=torch.bool)
-
-    def _end_round(self, step: int) -> None:
-        last = step == self.settings.max_steps
-        for row, index in enumerate(list(self.active)):
-            replica = self.replicas[index]
-            replica.steps.append(step)
-            replica.losses.append(self._loss_sums[row].item() / ((step - 1) % ROUND + 1))
-            # Checking the whole training set is dear, so wait for a round without a mistake.
-            if last or (self.settings.early_stop and not self._erred[row]):
-                # A copy, since AdamW goes on moving the rows of replicas that have stopped.
-                weights = self.weights[index].detach().clone()
-                vector_to_parameters(weights, replica.module.parameters())
-                if last or replica.errors() == 0:
-                    self.active.remove(index)
+    def training_step(self, number: int) -> None:
+        """One round of updates, after which the replicas that fit may stop."""
+        step = min(number * ROUND, self.settings.max_steps)
+        rows, inputs, targets = self._draw(step - (number - 1) * ROUND)
+        # An example's loss is the mean over its scored positions.
+        scored = (targets != PAD).view(*targets.shape[:2], -1, targets.shape[-1])
+        shares = scored / (scored.sum(dim=2, keepdim=True).clamp(min=1) * self.settings.batch_size)
+        losses = torch.stack(
+            [self._update(rows, *batch) for batch in zip(inputs, targets, shares, strict=True)]
+        )
+        for place, row in enumerate(list(self.active)):
+            self._review(row, step, losses[:, place].clone(), shares[:, place].clone())
         self.trainer.should_stop = not self.active
 
+    def _draw(self, updates: int) -> tuple[Tensor, Tensor, Tensor]:
+        """The rows to compute, with their inputs and targets for each update."""
+        size = self.settings.batch_size
+        drawn = [(row, *replica.draw(updates, size)) for row, replica in self.active.items()]
+        rows, inputs, targets = zip(*(drawn * 2 if len(drawn) == 1 else drawn), strict=True)
+        return torch.tensor(rows), _by_update(inputs), _by_update(targets)
 
-def example_losses(logits: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy by (replica, example): the mean over the example's scored positions."""
-    replicas, batch = len(targets), targets.shape[-1]
-    losses = nn.functional.cross_entropy(logits, targets, ignore_index=PAD, reduction="none")
-    scored = (targets != PAD).view(replicas, -1, batch).sum(dim=1)
-    return losses.view(replicas, -1, batch).sum(dim=1) / scored.clamp(min=1)
+    def _update(self, rows: Tensor, inputs: Tensor, targets: Tensor, shares: Tensor) -> Tensor:
+        """Returns the losses by (replica, position, example)."""
+        losses = nn.functional.cross_entropy(
+            self(rows, inputs), targets.long(), ignore_index=PAD, reduction="none"
+        ).view_as(shares)
+        # A sum over replicas, so that each gets the gradient that it would have alone.
+        total = (losses * shares)[: len(self.active)].sum()
+        (gradients,) = torch.autograd.grad(total, self.weights)
+        norms = torch.linalg.vector_norm(gradients, dim=1, keepdim=True)
+        self.weights.grad = gradients * (self.settings.clip_norm / (norms + 1e-6)).clamp(max=1)
+        self.trainer.optimizers[0].step()
+        return losses.detach()
+
+    def _review(self, row: int, step: int, losses: Tensor, shares: Tensor) -> None:
+        replica, last = self.active[row], step == self.settings.max_steps
+        replica.steps.append(step)
+        replica.losses.append(float((losses * shares).sum()) / len(losses))
+        # Checking the whole training set is dear, so wait for a round in which every right label
+        # got more than half the probability.
+        if last or (self.settings.early_stop and losses.max() < math.log(2)):
+            # A copy, since AdamW goes on moving the rows of replicas that have stopped.
+            vector_to_parameters(self.weights[row].detach().clone(), replica.module.parameters())
+            if replica.check() or last:
+                del self.active[row]
 
 
-def _erred(logits: Tensor, targets: Tensor) -> Tensor:
-    return ((logits.argmax(dim=1) != targets) & (targets != PAD)).flatten(1).any(dim=1)
-
-
-def _by_step(batches: list[np.ndarray]) -> Tensor:
-    """Each replica's (steps, batch, ...) as one (steps, replicas, ..., padded batch)."""
+def _by_update(batches: Sequence[Ints]) -> Tensor:
+    """Each replica's (updates, batch, ...) as one (updates, replicas, ..., padded batch)."""
     stacked = torch.from_numpy(np.stack(batches, axis=1)).movedim(2, -1)
     return nn.functional.pad(stacked, (0, -stacked.shape[-1] % LANES), value=PAD).contiguous()

@@ -31,7 +31,7 @@ class StackedLearner:
             by_shape[replica.data.inputs.shape[1:], replica.data.targets.shape[1:]].append(replica)
         for group in by_shape.values():
             stack = Stack(self.model, space, group, self.settings)
-            train(stack, self.settings.max_steps, "base models")
+            train(stack, stack.rounds, "base models", "round")
         return [_outcome(replica) for replica in replicas]
 
     def load(self, space: Space, state: State) -> Network:
@@ -41,7 +41,7 @@ class StackedLearner:
 
 
 def _outcome(replica: Replica) -> Outcome[State]:
-    errors, examples, steps = replica.errors(), len(replica.data), replica.steps[-1]
+    errors, examples, steps = replica.errors, len(replica.data), replica.steps[-1]
     reason = f"{errors:,} of {examples:,} training examples are wrong at step {steps:,}"
     return Outcome(
         weights_of(replica.module),

@@ -22,18 +22,18 @@ CURVE_POINTS = 40
 logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
 
 
-def train(module: LightningModule, steps: int, title: str) -> None:
+def train(module: LightningModule, steps: int, title: str, unit: str = "step") -> None:
     """Call `training_step` with 1, 2, ... up to `steps`, or until the module asks to stop."""
     with (
         one_thread(),
         warnings.catch_warnings(),
-        closing(progress(range(1, steps + 1), title, "step")) as numbers,
+        closing(progress(range(1, steps + 1), title, unit)) as numbers,
     ):
         warnings.filterwarnings("ignore", module="lightning")
         trainer = Trainer(
             accelerator="cpu",
             devices=1,
-            max_steps=steps,
+            max_epochs=1,
             barebones=True,
             # A job is one process, even under Slurm or MPI.
             plugins=[LightningEnvironment()],

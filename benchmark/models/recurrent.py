@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from peanobench.core.data import PAD, Space
 from peanobench.models.cells import CELLS
+from peanobench.models.unroll import unroll
 
 # Long words are read this many symbols at a time, to bound the memory of hidden states.
 WINDOW = 128
@@ -25,28 +26,21 @@ class Recurrent:
         return RecurrentNetwork(space, self.cell, self.hidden)
 
     def stacked(self, space: Space, weights: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
-        replicas, _, batch = inputs.shape
-        tokens = _tokens(space, inputs)
-        alphabet = torch.arange(len(space.symbols) + 1)[:, None]
-        one_hot = (tokens.view(replicas, 1, -1) == alphabet).float()
-        drives = torch.baddbmm(
-            weights["layer.bias_ih_l0"][..., None], weights["layer.weight_ih_l0"], one_hot
+        cell, tokens = CELLS[self.cell], _tokens(space, inputs)
+        fused = cell.fuse(
+            weights["layer.weight_hh_l0"],
+            weights["layer.bias_hh_l0"][..., None],
+            weights["layer.weight_ih_l0"] + weights["layer.bias_ih_l0"][..., None],
         )
-        loop, loop_bias = weights["layer.weight_hh_l0"], weights["layer.bias_hh_l0"][..., None]
-        loop_bias = loop_bias.expand(-1, -1, batch)
-        step = CELLS[self.cell].step
-        rest = drives.new_zeros(replicas, self.hidden, batch)
-        carry, history = (rest, rest), []
-        for drive in drives.unflatten(2, (-1, batch)).unbind(2):
-            carry = step(drive, torch.baddbmm(loop_bias, loop, carry[0]), carry)
-            history.append(carry[0])
-        logits: Tensor = torch.baddbmm(
-            weights["readout.bias"][..., None], weights["readout.weight"], torch.cat(history, dim=2)
-        ).unflatten(2, (-1, batch))
-        if space.form != "word":
-            return logits
-        lengths = (inputs != PAD).sum(dim=1)
-        return logits.take_along_dim(lengths[:, None, None], dim=2).squeeze(2)
+        if space.form == "word":
+            (hidden,) = unroll(cell.step, fused, _one_hots(space, _padded_in_front(tokens)), keep=1)
+        else:
+            hiddens = unroll(cell.step, fused, _one_hots(space, tokens), keep=tokens.shape[1])
+            hidden = hiddens.movedim(0, 2)
+        logits = torch.baddbmm(
+            weights["readout.bias"][..., None], weights["readout.weight"], hidden.flatten(2)
+        )
+        return logits.view(*logits.shape[:2], *hidden.shape[2:])
 
 
 class RecurrentNetwork(nn.Module):
@@ -58,7 +52,8 @@ class RecurrentNetwork(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         carry, parts = None, []
-        for tokens in _tokens(self.space, inputs).split(WINDOW, dim=1):
+        # Any symbol will do for padding, since nothing after a word's end is scored.
+        for tokens in _tokens(self.space, inputs).clamp(min=0).split(WINDOW, dim=1):
             one_hot = nn.functional.one_hot(tokens, self.layer.input_size).float()
             hidden, carry = self.layer(one_hot, carry)
             parts.append(self.readout(hidden))
@@ -69,7 +64,18 @@ class RecurrentNetwork(nn.Module):
 
 
 def _tokens(space: Space, inputs: Tensor) -> Tensor:
-    """The start token, then the inputs along axis 1. Nothing read after a word's end is scored."""
-    start = len(space.symbols)
-    first = inputs.new_full((len(inputs), 1, *inputs.shape[2:]), start)
-    return torch.cat([first, inputs.masked_fill(inputs == PAD, start)], dim=1)
+    """The start token, and then the inputs, along axis 1."""
+    start = inputs.new_full((len(inputs), 1, *inputs.shape[2:]), len(space.symbols))
+    return torch.cat([start, inputs], dim=1)
+
+
+def _one_hots(space: Space, tokens: Tensor) -> Tensor:
+    """(replicas, time, batch) to (time, replicas, tokens, batch). Padding is no token at all."""
+    alphabet = torch.arange(len(space.symbols) + 1, dtype=tokens.dtype)[:, None]
+    return tokens.transpose(0, 1)[:, :, None] == alphabet
+
+
+def _padded_in_front(tokens: Tensor) -> Tensor:
+    """All words then end at the last step. Until its first token, a cell stays at rest."""
+    lengths = (tokens != PAD).sum(dim=1, keepdim=True)
+    return tokens.repeat(1, 2, 1).gather(1, lengths + torch.arange(tokens.shape[1])[:, None])

@@ -1,0 +1,14 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_wandb_to_itself(tmp_path_factory):
+    os.environ["WANDB_ERROR_REPORTING"] = "false"
+    for name in "DATA", "CACHE", "CONFIG":
+        os.environ[f"WANDB_{name}_DIR"] = str(tmp_path_factory.mktemp("wandb"))

@@ -1,0 +1,178 @@
+"""Independent answers, toy tasks and shortcuts that the tests share."""
+
+import json
+import os
+import subprocess
+import sys
+from itertools import accumulate, product
+from pathlib import Path
+
+import numpy as np
+
+from peanobench import Automaton, Batch, Space, Task
+from peanobench.core.data import pad_words
+from peanobench.learners.stacked import StackedLearner
+from peanobench.models.recurrent import Recurrent
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+SHARED = ROOT.parent / "shared"
+PEANO = [sys.executable, "-m", "peanobench"]
+# Configs of toy tasks and methods, given as a user gives their own.
+EXTRA = ["--config-dir", str(TESTS / "conf")]
+QUICK = ["train.max_steps=1", "task.examples=50", "task.test_examples=10", "horizon=6"]
+
+
+def environment(**variables):
+    return {**os.environ, "PYTHONPATH": str(TESTS), **variables}
+
+
+def peano(*arguments, cwd, stdin=None, **variables):
+    command = [*PEANO, *map(str, arguments)]
+    env = environment(**variables)
+    return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
+
+
+def output(*arguments, cwd, **options):
+    result = peano(*arguments, cwd=cwd, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def export(cwd):
+    return json.loads(output("export", "--format", "json", cwd=cwd))
+
+
+def assert_refused(result, *causes):
+    assert result.returncode == 2, result.stderr
+    assert result.stdout == ""
+    assert 1 <= len(result.stderr.splitlines()) <= 2, result.stderr
+    for cause in causes:
+        assert cause in result.stderr
+
+
+def learner(cell="rnn", hidden=16, **changes):
+    settings = {
+        "max_steps": 5000,
+        "early_stop": True,
+        "batch_size": 32,
+        "learning_rate": 0.01,
+        "weight_decay": 0.01,
+        "clip_norm": 1.0,
+    }
+    return StackedLearner(Recurrent(cell, hidden), **settings | changes)
+
+
+def heights(text):
+    return list(accumulate((1 if bracket == "(" else -1 for bracket in text), initial=0))
+
+
+def is_balanced(text):
+    """By cancelling pairs, which is not how anything in the package does it."""
+    while "()" in text:
+        text = text.replace("()", "")
+    return text == ""
+
+
+def texts(inputs):
+    return ["".join("()"[symbol] for symbol in row if symbol >= 0) for row in inputs]
+
+
+def encode(words):
+    return pad_words([["()".index(bracket) for bracket in word] for word in words])
+
+
+def all_words(symbols, longest):
+    lengths = range(longest + 1)
+    return pad_words([word for n in lengths for word in product(range(symbols), repeat=n)])
+
+
+def machine(start, step, output_of, symbols=2, per_position=False):
+    """The automaton of `step(state, symbol)`, which returns None where there is no transition."""
+    states, rows = [start], []
+    for state in states:
+        targets = [step(state, symbol) for symbol in range(symbols)]
+        states += [t for t in dict.fromkeys(targets) if t is not None and t not in states]
+        rows.append([-1 if target is None else states.index(target) for target in targets])
+    return Automaton(np.array(rows), np.array([int(output_of(s)) for s in states]), per_position)
+
+
+def dyck(level, pairs=1):
+    def step(stack, symbol):
+        kind, closing = divmod(symbol, 2)
+        if closing:
+            return stack[:-1] if stack[-1:] == (kind,) else None
+        return (*stack, kind) if len(stack) < level else None
+
+    return machine((), step, lambda stack: not stack, symbols=2 * pairs)
+
+
+def anbn(level):
+    def step(state, symbol):
+        rising, count = state
+        if symbol == 0:
+            return (True, count + 1) if rising and count < level else None
+        return (False, count - 1) if count else None
+
+    return machine((True, 0), step, lambda state: state == (False, 0))
+
+
+def modulo(level):
+    return machine(0, lambda count, symbol: (count + (symbol == 0)) % (level + 1), lambda n: n == 0)
+
+
+def space_of(automaton):
+    form = "positions" if automaton.per_position else "word"
+    return Space(form, tuple("abcd"[: automaton.transitions.shape[1]]), ("0", "1"))
+
+
+class AtGround(Task):
+    """Per position: is the walk at height 0? Level m goes up to height m."""
+
+    space = Space("positions", ("u", "d"), ("no", "yes"))
+
+    def sample(self, level, n, rng):
+        words, targets = [], []
+        for _ in range(n):
+            walk = [0]
+            for _ in range(rng.integers(2 * level + 9)):
+                up = walk[-1] == 0 or (walk[-1] < level and rng.random() < 0.55)
+                walk.append(walk[-1] + (1 if up else -1))
+            words.append((np.diff(walk) < 0).astype(int))
+            targets.append([int(height == 0) for height in walk])
+        return Batch(pad_words(words), pad_words(targets))
+
+    def reference(self, level):
+        acceptor = dyck(level)
+        return Automaton(acceptor.transitions, acceptor.outputs, per_position=True)
+
+
+class Invert(Task):
+    """A grid: flip every cell."""
+
+    space = Space("grid", ("0", "1"), ("0", "1"))
+
+    def sample(self, level, n, rng):
+        inputs = rng.integers(2, size=(n, level, level))
+        return Batch(inputs, 1 - inputs)
+
+
+class Reverse(Task):
+    """Sequence to sequence: the word backwards, then an end label, in twelve slots."""
+
+    space = Space("seq2seq", ("a", "b"), ("a", "b", "end"))
+
+    def sample(self, level, n, rng):
+        inputs = rng.integers(2, size=(n, level))
+        targets = np.full((n, 12), -1)
+        targets[:, :level], targets[:, level] = inputs[:, ::-1], 2
+        return Batch(inputs, targets)
+
+
+class Fragile(AtGround):
+    """Crashes while a file named `broken` is in the working folder."""
+
+    def sample(self, level, n, rng):
+        if Path("broken").exists():
+            raise RuntimeError("=the sampler broke")
+        return super().sample(level, n, rng)

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from helpers import Invert, Reverse, dyck, encode
+from peanobench import Batch
+from peanobench.core.protocols import OutOfReach
+from peanobench.evaluation.datasets import Datasets, overlap
+from peanobench.evaluation.evaluator import Evaluator
+from peanobench.evaluation.levels import levels_to_test
+from peanobench.metrics.degradation import degradation, reach
+from peanobench.tasks.dyck1 import Dyck1
+
+
+class Given:
+    def __init__(self, at, **stages):
+        self.at, self.stages = at, lambda: stages
+
+
+def score(task, solution, depth=2, horizon=6):
+    datasets = Datasets(task, "toy", 1, examples=500, test_examples=40)
+    evaluator = Evaluator(datasets, depth, horizon, 1.0, 0.01, exact_level=20)
+    return evaluator.score({0: solution}, {0: datasets.training(0, depth)})[0]
+
+
+def test_degradation_by_hand():
+    risk = {1: 0.9, 2: 0.9, 3: 0.1, 4: 0.2, 5: 0.6}
+    assert degradation(risk, depth=2) == pytest.approx(0.3)
+    assert degradation(risk, depth=2, decay=0.5) == pytest.approx((0.1 + 0.1 + 0.15) / 1.75)
+    assert degradation({2: 0.0, 3: 0.0, 7: 0.8}, depth=1) == pytest.approx(2.0 / 6)
+    with pytest.raises(ValueError, match="above depth 5"):
+        degradation(risk, depth=5)
+
+
+def test_reach_ends_at_the_first_level_that_fails():
+    assert reach({1: 0.0, 2: 0.009, 3: 0.01, 4: 0.0}) == 2
+    assert reach({1: 0.5, 2: 0.0}) == 0
+
+
+@pytest.mark.parametrize(("depth", "horizon"), [(4, 52), (4, 69), (1, 1000), (100, 10_000)])
+def test_tested_levels_cover_training_and_the_horizon(depth, horizon):
+    levels = levels_to_test(depth, horizon)
+    assert levels[: depth + 32] == list(range(1, depth + 33))
+    assert levels[-1] == horizon
+    assert len(levels) <= depth + 64
+
+
+def test_a_model_that_stops_growing_misses_exactly_the_deeper_positives():
+    def at(level):
+        if level > 4:
+            raise OutOfReach("no more", dyck(4), 2)
+        return dyck(level)
+
+    scores = score(Dyck1(), Given(at, fixed=dyck(2)))
+    assert scores["risk"] == {1: 0, 2: 0, 3: 0, 4: 0, 5: 0.5, 6: 0.5}
+    assert (scores["dgr"], scores["reach"], scores["length_control"]) == (0.25, 4, 0)
+    assert {kind: risk[6] for kind, risk in scores["risk_by_kind"].items()} == {
+        "valid": 1,
+        "order": 0,
+        "count": 0,
+    }
+    assert scores["exact"] == {level: level <= 4 for level in (1, 2, 3, 4, 5, 6, 20)}
+    assert (scores["stages"]["fixed"]["dgr"], scores["stages"]["fixed"]["reach"]) == (0.5, 2)
+
+
+def test_exactness_sees_what_the_test_set_cannot():
+    scores = score(Dyck1(), Given(lambda level: dyck(50)))
+    assert scores["dgr"] == 0
+    assert not any(scores["exact"].values())
+
+
+def test_the_length_control_catches_a_failure_on_length():
+    def short_only(inputs):
+        return dyck(99)(inputs) * ((inputs >= 0).sum(axis=1) <= 20)
+
+    scores = score(Dyck1(), Given(lambda level: short_only), horizon=20)
+    assert (scores["risk"][2], scores["length_control"]) == (0, 0.5)
+
+
+def test_on_a_grid_one_wrong_cell_makes_the_example_wrong():
+    def slips_on_large_grids(inputs):
+        outputs = 1 - inputs
+        outputs[:, 3:4, 0] ^= 1
+        return outputs
+
+    scores = score(Invert(), Given(lambda level: slips_on_large_grids))
+    assert (scores["risk"][3], scores["risk"][4]) == (0, 1)
+    assert scores["position_accuracy"][4] == 15 / 16
+    assert (scores["length_control"], scores["exact"]) == (None, {})
+
+
+@pytest.mark.parametrize(("filler", "risk"), [(2, 0), (0, 1)])
+def test_a_sequence_is_scored_up_to_and_including_its_end(filler, risk):
+    def backwards(inputs):
+        return np.pad(inputs[:, ::-1], [(0, 0), (0, 12 - inputs.shape[1])], constant_values=filler)
+
+    assert score(Reverse(), Given(lambda level: backwards))["dgr"] == risk
+
+
+def test_outputs_of_the_wrong_shape_are_not_broadcast():
+    with pytest.raises(ValueError, match="shape"):
+        score(Dyck1(), Given(lambda level: lambda inputs: np.zeros((len(inputs), 1), int)))
+
+
+def test_overlap_goes_by_content_whatever_the_padding():
+    def batch(*words):
+        return Batch(encode(words), np.zeros(len(words), int))
+
+    training = {1: batch("()", ""), 2: batch("(())()()", "((")}
+    assert overlap(batch("()", "((", "(", "(())"), training) == 0.5
+
+
+def test_data_depends_on_version_seed_and_level_alone():
+    def inputs(batch):
+        return batch.inputs.tolist()
+
+    first, revised = (Datasets(Dyck1(), "dyck1", version, 50, 50) for version in (1, 2))
+    assert inputs(first.training(0, 2)[2]) == inputs(first.training(0, 4)[2])
+    assert inputs(first.training(0, 2)[2]) != inputs(first.training(1, 2)[2])
+    assert inputs(first.test(3)) == inputs(first.test(3)) != inputs(revised.test(3))

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from helpers import AtGround, all_words, anbn, dyck, modulo, space_of, texts
+from peanobench.automata.compare import equivalent
+from peanobench.core.randomness import stream
+from peanobench.extraction.lstar import LStar
+from peanobench.tasks.dyck1 import Dyck1
+
+GENEROUS = LStar(max_queries=20_000, max_states=200)
+INPUTS = Dyck1().sample(3, 2000, stream(0)).inputs
+
+
+@pytest.mark.parametrize("truth", [dyck(3), anbn(3), modulo(4)])
+def test_a_known_automaton_is_recovered(truth):
+    outcome = GENEROUS.extract(space_of(truth), truth, all_words(2, 8))
+    assert equivalent(outcome.value, truth)
+    assert (outcome.report["states"], outcome.report["fidelity"]) == (len(truth), 1.0)
+
+
+def test_a_per_position_machine_is_recovered():
+    task = AtGround()
+    outcome = GENEROUS.extract(task.space, task.reference(3), task.sample(3, 200, stream(0)).inputs)
+    assert equivalent(outcome.value, task.reference(3))
+
+
+def test_what_the_network_does_beyond_its_data_is_trimmed_away():
+    outcome = GENEROUS.extract(Dyck1.space, dyck(9), INPUTS)
+    assert outcome.report["states_before_trimming"] > 4
+    assert equivalent(outcome.value, dyck(3))
+
+
+def test_the_automaton_is_the_networks_and_not_the_tasks():
+    assert equivalent(GENEROUS.extract(Dyck1.space, dyck(2), INPUTS).value, dyck(2))
+
+
+def test_a_network_that_rejects_everything_gives_one_state():
+    outcome = GENEROUS.extract(Dyck1.space, lambda inputs: np.zeros(len(inputs), int), INPUTS)
+    assert outcome.value.transitions.tolist() == [[-1, -1]]
+
+
+@pytest.mark.parametrize(
+    ("budget", "cause"), [(LStar(300, 10_000), "300 queries"), (LStar(20_000, 10), "10 states")]
+)
+def test_noise_runs_into_a_budget(budget, cause):
+    def noise(inputs):
+        return np.array([stream(word).integers(2) for word in texts(inputs)])
+
+    outcome = budget.extract(Dyck1.space, noise, INPUTS)
+    assert (outcome.value, outcome.failed_stage) == (None, "extraction")
+    assert cause in outcome.reason
+    assert 0 < outcome.report["queries"] <= budget.max_queries

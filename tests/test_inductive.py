@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import anbn, dyck, encode, is_balanced, modulo, space_of
+from peanobench.core.errors import BadInput
+from peanobench.core.protocols import Outcome, OutOfReach
+from peanobench.core.randomness import stream
+from peanobench.extraction.lstar import LStar
+from peanobench.paradigms.growth import Growth
+from peanobench.paradigms.inductive import Inductive
+from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.tasks.dyck1 import Dyck1
+
+
+def growth_of(family):
+    models = [family(level) for level in range(1, 5)]
+    return Growth(models, EditRuleInducer().fit(space_of(models[0]), models, {}, 0).value)
+
+
+def deep(depth):
+    return "(" * depth + ")" * depth
+
+
+balanced = st.recursive(
+    st.integers(0, 30).map(deep), lambda words: st.tuples(words, words).map("({0[0]}){0[1]}".format)
+)
+
+
+@given(st.lists(balanced | st.tuples(balanced, st.text("()", max_size=4), balanced).map("".join)))
+def test_growing_as_needed_decides_words_of_any_depth(words):
+    assert growth_of(dyck)(encode(words)).tolist() == [is_balanced(word) for word in words]
+
+
+def test_growth_does_not_assume_a_chain():
+    words = [deep(70), deep(70) + ")", deep(70)[:-1], "()()", ""]
+    assert growth_of(anbn)(encode(words)).tolist() == [1, 0, 0, 0, 0]
+
+
+def test_a_word_past_the_successors_last_level_gets_no_answer():
+    def up_to_ten(model, times):
+        if times > 6:
+            raise OutOfReach("no more", dyck(10), 6)
+        return dyck(4 + times)
+
+    growth = Growth([dyck(level) for level in range(1, 5)], up_to_ten)
+    assert growth(encode([deep(10), deep(11), ")" + deep(11), deep(2)])).tolist() == [1, -1, 0, 1]
+
+
+def test_where_levels_disagree_the_level_is_asked_for():
+    with pytest.raises(BadInput, match="--level"):
+        growth_of(modulo)(encode(["(" * 7]))
+
+
+class Planted:
+    """A learner whose "network" for each level is the automaton of a given depth."""
+
+    def __init__(self, depths):
+        self.depths = depths
+
+    def fit(self, space, lessons):
+        levels = [level for lesson in lessons for level in lesson.data]
+        return [Outcome({"depth": self.depths[level - 1]}, steps=10) for level in levels]
+
+    def load(self, space, state):
+        return dyck(state["depth"])
+
+
+@pytest.mark.parametrize(
+    ("depths", "max_states", "stage", "accepted"),
+    [
+        ((1, 2, 3, 4), 200, None, 9),
+        ((1, 2, 3, 4), 4, "extraction", 4),
+        ((1, 2, 2, 3), 200, "successor", 3),
+    ],
+)
+def test_a_failure_names_its_stage_and_falls_back_on_the_network(
+    depths, max_states, stage, accepted
+):
+    method = Inductive(Planted(depths), LStar(20_000, max_states), EditRuleInducer())
+    data = {level: Dyck1().sample(level, 500, stream(level)) for level in range(1, 5)}
+    outcome = method.fit(Dyck1.space, {0: data})[0]
+    assert (outcome.failed_stage, outcome.steps) == (stage, 40)
+    answers = outcome.value.at(9)(encode([deep(depth) for depth in range(1, 12)]))
+    assert np.array_equal(answers, np.arange(1, 12) <= accepted)

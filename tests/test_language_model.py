@@ -1,0 +1,104 @@
+import string
+
+import numpy as np
+import pytest
+
+from helpers import anbn, dyck, machine, modulo, space_of
+from peanobench.automata.compare import equivalent
+from peanobench.core.protocols import OutOfReach
+from peanobench.store.archive import pack, unpack
+from peanobench.successors.alignment import align
+from peanobench.successors.language_model.inducer import LanguageModelInducer
+from peanobench.successors.language_model.notation import Notation
+from peanobench.successors.language_model.successor import LanguageModelSuccessor
+
+TOKENS = [*string.ascii_letters, "#", "=", "<sep>", "<eos>", "(", ")", "0", "1", "<ns>"]
+NOTATION = Notation(symbols=2, labels=2, new_states=1)
+
+
+def spell(tokens):
+    return " ".join(TOKENS[token] for token in tokens)
+
+
+def inducer(steps):
+    return LanguageModelInducer("gru", 64, 0.1, steps, 32, 0.01, 0.01)
+
+
+class Scripted:
+    """Stands in for the network, and notes what it was shown."""
+
+    def __init__(self, write):
+        self.write, self.shown = write, []
+
+    def eval(self):
+        return self
+
+    def continue_text(self, text, most):
+        self.shown.append(spell(text))
+        addition = self.write(spell(text).split())
+        return None if addition is None else [TOKENS.index(token) for token in addition.split()]
+
+    def successor(self):
+        return LanguageModelSuccessor(self, NOTATION, list(range(52)), longest=16)
+
+
+def test_the_text_is_in_the_papers_notation():
+    assert spell(NOTATION.write(dyck(2))) == "a # a ( b # b ) a # b ( c # c ) b"
+    assert spell(NOTATION.write_step(dyck(2), dyck(3))) == "# c ( <ns> # <ns> ) c"
+
+
+def at_most(level):
+    return machine(0, lambda n, symbol: n + 1 if n < level and symbol else None, lambda n: n > 0)
+
+
+@pytest.mark.parametrize("family", [dyck, anbn, modulo, at_most])
+def test_other_languages_can_be_written_and_read_back(family):
+    notation = Notation(symbols=2, labels=2, new_states=2)
+    old = family(3)
+    step = notation.write_step(old, align(old, family(4)))
+    names = dict(zip(notation.new_tokens, (50, 51), strict=True))
+    assert equivalent(notation.read(notation.write(old)), old)
+    text = notation.write(old) + [names.get(token, token) for token in step]
+    assert equivalent(notation.read(text), family(4))
+
+
+def test_the_model_is_fed_its_own_output_mistakes_included():
+    writer = Scripted(lambda text: "# a ) <ns>")
+    writer.successor()(dyck(1), 2)
+    assert writer.shown == ["a # a ( b # b ) a", "a # a ( b # b ) a # a ) c"]
+
+
+def test_a_perfect_writer_gets_to_level_52_and_no_further():
+    successor = Scripted(lambda text: f"# {text[-3]} ( <ns> # <ns> ) {text[-3]}").successor()
+    with pytest.raises(OutOfReach, match="52 state names") as limit:
+        successor(dyck(4), 49)
+    assert limit.value.times == 48
+    assert equivalent(limit.value.best, dyck(52))
+
+
+@pytest.mark.parametrize("addition", [None, "# b (", "# b ( Z", "( b # a", "# b = a", "# # # #"])
+def test_malformed_text_ends_the_run_at_the_last_good_level(addition):
+    with pytest.raises(OutOfReach, match="malformed") as limit:
+        Scripted(lambda text: addition).successor()(dyck(1), 3)
+    assert limit.value.times == 0
+
+
+@pytest.mark.parametrize("swap_symbols", [False, True])
+def test_a_trained_gru_runs_to_the_limit_of_its_names(swap_symbols):
+    def family(level):
+        automaton = dyck(level)
+        automaton.transitions[:] = np.roll(automaton.transitions, swap_symbols, axis=1)
+        return automaton
+
+    space = space_of(dyck(1))
+    outcome = inducer(1000).fit(space, [family(level) for level in range(1, 5)], {}, seed=0)
+    assert (outcome.failed_stage, outcome.report["last_level"]) == (None, 52)
+    stored = inducer(1000).load(space, unpack(pack(outcome.value.state())))
+    assert equivalent(stored(family(4), 48), family(52))
+
+
+def test_an_untrained_model_fails_and_is_repeatable():
+    models = [dyck(level) for level in range(1, 5)]
+    first, second = (inducer(2).fit(space_of(models[0]), models, {}, seed=0) for _ in range(2))
+    assert (first.failed_stage, first.report["training_steps_right"]) == ("successor", 0)
+    assert pack(first.value.state()) == pack(second.value.state())

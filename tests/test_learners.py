@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import AtGround, encode, learner
+from peanobench.core.protocols import Lesson
+from peanobench.core.randomness import stream
+from peanobench.learners.replica import Replica
+from peanobench.models.recurrent import Recurrent
+from peanobench.tasks.dyck1 import Dyck1
+
+cells = pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
+tasks = pytest.mark.parametrize("task", [Dyck1(), AtGround()], ids=["word", "positions"])
+
+
+def lesson(task, seed, level, n=300):
+    return Lesson(seed, {level: task.sample(level, n, stream(seed, level))})
+
+
+def same_weights(first, second):
+    return all(np.array_equal(first[name], second[name]) for name in first)
+
+
+@cells
+@tasks
+def test_stacked_training_matches_a_plain_loop_on_torchs_own_layers(cell, task):
+    lessons = [lesson(task, seed, 2) for seed in (0, 1)]
+    stacked = learner(cell, max_steps=8, batch_size=20, clip_norm=0.1).fit(task.space, lessons)
+    for each, outcome in zip(lessons, stacked, strict=True):
+        replica = Replica(Recurrent(cell, 16), task.space, each)
+        module = replica.module
+        optimiser = torch.optim.AdamW(module.parameters(), lr=0.01, weight_decay=0.01)
+        losses = []
+        for inputs, targets in zip(*replica.draw(8, 20), strict=True):
+            logits, targets = module(torch.tensor(inputs).long()), torch.tensor(targets).long()
+            examples = [
+                torch.nn.functional.cross_entropy(one.view(-1, 2), its.view(-1), ignore_index=-1)
+                for one, its in zip(logits, targets, strict=True)
+            ]
+            losses.append(torch.stack(examples).mean())
+            optimiser.zero_grad()
+            losses[-1].backward()
+            torch.nn.utils.clip_grad_norm_(module.parameters(), 0.1)
+            optimiser.step()
+        for name, expected in module.state_dict().items():
+            np.testing.assert_allclose(outcome.value[name], expected, atol=1e-4)
+        mean_loss = pytest.approx(torch.stack(losses).mean().item(), rel=1e-3)
+        assert outcome.curves["loss"] == [(8, mean_loss)]
+
+
+@cells
+@tasks
+@pytest.mark.parametrize(("hidden", "batch_size"), [(16, 32), (10, 30), (1, 1), (33, 70)])
+def test_a_replica_is_bit_identical_alone_and_stacked(cell, task, hidden, batch_size):
+    trainer = learner(cell, hidden, max_steps=12, batch_size=batch_size)
+    lessons = [
+        lesson(task, seed, level) for seed, level in [(3, 2), (0, 2), (0, 6), (1, 2), (2, 2)]
+    ]
+    together = trainer.fit(task.space, lessons)
+    for index in 1, 4:
+        (alone,) = trainer.fit(task.space, [lessons[index]])
+        assert same_weights(alone.value, together[index].value)
+        assert alone.curves == together[index].curves
+
+
+def test_a_replica_that_stops_early_is_not_moved_by_those_that_go_on():
+    task = Dyck1()
+    lessons = [lesson(task, 0, level, n=1000) for level in (1, 2, 3)]
+    together = learner().fit(task.space, lessons)
+    assert len({outcome.steps for outcome in together}) > 1
+    for each, stacked in zip(lessons, together, strict=True):
+        (alone,) = learner().fit(task.space, [each])
+        assert (alone.steps, alone.failed_stage) == (stacked.steps, None)
+        assert same_weights(alone.value, stacked.value)
+        (batch,) = each.data.values()
+        assert np.array_equal(
+            learner().load(task.space, stacked.value)(batch.inputs), batch.targets
+        )
+
+
+def test_without_early_stopping_the_whole_budget_is_spent():
+    task = Dyck1()
+    (outcome,) = learner(max_steps=720, early_stop=False).fit(task.space, [lesson(task, 0, 1)])
+    assert (outcome.steps, outcome.report["errors"]) == (720, 0)
+
+
+def test_seeds_differ_and_a_start_is_taken_up():
+    task = Dyck1()
+    data = lesson(task, 0, 2).data
+    first, second = learner(max_steps=1).fit(task.space, [Lesson(0, data), Lesson(1, data)])
+    assert not same_weights(first.value, second.value)
+    assert first.failed_stage == "base_model"
+    (resumed,) = learner(max_steps=1, learning_rate=0).fit(
+        task.space, [Lesson(1, data, first.value)]
+    )
+    assert same_weights(resumed.value, first.value)
+
+
+def test_a_diverging_replica_leaves_a_curve_that_json_can_hold():
+    task = Dyck1()
+    trainer = learner(max_steps=100, learning_rate=1000, weight_decay=1000)
+    (outcome,) = trainer.fit(task.space, [lesson(task, 0, 2)])
+    assert outcome.failed_stage == "base_model"
+    assert outcome.curves["loss"][-1] == (100, None)
+
+
+@cells
+def test_a_long_word_is_read_to_its_end(cell):
+    module = Recurrent(cell, 8).build(Dyck1.space)
+    inputs = torch.tensor(encode(["(()" * 100, "()"])).long()
+    tokens = torch.nn.functional.one_hot(torch.tensor([[2, *inputs[0]]]), 3).float()
+    expected = module.readout(module.layer(tokens)[0][0, -1])
+    torch.testing.assert_close(module(inputs)[0], expected)
+
+
+def test_training_leaves_torchs_global_state_alone():
+    before = torch.get_rng_state(), torch.get_num_threads()
+    learner(max_steps=1).fit(Dyck1.space, [lesson(Dyck1(), 0, 1)])
+    assert torch.equal(torch.get_rng_state(), before[0])
+    assert torch.get_num_threads() == before[1]
