@@ -14,7 +14,6 @@ from peanobench.core import limits
 from peanobench.core.data import FORMS
 
 PARADIGMS = ("invariance", "lifelong", "prospective", "inductive")
-CELLS = ("rnn", "gru", "lstm")
 MAX_HIDDEN = 1024
 MAX_BATCH = 4096
 MAX_STEPS = 100_000_000
@@ -57,7 +56,6 @@ class ModelConfig(Component):
 
 @dataclass(kw_only=True)
 class RecurrentConfig(ModelConfig):
-    cell: str = one_of(*CELLS)
     hidden: int = between(1, MAX_HIDDEN)
 
 
@@ -79,7 +77,7 @@ class LStarConfig(Component):
 
 @dataclass(kw_only=True)
 class LanguageModelConfig(Component):
-    cell: str = one_of(*CELLS)
+    cell: str = one_of("rnn", "gru", "lstm")
     hidden: int = between(1, MAX_HIDDEN)
     dropout: float = between(0, 0.99)
     steps: int = between(1, MAX_STEPS)

@@ -52,7 +52,7 @@ def demo(*overrides: str) -> None:
 
 
 def test(*arguments: str) -> None:
-    call("pytest", "--numprocesses", "2", *arguments)
+    call("pytest", "--numprocesses", "2", "--dist", "loadfile", *arguments)
 
 
 def lint() -> None:

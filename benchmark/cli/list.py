@@ -9,11 +9,8 @@ from peanobench.reporting.table import table
 def main(arguments: list[str]) -> None:
     Parser("list", __doc__).parse_args(arguments)
     with open_catalogue() as catalogue:
-        tasks, methods, models = (
-            [catalogue.defaults(**{group: name})[group] for name in catalogue.names(group)]
-            for group in ("task", "method", "model")
-        )
-        experiments = catalogue.experiments()
+        components, experiments = catalogue.components(), catalogue.experiments()
+    tasks, methods, models = components["task"], components["method"], components["model"]
     together = [
         [task["name"], method["name"], ", ".join(fitting)]
         for task in tasks

@@ -58,4 +58,5 @@ def _dispatch(arguments: list[str]) -> None:
 
 def _stop(number: int, _frame: object) -> NoReturn:
     """Unwind, so that partial files are removed, and exit as a shell expects after a signal."""
+    os.write(sys.stderr.fileno(), b"\npeano: stopped; what was finished is in the store\n")
     raise SystemExit(128 + number)

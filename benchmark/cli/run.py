@@ -4,10 +4,13 @@ import os
 import sys
 
 import hydra
+from hydra._internal.utils import get_args_parser
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from peanobench.conf import schema
-from peanobench.config.catalogue import CONFIG_MODULE, CONFIG_NAME
+from peanobench.config.catalogue import CONFIG_MODULE, CONFIG_NAME, GROUPS
 from peanobench.config.explain import config_errors_as_bad_input
+from peanobench.core.errors import BadInput
 from peanobench.sweep.job import run_job
 
 
@@ -18,4 +21,16 @@ def main(arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"
     application = hydra.main(f"pkg://{CONFIG_MODULE}", CONFIG_NAME, version_base="1.3")(run_job)
     with config_errors_as_bad_input():
+        _check(arguments)
         application()
+
+
+def _check(arguments: list[str]) -> None:
+    """Refuse what Hydra would answer with a page of usage, or without naming the key."""
+    options, unread = get_args_parser().parse_known_args(arguments)
+    if unread:
+        raise BadInput(f"cannot use {unread[0]!r}: an unknown flag, or a flag among the overrides")
+    for override in OverridesParser.create().parse_overrides(options.overrides):
+        key = override.key_or_group
+        if key in GROUPS and not (override.is_sweep_override() or type(override.value()) is str):
+            raise BadInput(f"{override.input_line}: {key} takes a name, or names between commas")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from itertools import zip_longest
 
 from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
@@ -12,6 +13,7 @@ from peanobench.config.settings import Settings, settings_of
 
 CONFIG_MODULE = "peanobench.conf"
 CONFIG_NAME = "config"
+GROUPS = ("task", "method", "model", "logger", "experiment")
 
 
 class Catalogue:
@@ -23,6 +25,16 @@ class Catalogue:
         overrides = [f"{group}={name}" for group, name in choices.items()]
         config = compose(CONFIG_NAME, overrides, return_hydra_config=True)
         return settings_of(config, config.hydra.runtime.choices)
+
+    def components(self) -> dict[str, list[Settings]]:
+        """Every task, method and model. Composing is slow, so each time reads one of each."""
+        found: dict[str, list[Settings]] = {group: [] for group in schema.DESCRIPTORS}
+        for names in zip_longest(*map(self.names, found)):
+            choices = {group: name for group, name in zip(found, names, strict=True) if name}
+            settings = self.defaults(**choices)
+            for group in choices:
+                found[group].append(settings[group])
+        return found
 
     def experiments(self) -> dict[str, str]:
         """Each experiment's description: the comment on its second line."""

@@ -1,13 +1,15 @@
 """Hydra's and OmegaConf's errors, retold in a line or two."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
 
+from peanobench.config.validation import unknown_key
 from peanobench.core.errors import BadInput, unknown
 
 
@@ -17,6 +19,12 @@ def config_errors_as_bad_input() -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise _explained(error) from error
+    except ValueError as error:
+        # Hydra refuses some flags and values with a plain ValueError.
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        if not frame.f_globals["__name__"].startswith("hydra."):
+            raise
+        raise BadInput(_first_line(error)) from error
 
 
 def _explained(error: BaseException) -> BadInput:
@@ -36,10 +44,7 @@ def _explained(error: BaseException) -> BadInput:
     if not isinstance(cause, OmegaConfBaseException):
         return BadInput(" ".join(str(error).split("\n\n")[0].split()))
     if isinstance(cause, ConfigAttributeError | ConfigKeyError) and is_dataclass(cause.object_type):
-        key = str(cause.full_key)
-        prefix = key.removesuffix(str(cause.key))
-        names = [field.name for field in fields(cause.object_type) if field.name != "_target_"]
-        return unknown("key", key, (prefix + name for name in names))
+        return unknown_key(str(cause.full_key), cause.object_type)
     return BadInput(f"{cause.full_key or _first_line(error)}: {_first_line(cause)}")
 
 

@@ -15,6 +15,11 @@ Settings = dict[str, Any]
 
 # The keys that a result depends on, besides the seed.
 SCIENCE = ("task", "method", "model", "depth", "horizon", "train", "eval")
+# Keys that describe a component, or say where it may run, and that no result depends on.
+INCIDENTAL = {
+    *("task.description", "task.horizon", "model.description", "model.forms"),
+    *("method.description", "method.forms", "method.families", "method.min_depth"),
+}
 
 
 def settings_of(config: DictConfig, choices: dict[str, str] | DictConfig) -> Settings:
@@ -31,12 +36,12 @@ def plain(value: Any) -> Any:
     return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
 
 
-def parameters(settings: Settings) -> Settings:
-    """What identifies a result: no module paths, and no prose."""
+def parameters(settings: Settings, prefix: str = "") -> Settings:
+    """What identifies a result: no module paths, and nothing `INCIDENTAL`."""
     return {
-        key: parameters(value) if isinstance(value, dict) else value
+        key: parameters(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in settings.items()
-        if key not in ("_target_", "description")
+        if key != "_target_" and prefix + key not in INCIDENTAL
     }
 
 

@@ -36,6 +36,12 @@ def checked_seeds(given: list[Any]) -> list[int]:
     return list(dict.fromkeys(seeds))
 
 
+def unknown_key(key: str, schema: Any) -> BadInput:
+    prefix = key[: key.rfind(".") + 1]
+    names = (field.name for field in fields(schema) if field.name != "_target_")
+    return unknown("key", key, (prefix + name for name in names))
+
+
 def _check_node(node: DictConfig, prefix: str) -> None:
     schema = OmegaConf.get_type(node)
     if not is_dataclass(schema):
@@ -46,7 +52,7 @@ def _check_node(node: DictConfig, prefix: str) -> None:
             continue
         # Hydra lets +key=value past a schema.
         if key not in known:
-            raise unknown("key", prefix + key, (prefix + name for name in known))
+            raise unknown_key(prefix + key, schema)
         if isinstance(node[key], DictConfig):
             _check_node(node[key], f"{prefix}{key}.")
         else:

@@ -5,6 +5,7 @@ A start token comes before the symbols, so that the empty word has an output too
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +42,10 @@ class Recurrent:
             weights["readout.bias"][..., None], weights["readout.weight"], hidden.flatten(2)
         )
         return logits.view(*logits.shape[:2], *hidden.shape[2:])
+
+
+# A target for each cell, so that no override can make a model differ from its name.
+rnn, gru, lstm = (partial(Recurrent, cell) for cell in ("rnn", "gru", "lstm"))
 
 
 class RecurrentNetwork(nn.Module):

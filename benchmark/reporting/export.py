@@ -4,12 +4,7 @@ import csv
 import json
 from typing import TextIO
 
-from peanobench.store.record import Record
-
-COLUMNS = (
-    *("id", "task", "method", "paradigm", "model", "depth", "horizon", "seed", "status", "error"),
-    *("failed_stage", "reason", "steps", "finished_at", "dgr", "reach", "length_control"),
-)
+from peanobench.store.record import SCALARS, Record
 
 
 def write_json(records: list[Record], out: TextIO) -> None:
@@ -21,9 +16,9 @@ def write_csv(records: list[Record], out: TextIO) -> None:
     """A row for each record, with a column for the risk at each level, and the config as JSON."""
     levels = sorted({level for record in records for level in record["risk"]}, key=int)
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*COLUMNS, *(f"risk_{level}" for level in levels), "config"])
+    writer.writerow([*SCALARS, *(f"risk_{level}" for level in levels), "config"])
     for record in records:
-        fields = (_as_text(record[column]) for column in COLUMNS)
+        fields = (_as_text(record[column]) for column in SCALARS)
         writer.writerow([*fields, *map(record["risk"].get, levels), json.dumps(record["config"])])
 
 

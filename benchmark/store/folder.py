@@ -12,7 +12,7 @@ from pathlib import Path
 from peanobench.core.errors import BadInput
 from peanobench.core.protocols import State
 from peanobench.store.archive import pack, unpack
-from peanobench.store.record import FORMAT, Record, digest
+from peanobench.store.record import FORMAT, SCALARS, Record, digest
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +101,7 @@ def _read(path: Path) -> Record | None:
                 f"{path} is in store format {record['format']}, and this peanobench reads up to "
                 f"{FORMAT}; upgrade peanobench"
             )
-        if record["id"] != path.stem or not {*ORDER, "status", "risk", "config"} <= record.keys():
+        if record["id"] != path.stem or not {*SCALARS, "risk", "config"} <= record.keys():
             raise ValueError("its id or its fields are not a record's")
     except (OSError, ValueError, KeyError, TypeError) as error:
         log.warning("warning: skipping %s, which is not a readable record (%s)", path, error)

@@ -14,6 +14,11 @@ Record = dict[str, Any]
 
 FORMAT = 1
 ID_LENGTH = 16
+# The fields that every record has, and that hold a single value.
+SCALARS = (
+    *("id", "task", "method", "paradigm", "model", "depth", "horizon", "seed", "status", "error"),
+    *("failed_stage", "reason", "steps", "finished_at", "dgr", "reach", "length_control"),
+)
 LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "aalpy")
 
 
@@ -27,7 +32,7 @@ def record_id(settings: Settings, seed: int) -> str:
 
 def new_record(settings: Settings, seed: int, **results: Any) -> Record:
     """A record with every field of the contract; those that `results` lacks are empty."""
-    record = {
+    record = dict.fromkeys(("format", *SCALARS)) | {
         "format": FORMAT,
         "id": record_id(settings, seed),
         "task": settings["task"]["name"],
@@ -38,14 +43,7 @@ def new_record(settings: Settings, seed: int, **results: Any) -> Record:
         "horizon": settings["horizon"],
         "seed": seed,
         "status": "ok",
-        "error": None,
-        "failed_stage": None,
-        "reason": None,
-        "steps": None,
         "finished_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "dgr": None,
-        "reach": None,
-        "length_control": None,
         "risk": {},
         **results,
         "config": _config(settings, seed),

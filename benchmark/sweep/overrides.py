@@ -1,5 +1,6 @@
 """Expanding a command line into configurations and seeds."""
 
+import re
 from itertools import islice, product
 from math import prod
 from typing import Any
@@ -18,7 +19,7 @@ def expand(loader: ConfigLoader, arguments: list[str]) -> tuple[list[list[str]],
     # As in Hydra, the last override of a key wins.
     overrides = {override.key_or_group: override for override in parsed}
     for key, override in overrides.items():
-        if "_target_" in f"{key}={override.input_line}":
+        if key.endswith("._target_") or re.search(r"[{,]\s*_target_\s*:", str(override.input_line)):
             raise BadInput(f"{key}: _target_ cannot be overridden; add a config of another name")
         if override.is_delete():
             raise BadInput(f"{override.input_line}: a key can be changed, but not deleted")

@@ -1,9 +1,10 @@
 """Carrying out a plan: launch what the store lacks, then show all that was asked for."""
 
 import logging
+import shlex
 from collections import defaultdict
 
-from hydra.core.utils import JobStatus
+from hydra.core.utils import JobReturn
 from hydra.plugins.launcher import Launcher
 
 from peanobench.core.errors import BadInput, RunFailed
@@ -36,8 +37,9 @@ def run_plan(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) 
         records = filter(None, map(configuration.store.get, configuration.ids.values()))
         print(summarise(name, list(records)), end="\n\n")
     for store in stores:
-        print(f"Results are in {store.root}. See one with: peano show ID --store {store.root}")
-    if crashed := sum(job.status != JobStatus.COMPLETED or not job.return_value for job in returns):
+        print(f"Results are in {store.root}")
+        print(f"See one in full with: peano show ID --store {shlex.quote(str(store.root))}")
+    if crashed := sum(not _went_well(job) for job in returns):
         raise RunFailed(f"{crashed} of {len(jobs)} jobs crashed; the same command runs them again")
 
 
@@ -55,6 +57,14 @@ def _prepare_stores(plan: list[Configuration]) -> list[Store]:
         store.prepare()
         store.save_manifest(cells[root])
     return list(stores.values())
+
+
+def _went_well(job: JobReturn) -> bool:
+    try:
+        return bool(job.return_value)
+    except Exception:
+        log.exception("the job crashed before it could store a record")
+        return False
 
 
 def _jobs(configuration: Configuration, size: int) -> list[list[str]]:

@@ -1,0 +1,119 @@
+import csv
+import io
+import json
+import os
+
+import numpy as np
+import pytest
+
+from peanobench.config.catalogue import open_catalogue
+from peanobench.config.settings import parameters
+from peanobench.config.stored import restore
+from peanobench.core.errors import BadInput
+from peanobench.reporting.export import write_csv
+from peanobench.store.archive import pack, unpack
+from peanobench.store.folder import Store
+from peanobench.store.record import new_record, record_id
+
+
+@pytest.fixture
+def settings():
+    with open_catalogue() as catalogue:
+        return catalogue.defaults()
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(tmp_path)
+    store.prepare()
+    return store
+
+
+def test_a_state_comes_back_whole():
+    weights = np.arange(6, dtype=np.float32).reshape(2, 3)
+    state = unpack(pack({"layers": [{"w": weights}], "name": "é", "none": None}))
+    (layer,) = state.pop("layers")
+    assert (layer["w"].dtype, layer["w"].tolist()) == (np.float32, weights.tolist())
+    assert state == {"name": "é", "none": None}
+
+
+def test_nothing_is_pickled_or_unpickled(store, settings):
+    with pytest.raises(ValueError, match="allow_pickle"):
+        pack({"objects": np.array([{}])})
+    record = new_record(settings, 0)
+    np.savez(store.root / "models" / f"{record['id']}.npz", outline=np.array([{}]))
+    with pytest.raises(BadInput, match="allow_pickle"):
+        store.state(record)
+
+
+@pytest.mark.parametrize("length", [0, 10, 200])
+def test_a_truncated_model_is_named(store, settings, length):
+    record = new_record(settings, 0)
+    store.save(record, {"w": np.arange(1000)})
+    os.truncate(store.root / "models" / f"{record['id']}.npz", length)
+    with pytest.raises(BadInput, match=record["id"]):
+        store.state(record)
+
+
+def test_an_id_follows_parameters_and_not_module_paths(settings):
+    original = record_id(settings, 0)
+    settings["method"]["inducer"]["_target_"] = "moved.Elsewhere"
+    settings["method"] |= {"description": "reworded", "forms": ["word", "grid"]}
+    assert record_id(settings, 0) == original != record_id(settings, 1)
+    settings["task"]["version"] += 1
+    assert record_id(settings, 0) != original
+
+
+def test_a_stored_config_gives_values_but_never_targets(settings):
+    stored = parameters(settings)
+    stored["model"] |= {"_target_": "print", "hidden": 7, "extra": {"_target_": "print"}}
+    stored["train"]["clip_norm"] = {"_target_": "print"}
+    restored = restore(stored)
+    assert restored["model"] == settings["model"] | {"hidden": 7}
+    assert "print" not in json.dumps(restored)
+    stored["method"]["name"] = "../model/rnn"
+    with pytest.raises(BadInput, match="not installed"):
+        restore(stored)
+
+
+@pytest.mark.parametrize("content", [b"", b'{"format": 1, "id": "st', b"[]", b"{}", b"\xff\x00"])
+def test_a_stray_file_is_named_skipped_and_kept(store, settings, caplog, content):
+    store.save(record := new_record(settings, 0), None)
+    (stray := store.root / "records" / "stray.json").write_bytes(content)
+    assert store.records() == [record]
+    assert "stray.json" in caplog.text
+    assert stray.read_bytes() == content
+
+
+def test_a_newer_format_is_refused(store, settings):
+    store.save(new_record(settings, 0, format=2), None)
+    with pytest.raises(BadInput, match="format 2"):
+        store.records()
+
+
+def test_an_interrupted_write_leaves_the_old_record(store, settings, monkeypatch):
+    store.save(record := new_record(settings, 0, dgr=0.25), None)
+
+    def interrupt(descriptor):
+        raise SystemExit(143)
+
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(SystemExit):
+        store.save(new_record(settings, 0, dgr=0.5), None)
+    assert store.records() == [record]
+    assert len(list((store.root / "records").iterdir())) == 1
+
+
+def test_an_ambiguous_id_is_refused(store, settings):
+    for seed in range(17):
+        store.save(new_record(settings, seed), None)
+    initials = [record["id"][0] for record in store.records()]
+    with pytest.raises(BadInput, match="give more"):
+        store.find(max(initials, key=initials.count))
+
+
+def test_text_stays_text_in_csv(settings):
+    out = io.StringIO()
+    write_csv([new_record(settings, 0, task="=cmd()", error='two\nlines, "quoted"')], out)
+    (row,) = csv.DictReader(io.StringIO(out.getvalue()))
+    assert (row["task"], row["error"]) == ("'=cmd()", 'two\nlines, "quoted"')
