@@ -102,3 +102,11 @@ def test_an_untrained_model_fails_and_is_repeatable():
     first, second = (inducer(2).fit(space_of(models[0]), models, {}, seed=0) for _ in range(2))
     assert (first.failed_stage, first.report["training_steps_right"]) == ("successor", 0)
     assert pack(first.value.state()) == pack(second.value.state())
+
+
+def test_the_last_name_goes_to_whichever_new_state_is_written():
+    notation = Notation(symbols=2, labels=2, new_states=2)
+    writer = Scripted(None)
+    writer.continue_text = lambda text, most: [52, text[-3], 56, notation.new_tokens[1]]
+    successor = LanguageModelSuccessor(writer, notation, list(range(52)), longest=16)
+    assert successor._extended(notation.write(dyck(50)))[-1] == 51

@@ -171,3 +171,15 @@ def test_a_signal_during_training_exits_non_zero_and_keeps_only_what_finished(nu
         finally:
             process.kill()
     assert [record["config"]["train"]["max_steps"] for record in export(tmp_path)] == [1]
+
+
+def test_a_signal_that_lands_in_a_finaliser_still_stops_the_run(tmp_path):
+    script = """
+import signal, peanobench.cli.main as cli
+class Unlucky:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+cli._dispatch = lambda arguments: bool(Unlucky())
+raise SystemExit(cli.main())
+"""
+    assert subprocess.run([PEANO[0], "-c", script], cwd=tmp_path).returncode == 143

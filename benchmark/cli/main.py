@@ -24,6 +24,7 @@ def main() -> int:
     logging.basicConfig(format="%(message)s")
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _stop)
+    sys.unraisablehook = _stop_regardless
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -60,3 +61,11 @@ def _stop(number: int, _frame: object) -> NoReturn:
     """Unwind, so that partial files are removed, and exit as a shell expects after a signal."""
     os.write(sys.stderr.fileno(), b"\npeano: stopped; what was finished is in the store\n")
     raise SystemExit(128 + number)
+
+
+def _stop_regardless(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised inside a finaliser, and the signal with it."""
+    error = unraisable.exc_value
+    if isinstance(error, SystemExit) and isinstance(error.code, int):
+        os._exit(error.code)
+    sys.__unraisablehook__(unraisable)

@@ -10,7 +10,7 @@ from peanobench.models.cells import Step
 
 def unroll(step: Step, fused: Tensor, one_hots: Tensor, keep: int) -> Tensor:
     """The last `keep` hidden states. Like `one_hots`, they are (time, replicas, units, batch)."""
-    hiddens: Tensor = _Unroll.apply(step, fused, one_hots, keep)
+    hiddens: Tensor = _Unroll.apply(step, fused, one_hots, keep)  # type: ignore[no-untyped-call]
     return hiddens
 
 

@@ -53,5 +53,6 @@ class LanguageModelSuccessor:
         # The last level's new states get numbers past the vocabulary: the model never reads them.
         free = [name for name in self.names if name not in text]
         free += range(self.notation.size, self.notation.size + self.notation.new_states)
-        naming = dict(zip(self.notation.new_tokens, free, strict=False))
+        new = [token for token in self.notation.new_tokens if token in addition]
+        naming = dict(zip(new, free, strict=False))
         return text + [naming.get(token, token) for token in addition]
