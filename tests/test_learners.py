@@ -84,6 +84,20 @@ def test_without_early_stopping_the_whole_budget_is_spent():
     assert (outcome.steps, outcome.report["errors"]) == (720, 0)
 
 
+def test_weights_that_have_lost_their_fit_give_way_to_the_latest_that_had_it():
+    task = Dyck1()
+    each = lesson(task, 0, 1)
+    (fitted,) = learner().fit(task.space, [each])
+    replica = Replica(Recurrent("rnn", 16), task.space, each)
+    good = torch.cat([torch.tensor(array).flatten() for array in fitted.value.values()])
+    replica.promising += [(50, -good), (100, 0 * good)]
+    replica.finish((250, 0 * good))
+    assert (replica.kept_step, replica.errors) == (250, 150)
+    replica.promising += [(150, good), (200, good), (250, 0 * good)]
+    replica.finish((300, 0 * good))
+    assert (replica.kept_step, replica.errors) == (200, 0)
+
+
 def test_seeds_differ_and_a_start_is_taken_up():
     task = Dyck1()
     data = lesson(task, 0, 2).data

@@ -1,10 +1,20 @@
 """One base model in training: its data, its random stream and its history."""
 
+from collections import deque
+
+from torch import Tensor
+from torch.nn.utils import vector_to_parameters
+
 from peanobench.core.data import Batch, Ints, Space, wrong_examples
 from peanobench.core.protocols import Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.network import Network, load_weights, seeded_torch
 from peanobench.models.architecture import Architecture
+
+Checkpoint = tuple[int, Tensor]
+"""A step, and the weights after it as one vector."""
+
+CHECKPOINTS = 10
 
 
 class Replica:
@@ -17,15 +27,23 @@ class Replica:
             load_weights(self.module, lesson.start)
         self.steps: list[int] = []
         self.losses: list[float] = []
-        self.errors = len(self.data)
+        self.promising: deque[Checkpoint] = deque(maxlen=CHECKPOINTS)
+        self.kept_step, self.errors = 0, len(self.data)
 
     def draw(self, updates: int, batch_size: int) -> tuple[Ints, Ints]:
         """The inputs and targets of the next `updates` batches."""
         picks = self._rng.integers(len(self.data), size=(updates, batch_size))
         return self.data.inputs[picks], self.data.targets[picks]
 
-    def check(self) -> bool:
-        """Count the `errors` of `module` on the whole training set. True if there are none."""
+    def adopt(self, checkpoint: Checkpoint) -> bool:
+        """Put these weights in `module`. True if they make no error on the whole training set."""
+        self.kept_step, weights = checkpoint
+        vector_to_parameters(weights, self.module.parameters())
         outputs = Network(self.module)(self.data.inputs)
         self.errors = int(wrong_examples(outputs, self.data.targets).sum())
         return self.errors == 0
+
+    def finish(self, last: Checkpoint) -> None:
+        """A fit comes and goes as training runs on. Keep the latest that fits, or else the last."""
+        if not any(map(self.adopt, [last, *reversed(self.promising)])) and self.promising:
+            self.adopt(last)

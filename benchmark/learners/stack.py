@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
+from torch.nn.utils import parameters_to_vector
 
 from peanobench.core.data import PAD, Ints, Space
 from peanobench.learners.replica import Replica
@@ -91,15 +91,19 @@ class Stack(LightningModule):
         return losses.detach()
 
     def _review(self, row: int, step: int, losses: Tensor, shares: Tensor) -> None:
-        replica, last = self.active[row], step == self.settings.max_steps
+        replica = self.active[row]
         replica.steps.append(step)
         replica.losses.append(float((losses * shares).sum()) / len(losses))
+        # A copy, since AdamW goes on moving the rows of replicas that have stopped.
+        checkpoint = step, self.weights[row].detach().clone()
+        if step == self.settings.max_steps:
+            replica.finish(checkpoint)
         # Checking the whole training set is dear, so wait for a round in which every right label
         # got more than half the probability.
-        if last or (self.settings.early_stop and losses.max() < math.log(2)):
-            # A copy, since AdamW goes on moving the rows of replicas that have stopped.
-            vector_to_parameters(self.weights[row].detach().clone(), replica.module.parameters())
-            if replica.check() or last:
+        elif losses.max() < math.log(2):
+            if not self.settings.early_stop:
+                replica.promising.append(checkpoint)
+            elif replica.adopt(checkpoint):
                 del self.active[row]
 
 

@@ -49,6 +49,7 @@ def _outcome(replica: Replica) -> Outcome[State]:
         reason=reason if errors else None,
         report={
             "steps": steps,
+            "kept_step": replica.kept_step,
             "examples": examples,
             "errors": errors,
             "parameters": sum(parameter.numel() for parameter in replica.module.parameters()),
