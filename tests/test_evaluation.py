@@ -106,7 +106,8 @@ def test_overlap_goes_by_content_whatever_the_padding():
         return Batch(encode(words), np.zeros(len(words), int))
 
     training = {1: batch("()", ""), 2: batch("(())()()", "((")}
-    assert overlap(batch("()", "((", "(", "(())"), training) == 0.5
+    tests = {1: batch("()", "((", "(", "(())"), 2: batch("(())()()")}
+    assert overlap(tests, training) == {1: 0.5, 2: 1}
 
 
 def test_data_depends_on_version_seed_and_level_alone():

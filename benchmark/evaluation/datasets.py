@@ -36,8 +36,13 @@ class Datasets:
         return stream(self.name, self.version, *purpose)
 
 
-def overlap(test: Batch, training: Levels) -> float:
-    """The share of test examples whose input occurs in training, at any level."""
-    inputs = Batch.join([test, *training.values()]).inputs
-    seen = {row.tobytes() for row in inputs[len(test) :]}
-    return sum(row.tobytes() in seen for row in inputs[: len(test)]) / len(test)
+def overlap(tests: Levels, training: Levels) -> dict[int, float]:
+    """For each of `tests`, the share of its inputs that occur in training, at any level."""
+    # Joining pads them all alike, so that equal inputs have equal bytes.
+    inputs = Batch.join([*tests.values(), *training.values()]).inputs
+    *tested, trained = np.split(inputs, np.cumsum([len(test) for test in tests.values()]))
+    seen = {row.tobytes() for row in trained}
+    return {
+        level: sum(row.tobytes() in seen for row in rows) / len(rows)
+        for level, rows in zip(tests, tested, strict=True)
+    }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from peanobench.core.data import Levels
+from peanobench.core.data import Batch, Levels
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Hypothesis, OutOfReach, Solution
 from peanobench.evaluation.datasets import Datasets, overlap
@@ -29,14 +29,15 @@ class Evaluator:
         """The scores of each seed. Seeds go together so that a test set is drawn only once."""
         entrants = {seed: _Entrant(solution) for seed, solution in solutions.items()}
         task = self.datasets.task
+        easy_tests: dict[int, Batch] = {}
         for level in progress(levels_to_test(self.depth, self.horizon), "scoring", "level"):
             batch, reference = self.datasets.test(level), task.reference(level)
-            for seed, entrant in entrants.items():
+            for entrant in entrants.values():
                 for card, hypothesis in entrant.at(level):
                     card.test(level, hypothesis, batch)
                     card.compare(level, hypothesis, reference)
-                if level <= self.depth:
-                    entrant.overlap[level] = overlap(batch, training[seed])
+            if level <= self.depth:
+                easy_tests[level] = batch
         if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
             for entrant in entrants.values():
                 for card, hypothesis in entrant.at(self.depth):
@@ -45,14 +46,17 @@ class Evaluator:
             for entrant in entrants.values():
                 for card, hypothesis in entrant.at(self.exact_level):
                     card.compare(self.exact_level, hypothesis, reference)
-        return {seed: self._scores(entrant) for seed, entrant in entrants.items()}
+        return {
+            seed: self._scores(entrant, overlap(easy_tests, training[seed]))
+            for seed, entrant in entrants.items()
+        }
 
-    def _scores(self, entrant: "_Entrant") -> dict[str, Any]:
+    def _scores(self, entrant: "_Entrant", shares_seen: dict[int, float]) -> dict[str, Any]:
         protocol = self.depth, self.decay, self.reach_threshold
         return {
             **entrant.card.summary(*protocol),
             **entrant.card.details(),
-            "overlap": entrant.overlap,
+            "overlap": shares_seen,
             "stages": {name: card.summary(*protocol) for name, (card, _) in entrant.stages.items()},
         }
 
@@ -63,7 +67,6 @@ class _Entrant:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.card = solution, Scorecard()
         self.stages = {name: (Scorecard(), model) for name, model in solution.stages().items()}
-        self.overlap: dict[int, float] = {}
 
     def at(self, level: int) -> list[tuple[Scorecard, Hypothesis]]:
         try:
