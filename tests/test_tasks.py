@@ -22,25 +22,29 @@ def split(batch):
     return [w for w in words if is_balanced(w)], [w for w in words if not is_balanced(w)]
 
 
+def valid_half(batch, level, n):
+    """The valid words, once they are found to be half of all, and no word too long."""
+    valid, invalid = split(batch)
+    assert (len(valid), len(invalid)) == (n - n // 2, n // 2)
+    assert max(map(len, valid + invalid)) <= max(20, 2 * level + 12)
+    return valid
+
+
 @tasks
 @draws
 @settings(max_examples=50)
 def test_training_words_stay_within_the_level(task, level, n, seed):
-    valid, invalid = split(task.sample(level, n, stream(seed)))
-    assert (len(valid), len(invalid)) == (n - n // 2, n // 2)
+    valid = valid_half(task.sample(level, n, stream(seed)), level, n)
     assert "" in valid
     assert max(max(heights(word)) for word in valid) <= level
-    assert max(map(len, valid + invalid)) <= max(20, 2 * level + 12)
 
 
 @tasks
 @draws
 @settings(max_examples=50)
 def test_test_positives_are_at_exactly_the_level(task, level, n, seed):
-    valid, invalid = split(task.sample_test(level, n, stream(seed)))
-    assert (len(valid), len(invalid)) == (n - n // 2, n // 2)
+    valid = valid_half(task.sample_test(level, n, stream(seed)), level, n)
     assert {max(heights(word)) for word in valid} == {level}
-    assert max(map(len, valid + invalid)) <= max(20, 2 * level + 12)
 
 
 @tasks

@@ -8,7 +8,7 @@ from peanobench.cli.words import UNANSWERED, answer, read_words
 from peanobench.config.settings import build_method
 from peanobench.config.stored import restore
 from peanobench.core.data import Space
-from peanobench.core.errors import BadInput
+from peanobench.core.errors import BadInput, check_range
 from peanobench.core.limits import MAX_LEVEL
 from peanobench.core.protocols import Hypothesis, OutOfReach
 from peanobench.store.folder import Store
@@ -29,10 +29,8 @@ def main(arguments: list[str]) -> None:
         help="let this level's model answer; without it a successor grows as each input needs",
     )
     options = parser.parse_args(arguments)
-    if options.level is not None and not 1 <= options.level <= MAX_LEVEL:
-        raise BadInput(
-            f"--level {options.level} is out of range: it must be from 1 to {MAX_LEVEL:,}"
-        )
+    if options.level is not None:
+        check_range(f"--level {options.level}", options.level, 1, MAX_LEVEL)
     record = options.store.find(options.id)
     if record["status"] != "ok":
         raise BadInput(f"record {record['id']} has no model, as its run crashed: {record['error']}")

@@ -8,7 +8,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from peanobench.conf.schema import DESCRIPTORS
 from peanobench.core import limits
-from peanobench.core.errors import BadInput, unknown
+from peanobench.core.errors import BadInput, check_range, unknown
 
 
 def validate(config: DictConfig) -> None:
@@ -65,6 +65,4 @@ def _check_value(key: str, value: Any, rules: Mapping[str, Any]) -> None:
     if "choices" in rules and value not in rules["choices"]:
         raise unknown(key, value, rules["choices"])
     if "range" in rules:
-        low, high = rules["range"]
-        if not low <= value <= high:
-            raise BadInput(f"{key}={value} is out of range: it must be from {low:,} to {high:,}")
+        check_range(f"{key}={value}", value, *rules["range"])

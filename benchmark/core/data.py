@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
+Word = tuple[int, ...]
 
 FORMS = ("word", "positions", "grid", "seq2seq")
 

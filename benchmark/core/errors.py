@@ -18,3 +18,9 @@ def unknown(what: str, given: str, valid: Iterable[str]) -> BadInput:
     nearest = difflib.get_close_matches(given.lower(), choices, n=1, cutoff=0)
     hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
     return BadInput(f"unknown {what} {given!r}{hint}\nvalid: {', '.join(choices) or 'none'}")
+
+
+def check_range(given: str, value: float, low: float, high: float) -> None:
+    """Refuse `value` outside `low` to `high`. `given` is how the user wrote it."""
+    if not low <= value <= high:
+        raise BadInput(f"{given} is out of range: it must be from {low:,} to {high:,}")

@@ -12,14 +12,13 @@ from peanobench.core.data import (
     REJECT,
     Ints,
     Space,
+    Word,
     mistakes,
     pad_words,
     word_lengths,
     wrong_examples,
 )
 from peanobench.core.protocols import Hypothesis, Outcome
-
-Word = tuple[int, ...]
 
 
 class _OverBudget(Exception):

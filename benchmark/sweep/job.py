@@ -30,17 +30,17 @@ def run_job(config: DictConfig) -> bool:
     seeds, store = checked_seeds([plain(config.seed)]), Store(config.store)
     log.info("%s seed=%s", *titles([settings]), ",".join(map(str, seeds)))
     try:
-        results = train_and_score(settings, seeds)
+        results, well = train_and_score(settings, seeds), True
     except Exception as error:
         log.exception("the job crashed")
         message, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
-        results = [
-            (new_record(settings, seed, status="failed", error=message, traceback=trace), None)
+        crashed = (
+            new_record(settings, seed, status="failed", error=message, traceback=trace)
             for seed in seeds
-        ]
-    well = all(record["status"] == "ok" for record, _ in results)
-    # A rerun that crashes must not cost a finished record.
-    results = [result for result in results if well or not store.is_done(result[0]["id"])]
+        )
+        # A rerun that crashes must not cost a finished record.
+        results = [(record, None) for record in crashed if not store.is_done(record["id"])]
+        well = False
     try:
         for record, state in results:
             store.save(record, state)

@@ -3,6 +3,7 @@
 import logging
 import shlex
 from collections import defaultdict
+from pathlib import Path
 
 from hydra.core.utils import JobReturn
 from hydra.plugins.launcher import Launcher
@@ -44,7 +45,7 @@ def run_plan(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) 
 
 
 def _prepare_stores(plan: list[Configuration]) -> list[Store]:
-    cells: dict[object, list[Record]] = defaultdict(list)
+    cells: dict[Path, list[Record]] = defaultdict(list)
     for configuration in plan:
         settings = configuration.settings
         names = {group: settings[group]["name"] for group in ("task", "method", "model")}
@@ -52,11 +53,11 @@ def _prepare_stores(plan: list[Configuration]) -> list[Store]:
             {"id": id_, **names, "depth": settings["depth"], "seed": seed}
             for seed, id_ in configuration.ids.items()
         ]
-    stores = {configuration.store.root: configuration.store for configuration in plan}
-    for root, store in stores.items():
+    stores = [Store(root) for root in cells]
+    for store in stores:
         store.prepare()
-        store.save_manifest(cells[root])
-    return list(stores.values())
+        store.save_manifest(cells[store.root])
+    return stores
 
 
 def _went_well(job: JobReturn) -> bool:

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-Word = tuple[int, ...]
+from peanobench.core.data import Word
 
 MAX_ANCESTOR = 3
 MAX_ADDRESS_LENGTH = 3

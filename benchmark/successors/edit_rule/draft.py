@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from peanobench.automata.table import NOWHERE, Automaton, breadth_first
+from peanobench.core.data import Word
 from peanobench.core.limits import MAX_STATES
-from peanobench.successors.edit_rule.actions import FROM_START, Action, Verb, Word
+from peanobench.successors.edit_rule.actions import FROM_START, Action, Verb
 from peanobench.successors.edit_rule.features import Features, follow, probes, surroundings
 
 # A rule whose new states keep making new states would never finish its step.

@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import product
 
 from peanobench.automata.table import NOWHERE
-from peanobench.successors.edit_rule.actions import Word
+from peanobench.core.data import Word
 
 Value = int | Word
 Features = tuple[Value, ...]

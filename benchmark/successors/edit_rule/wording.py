@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from peanobench.automata.table import NOWHERE
-from peanobench.core.data import Space
-from peanobench.successors.edit_rule.actions import FROM_START, Action, Verb, Word
+from peanobench.core.data import Space, Word
+from peanobench.successors.edit_rule.actions import FROM_START, Action, Verb
 from peanobench.successors.edit_rule.features import FIRST_PROBE, PATH, SYMBOL, Leads, probes
 from peanobench.successors.edit_rule.tree import Test, Tree
 
