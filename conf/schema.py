@@ -48,6 +48,13 @@ class Dyck1PaperConfig(TaskConfig):
 
 
 @dataclass(kw_only=True)
+class CountingConfig(TaskConfig):
+    distractors: bool = MISSING
+    max_start: int = between(0, 9)
+    modulus: int | None = None
+
+
+@dataclass(kw_only=True)
 class ModelConfig(Component):
     description: str = ""
     family: str = MISSING
@@ -84,6 +91,11 @@ class LanguageModelConfig(Component):
     batch_size: int = between(1, MAX_BATCH)
     learning_rate: float = between(0, 1000)
     weight_decay: float = between(0, 1000)
+
+
+@dataclass(kw_only=True)
+class SuccessorRpniConfig(MethodConfig):
+    inducer: Component = MISSING
 
 
 @dataclass(kw_only=True)
@@ -147,9 +159,11 @@ def register() -> None:
         **DESCRIPTORS,
         "run": RunConfig,
         "dyck1_paper": Dyck1PaperConfig,
+        "counting": CountingConfig,
         "recurrent": RecurrentConfig,
         "successor": SuccessorConfig,
         "successor_lm": SuccessorLmConfig,
+        "successor_rpni": SuccessorRpniConfig,
         "logger": Component,
         "wandb": WandbConfig,
     }

@@ -6,7 +6,9 @@ from helpers import AtGround, encode, learner
 from peanobench.core.protocols import Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.replica import Replica
+from peanobench.models.readout import SURE, Ordinal
 from peanobench.models.recurrent import Recurrent
+from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 
 cells = pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
@@ -48,8 +50,17 @@ def test_stacked_training_matches_a_plain_loop_on_torchs_own_layers(cell, task):
         assert outcome.curves["loss"] == [(8, mean_loss)]
 
 
+def test_the_ordinal_readout_rounds_and_charges_for_distance():
+    scores = torch.tensor([[-3.0], [0.49], [6.51], [1e30], [torch.nan]])
+    assert Ordinal().answers(scores).tolist() == [0, 0, 7, 2**62, -1]
+    losses = Ordinal().losses(torch.tensor([[2.5], [5.0], [9.0]]), torch.tensor([3, 3, -1]))
+    assert (losses / SURE).tolist() == pytest.approx([1, 16, 0])
+
+
 @cells
-@tasks
+@pytest.mark.parametrize(
+    "task", [Dyck1(), AtGround(), Counting()], ids=["word", "positions", "numerals"]
+)
 @pytest.mark.parametrize(("hidden", "batch_size"), [(16, 32), (10, 30), (1, 1), (33, 70)])
 def test_a_replica_is_bit_identical_alone_and_stacked(cell, task, hidden, batch_size):
     trainer = learner(cell, hidden, max_steps=12, batch_size=batch_size)

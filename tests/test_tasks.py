@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import numpy as np
@@ -5,95 +6,100 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import all_words, heights, is_balanced, texts
+from helpers import all_words
+from peanobench.core.data import wrong_examples
 from peanobench.core.errors import BadInput
 from peanobench.core.randomness import stream
-from peanobench.tasks.dyck1 import Dyck1
-from peanobench.tasks.dyck1_paper import Dyck1Paper
+from peanobench.tasks.anbn import Anbn
+from peanobench.tasks.counting import Counting
+from peanobench.tasks.dyck2 import Dyck2
 
-tasks = pytest.mark.parametrize("task", [Dyck1(), Dyck1Paper()], ids=["dyck1", "dyck1_paper"])
-draws = given(level=st.integers(1, 30), n=st.integers(2, 80), seed=st.integers(0, 1000))
-
-
-def split(batch):
-    """Valid and invalid words, once their labels are found to be true."""
-    words = texts(batch.inputs)
-    assert batch.targets.tolist() == [is_balanced(word) for word in words]
-    return [w for w in words if is_balanced(w)], [w for w in words if not is_balanced(w)]
+draws = {"level": st.integers(1, 9), "n": st.integers(2, 60), "seed": st.integers(0, 1000)}
 
 
-def valid_half(batch, level, n):
-    """The valid words, once they are found to be half of all, and no word too long."""
-    valid, invalid = split(batch)
-    assert (len(valid), len(invalid)) == (n - n // 2, n // 2)
-    assert max(map(len, valid + invalid)) <= max(20, 2 * level + 12)
-    return valid
+def spelled(task, inputs):
+    return ["".join(task.space.symbols[symbol] for symbol in row if symbol >= 0) for row in inputs]
 
 
-@tasks
-@draws
-@settings(max_examples=50)
-def test_training_words_stay_within_the_level(task, level, n, seed):
-    valid = valid_half(task.sample(level, n, stream(seed)), level, n)
-    assert "" in valid
-    assert max(max(heights(word)) for word in valid) <= level
+def anbn_level(word):
+    """The lowest level at which `word` is valid, or None."""
+    return (
+        len(word) // 2 if re.fullmatch("a+b+", word) and 2 * word.count("a") == len(word) else None
+    )
 
 
-@tasks
-@draws
-@settings(max_examples=50)
-def test_test_positives_are_at_exactly_the_level(task, level, n, seed):
-    valid = valid_half(task.sample_test(level, n, stream(seed)), level, n)
-    assert {max(heights(word)) for word in valid} == {level}
+def dyck2_level(word):
+    depths = np.cumsum([0] + [1 if symbol in "([" else -1 for symbol in word])
+    while "()" in word or "[]" in word:
+        word = word.replace("()", "").replace("[]", "")
+    return None if word else depths.max()
 
 
-@tasks
-def test_the_length_control_is_shallow_and_long(task):
-    valid, invalid = split(task.sample_long(4, 52, 200, stream(0)))
-    assert {max(heights(word)) for word in valid} == {4}
-    assert 103 <= min(map(len, valid + invalid)) <= max(map(len, valid + invalid)) <= 116
+languages = pytest.mark.parametrize(
+    ("task", "level_of"), [(Anbn(), anbn_level), (Dyck2(), dyck2_level)], ids=["anbn", "dyck2"]
+)
 
 
-@tasks
-def test_the_reference_accepts_balanced_words_up_to_its_depth(task):
-    words = all_words(2, 10)
-    expected = [is_balanced(word) and max(heights(word)) <= 3 for word in texts(words)]
-    assert task.reference(3)(words).tolist() == expected
+@languages
+@given(**draws)
+@settings(max_examples=40)
+def test_positives_are_of_the_level_and_negatives_of_none(task, level_of, level, n, seed):
+    for sample, lowest in (task.sample, 0), (task.sample_test, level):
+        batch = sample(level, n, stream(seed))
+        levels = [level_of(word) for word in spelled(task, batch.inputs)]
+        assert batch.targets.tolist() == [each is not None for each in levels]
+        assert (len(batch), levels.count(None)) == (n, n // 2)
+        assert all(lowest <= each <= level for each in levels if each is not None)
 
 
-@pytest.mark.parametrize("level", [1, 2, 3, 4, 52])
-def test_no_shortcut_tells_test_negatives_from_positives(level):
-    batch = Dyck1().sample_test(level, 400, stream(level))
-    valid, invalid = split(batch)
-    for clue in len, lambda w: max(heights(w)), lambda w: w[0], lambda w: w[-1]:
-        assert Counter(map(clue, valid)) == Counter(map(clue, invalid))
-    level_at_end = [heights(word)[-1] == 0 for word in texts(batch.inputs)]
-    assert Counter(zip(batch.kinds, level_at_end, strict=True)) == {
-        ("valid", True): 200,
-        ("order", True): 100,
-        ("count", False): 100,
-    }
+@languages
+def test_the_reference_accepts_the_words_up_to_its_level(task, level_of):
+    words = all_words(len(task.space.symbols), 6)
+    levels = map(level_of, spelled(task, words))
+    assert task.reference(2)(words).tolist() == [each in (0, 1, 2) for each in levels]
 
 
-def test_dyck1_trains_on_every_kind_of_negative():
-    kinds = set(Dyck1().sample(3, 100, stream(0)).kinds)
-    assert kinds == {"valid", "delete", "insert", "flip", "splice", "order", "count"}
+def test_neither_length_nor_depth_gives_away_a_test_negative():
+    assert set(map(len, spelled(Anbn(), Anbn().sample_test(7, 100, stream(0)).inputs))) == {14}
+    batch = Dyck2().sample_test(7, 100, stream(0))
+    for word, kind in zip(spelled(Dyck2(), batch.inputs), batch.kinds, strict=True):
+        assert dyck2_level(word.replace("[", "(").replace("]", ")")) == 7
+        counts = Counter(word)
+        assert (counts["("] == counts[")"]) == (kind != "mismatch")
 
 
-def test_level_1_has_eleven_valid_words():
-    valid, _ = split(Dyck1().sample(1, 1000, stream(0)))
-    assert set(valid) == {"()" * pairs for pairs in range(11)}
+def test_dyck2_has_no_reference_where_it_would_be_too_large():
+    assert (len(Dyck2().reference(12)), Dyck2().reference(13)) == (2**13 - 1, None)
 
 
-def test_shortcuts_score_well_on_the_papers_recipe():
-    batch = Dyck1Paper().sample_test(4, 4000, stream(0))
-    words = texts(batch.inputs)
-    parity = np.mean([len(word) % 2 == 0 for word in words] == batch.targets)
-    counts = np.mean([heights(word)[-1] == 0 for word in words] == batch.targets)
-    assert (parity, counts) == pytest.approx((0.75, 0.875), abs=0.02)
+@given(
+    st.booleans(), st.integers(0, 9), st.none() | st.integers(2, 12), st.fixed_dictionaries(draws)
+)
+@settings(max_examples=60)
+def test_counting_labels_every_prefix_with_its_count(distractors, max_start, modulus, draw):
+    task, (level, n, seed) = Counting(distractors, max_start, modulus), map(draw.get, draws)
+    for sample in task.sample, task.sample_test:
+        batch = sample(level, n, stream(seed))
+        totals = []
+        for word, targets in zip(spelled(task, batch.inputs), batch.targets, strict=True):
+            assert re.fullmatch(
+                (r"\d" if max_start else "") + ("[ab]*" if distractors else "a*"), word
+            )
+            counts = np.cumsum([0] + [int({"a": 1, "b": 0}.get(each, each)) for each in word])
+            assert targets[targets >= 0].tolist() == (counts % (modulus or 99)).tolist()
+            totals.append(counts[-1])
+        assert max(totals) <= max_start + level
+        assert not wrong_examples(task.reference(level)(batch.inputs), batch.targets).any()
+    assert set(totals) == {max_start + level}
 
 
-@pytest.mark.parametrize("weights", [[], [1, 1], [0, 0, 0, 0], [-1, 1, 1, 1], [np.nan, 1, 1, 1]])
-def test_bad_corruption_weights_are_refused(weights):
-    with pytest.raises(BadInput, match="four weights"):
-        Dyck1Paper(weights)
+def test_countings_length_control_is_long_and_low():
+    words = spelled(Counting(), Counting().sample_long(4, 52, 50, stream(0)).inputs)
+    assert {word.count("a") for word in words} == {4}
+    assert min(map(len, words)) >= 52
+    assert Counting(distractors=False).sample_long(4, 52, 50, stream(0)) is None
+
+
+def test_a_modulus_under_two_is_refused():
+    with pytest.raises(BadInput, match="modulus"):
+        Counting(modulus=1)

@@ -4,10 +4,10 @@ import logging
 import sys
 
 from peanobench.cli.arguments import Parser
-from peanobench.cli.words import UNANSWERED, answer, read_words
+from peanobench.cli.words import answer, read_words
 from peanobench.config.settings import build_method
 from peanobench.config.stored import restore
-from peanobench.core.data import Space
+from peanobench.core.data import UNANSWERED, Space
 from peanobench.core.errors import BadInput, check_range
 from peanobench.core.limits import MAX_LEVEL
 from peanobench.core.protocols import Hypothesis, OutOfReach
@@ -35,11 +35,12 @@ def main(arguments: list[str]) -> None:
     if record["status"] != "ok":
         raise BadInput(f"record {record['id']} has no model, as its run crashed: {record['error']}")
     stored = record["space"]
-    space = Space(stored["form"], tuple(stored["symbols"]), tuple(stored["labels"]))
+    labels = stored["labels"] and tuple(stored["labels"])
+    space = Space(stored["form"], tuple(stored["symbols"]), labels)
     words = read_words(options.file, space)
     answers = answer(words, _hypothesis(options.store, record, space, options.level), space)
-    sys.stdout.writelines(" ".join(labels) + "\n" for labels in answers)
-    if unanswered := sum(UNANSWERED in labels for labels in answers):
+    sys.stdout.writelines(" ".join(line) + "\n" for line in answers)
+    if unanswered := sum(UNANSWERED in line for line in answers):
         log.warning("warning: the model has no answer (%s) for %d inputs", UNANSWERED, unanswered)
 
 
@@ -48,6 +49,8 @@ def _hypothesis(store: Store, record: Record, space: Space, level: int | None) -
     solution = build_method(restore(record["config"])).load(space, state)
     if record["failed_stage"]:
         log.warning("warning: this run failed at %s (%s)", record["failed_stage"], record["reason"])
+    elif (report := record["report"].get("successor", {})).get("verdict") == "unchecked":
+        log.warning("warning: this run's rule is unchecked: %s", report["grounds"])
     try:
         return solution.at(level)
     except OutOfReach as limit:

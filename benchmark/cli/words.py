@@ -1,17 +1,15 @@
 """The text form of sequence tasks: one input a line, one answer a line."""
 
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 from peanobench.core import limits
-from peanobench.core.data import NO_ANSWER, Ints, Space, pad_words
+from peanobench.core.data import Ints, Space, label_text, pad_words
 from peanobench.core.errors import BadInput
+from peanobench.core.files import read_text
 from peanobench.core.protocols import Hypothesis
 
-UNANSWERED = "?"
 # Words of like length are answered together, up to this many symbols with padding.
 GROUP_SYMBOLS = 2**22
 
@@ -40,27 +38,17 @@ def read_words(file: str, space: Space) -> list[Ints]:
 
 def answer(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list[str]]:
     """For each word its label, or for a per-position task the label after each symbol."""
-    labels = dict(enumerate(space.labels)) | {NO_ANSWER: UNANSWERED}
     answers: list[list[str]] = [[] for _ in words]
     for group in _groups(words):
         outputs = hypothesis(pad_words([words[index] for index in group]))
         for index, output in zip(group, outputs.tolist(), strict=True):
             scored = [output] if space.form == "word" else output[1 : len(words[index]) + 1]
-            answers[index] = [labels[label] for label in scored]
+            answers[index] = [label_text(space, each) for each in scored]
     return answers
 
 
 def _lines(file: str) -> list[str]:
-    source = sys.stdin.fileno() if file == "-" else Path(file)
-    try:
-        with open(source, encoding="utf-8-sig", closefd=file != "-") as stream:
-            text = stream.read(limits.MAX_INPUT_CHARACTERS + 1)
-    except OSError as error:
-        raise BadInput(f"cannot read {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    if len(text) > limits.MAX_INPUT_CHARACTERS:
-        raise BadInput(f"{file} is past the limit of {limits.MAX_INPUT_CHARACTERS:,} characters")
+    text = read_text(file, limits.MAX_INPUT_CHARACTERS)
     lines = text.removesuffix("\n").split("\n", limits.MAX_INPUT_LINES) if text else []
     if len(lines) > limits.MAX_INPUT_LINES:
         raise BadInput(f"{file} is past the limit of {limits.MAX_INPUT_LINES:,} lines")

@@ -18,6 +18,8 @@ PAD = -1
 NO_ANSWER = -1
 """In outputs: the hypothesis has no answer. Wrong wherever it is scored."""
 
+UNANSWERED = "?"
+
 REJECT = 0
 """The label of a word that is not in the language."""
 
@@ -32,11 +34,13 @@ class Space:
     - positions: (n, T) and (n, T + 1), a label for each prefix, the empty one first.
     - grid: (n, rows, columns) both.
     - seq2seq: (n, T) and (n, U), where U does not depend on the answer.
+
+    `labels` is None for the numerals 0, 1, 2, ..., which have an order and no end.
     """
 
     form: str
     symbols: tuple[str, ...]
-    labels: tuple[str, ...]
+    labels: tuple[str, ...] | None
 
     def __post_init__(self) -> None:
         if self.form not in FORMS:
@@ -73,6 +77,12 @@ class Batch:
 
 
 Levels = Mapping[int, Batch]
+
+
+def label_text(space: Space, output: int) -> str:
+    if output == NO_ANSWER:
+        return UNANSWERED
+    return str(output) if space.labels is None else space.labels[output]
 
 
 def pad_words(words: Sequence[Sequence[int] | Ints]) -> Ints:

@@ -9,7 +9,7 @@ class BadInput(Exception):
 
 
 class RunFailed(Exception):
-    """A job crashed. The command exits with 1."""
+    """A job crashed, or a check failed. The command exits with 1."""
 
 
 def unknown(what: str, given: str, valid: Iterable[str]) -> BadInput:

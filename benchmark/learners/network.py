@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from peanobench.core.data import Ints
+from peanobench.core.data import Ints, Space
 from peanobench.core.protocols import State
+from peanobench.models.readout import readout_for
 
 # One forward pass takes at most this many examples, and this many input cells.
 CHUNK_EXAMPLES = 500
@@ -16,17 +17,18 @@ CHUNK_CELLS = 2**23
 
 
 class Network:
-    """The hypothesis of `module`: its most likely label at each output."""
+    """The hypothesis of `module`: the label that its scores stand for, at each output."""
 
-    def __init__(self, module: nn.Module) -> None:
-        self.module = module.eval()
+    def __init__(self, module: nn.Module, space: Space) -> None:
+        self.module, self.readout = module.eval(), readout_for(space)
 
     def __call__(self, inputs: Ints) -> Ints:
         cells = int(np.prod(inputs.shape[1:]))
         size = max(1, min(CHUNK_EXAMPLES, CHUNK_CELLS // max(cells, 1)))
         with one_thread(), torch.inference_mode():
             chunks = torch.tensor(inputs).split(size)
-            return torch.cat([self.module(chunk.long()).argmax(-1) for chunk in chunks]).numpy()
+            scores = (self.module(chunk.long()).movedim(-1, 1) for chunk in chunks)
+            return torch.cat([self.readout.answers(each) for each in scores]).numpy()
 
 
 def weights_of(module: nn.Module) -> State:

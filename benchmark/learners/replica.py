@@ -23,6 +23,7 @@ class Replica:
         self.data = Batch.join(lesson.data.values())
         with seeded_torch(self._rng):
             self.module = architecture.build(space)
+        self._network = Network(self.module, space)
         if lesson.start is not None:
             load_weights(self.module, lesson.start)
         self.steps: list[int] = []
@@ -39,7 +40,7 @@ class Replica:
         """Put these weights in `module`. True if they make no error on the whole training set."""
         self.kept_step, weights = checkpoint
         vector_to_parameters(weights, self.module.parameters())
-        outputs = Network(self.module)(self.data.inputs)
+        outputs = self._network(self.data.inputs)
         self.errors = int(wrong_examples(outputs, self.data.targets).sum())
         return self.errors == 0
 

@@ -18,6 +18,7 @@ from peanobench.core.data import PAD, Ints, Space
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
 from peanobench.models.architecture import Architecture
+from peanobench.models.readout import SURE, readout_for
 
 # The floats in one turn of torch's widest loop: two AVX-512 vectors.
 LANES = 32
@@ -38,6 +39,7 @@ class Stack(LightningModule):
         super().__init__()
         self.automatic_optimization = False
         self.architecture, self.space, self.settings = architecture, space, settings
+        self.readout = readout_for(space)
         self.rounds = math.ceil(settings.max_steps / ROUND)
         self.active = dict(enumerate(replicas))
         self.shapes = {name: p.shape for name, p in replicas[0].module.named_parameters()}
@@ -79,9 +81,7 @@ class Stack(LightningModule):
 
     def _update(self, rows: Tensor, inputs: Tensor, targets: Tensor, shares: Tensor) -> Tensor:
         """Returns the losses by (replica, position, example)."""
-        losses = nn.functional.cross_entropy(
-            self(rows, inputs), targets.long(), ignore_index=PAD, reduction="none"
-        ).view_as(shares)
+        losses = self.readout.losses(self(rows, inputs), targets).view_as(shares)
         # A sum over replicas, so that each gets the gradient that it would have alone.
         total = (losses * shares)[: len(self.active)].sum()
         (gradients,) = torch.autograd.grad(total, self.weights)
@@ -98,9 +98,8 @@ class Stack(LightningModule):
         checkpoint = step, self.weights[row].detach().clone()
         if step == self.settings.max_steps:
             replica.finish(checkpoint)
-        # Checking the whole training set is dear, so wait for a round in which every right label
-        # got more than half the probability.
-        elif losses.max() < math.log(2):
+        # Checking the whole training set is dear, so wait for a round without a mistake.
+        elif losses.max() < SURE:
             if not self.settings.early_stop:
                 replica.promising.append(checkpoint)
             elif replica.adopt(checkpoint):

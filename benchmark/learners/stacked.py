@@ -37,7 +37,7 @@ class StackedLearner:
     def load(self, space: Space, state: State) -> Network:
         module = self.model.build(space)
         load_weights(module, state)
-        return Network(module)
+        return Network(module, space)
 
 
 def _outcome(replica: Replica) -> Outcome[State]:

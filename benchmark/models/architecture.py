@@ -12,10 +12,10 @@ class Architecture(Protocol):
     """One network, in two forms that compute the same thing."""
 
     def build(self, space: Space) -> nn.Module:
-        """A fresh network from inputs (n, ...) to logits (n, ..., labels)."""
+        """A fresh network from inputs (n, ...) to scores (n, ..., width of the readout)."""
 
     def stacked(self, space: Space, weights: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
-        """Many networks at once: inputs (replicas, ..., n) to logits (replicas, labels, ..., n).
+        """Many networks at once: inputs (replicas, ..., n) to scores (replicas, width, ..., n).
 
         `weights` has the parameters of `build`, each with a first axis of replicas.
         """

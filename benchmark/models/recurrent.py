@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from peanobench.core.data import PAD, Space
 from peanobench.models.cells import CELLS
+from peanobench.models.readout import readout_for
 from peanobench.models.unroll import unroll
 
 # Long words are read this many symbols at a time, to bound the memory of hidden states.
@@ -53,7 +54,7 @@ class RecurrentNetwork(nn.Module):
         super().__init__()
         self.space = space
         self.layer = CELLS[cell].layer(len(space.symbols) + 1, hidden, batch_first=True)
-        self.readout = nn.Linear(hidden, len(space.labels))
+        self.readout = nn.Linear(hidden, readout_for(space).width)
 
     def forward(self, inputs: Tensor) -> Tensor:
         carry, parts = None, []

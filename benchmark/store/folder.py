@@ -2,14 +2,13 @@
 
 import json
 import logging
-import os
 import tempfile
-import uuid
 import zipfile
 import zlib
 from pathlib import Path
 
 from peanobench.core.errors import BadInput
+from peanobench.core.files import write_whole
 from peanobench.core.protocols import State
 from peanobench.store.archive import pack, unpack
 from peanobench.store.record import FORMAT, SCALARS, Record, digest
@@ -37,13 +36,13 @@ class Store:
     def save(self, record: Record, state: State | None) -> None:
         # The record goes last: once it is there, so is its model.
         if state is not None:
-            _write(self._models / f"{record['id']}.npz", pack(state))
-        _write(self._records / f"{record['id']}.json", json.dumps(record).encode())
+            write_whole(self._models / f"{record['id']}.npz", pack(state))
+        write_whole(self._records / f"{record['id']}.json", json.dumps(record).encode())
 
     def save_manifest(self, cells: list[Record]) -> None:
         """Note what a sweep is meant to run. The same sweep always has the same file."""
         manifest = json.dumps({"format": FORMAT, "cells": cells})
-        _write(self._sweeps / f"{digest(cells)}.json", manifest.encode())
+        write_whole(self._sweeps / f"{digest(cells)}.json", manifest.encode())
 
     def get(self, record_id: str) -> Record | None:
         path = self._records / f"{record_id}.json"
@@ -79,18 +78,6 @@ class Store:
         if not self.root.is_dir():
             raise BadInput(f"there is no store at {self.root}; name one with --store")
         return sorted(self._records.glob("*.json"))
-
-
-def _write(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> Record | None:

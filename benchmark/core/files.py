@@ -1,0 +1,35 @@
+"""Reading a user's text, and writing a file whole or not at all."""
+
+import os
+import sys
+import uuid
+from pathlib import Path
+
+from peanobench.core.errors import BadInput
+
+
+def read_text(file: str, most_characters: int) -> str:
+    """The text of `file`, or of standard input for "-"."""
+    source = sys.stdin.fileno() if file == "-" else Path(file)
+    try:
+        with open(source, encoding="utf-8-sig", closefd=file != "-") as stream:
+            text = stream.read(most_characters + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{file} is not UTF-8 text; save it as UTF-8") from error
+    if len(text) > most_characters:
+        raise BadInput(f"{file} is past the limit of {most_characters:,} characters")
+    return text
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

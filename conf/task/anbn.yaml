@@ -1,0 +1,12 @@
+defaults:
+  - /schema/task@_here_
+  - _self_
+  - override /model@_global_.model: lstm
+
+_target_: peanobench.tasks.anbn.Anbn
+description: Some a and then as many b
+version: 1
+form: word
+horizon: 52
+examples: 10000
+test_examples: 1000
