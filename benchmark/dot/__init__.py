@@ -1,0 +1,1 @@
+"""Automata in Graphviz's DOT language."""
