@@ -13,6 +13,7 @@ from peanobench import Automaton, Batch, Space, Task
 from peanobench.core.data import pad_words
 from peanobench.learners.stacked import StackedLearner
 from peanobench.models.recurrent import Recurrent
+from peanobench.successors.edit_rule.inducer import EditRuleInducer
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -124,6 +125,10 @@ def modulo(level):
 def space_of(automaton):
     form = "positions" if automaton.per_position else "word"
     return Space(form, tuple("abcd"[: automaton.transitions.shape[1]]), ("0", "1"))
+
+
+def induce(models):
+    return EditRuleInducer().fit(space_of(models[0]), models, {}, seed=0)
 
 
 class AtGround(Task):

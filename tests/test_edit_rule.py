@@ -1,52 +1,56 @@
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import AtGround, anbn, dyck, machine, modulo, space_of
+from helpers import anbn, dyck, induce, modulo, space_of
 from peanobench.automata.compare import equivalent
 from peanobench.automata.table import renumbered
-from peanobench.core.protocols import OutOfReach
 from peanobench.store.archive import pack, unpack
-from peanobench.successors.edit_rule import draft
-from peanobench.successors.edit_rule.actions import Action, Verb
+from peanobench.successors.edit_rule import inducer
+from peanobench.successors.edit_rule.facts import Fact, Kind
 from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.successors.edit_rule.learning import Learned
+from peanobench.successors.edit_rule.node import Origin
 from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule.verdict import judge
 from peanobench.tasks.dyck1 import Dyck1
+from progressions.families import FAMILIES
+from progressions.generator import generate
+from progressions.trial import trial
 
-
-def induce(models):
-    return EditRuleInducer().fit(space_of(models[0]), models, {}, seed=0)
-
-
-def two_counters(level):
-    def step(counts, symbol):
-        moved = list(counts)
-        moved[symbol // 2] += -1 if symbol % 2 else 1
-        return tuple(moved) if min(moved) >= 0 and sum(moved) <= level else None
-
-    return machine((0, 0), step, lambda counts: counts == (0, 0), symbols=4)
-
-
-FAMILIES = {
-    "dyck1": (dyck, 60),
-    "two levels a step": (lambda level: dyck(2 * level), 30),
-    "anbn": (anbn, 60),
-    "modulo": (modulo, 60),
-    "dyck2": (partial(dyck, pairs=2), 8),
-    "two counters": (two_counters, 15),
-    "per position": (AtGround().reference, 60),
+# Their steps are not constant, or not local.
+BEYOND_IT = {
+    "count and square",
+    "past half way",
+    "a^n b^n or a^n b^2n",
+    "a^i b^j c^i d^j",
+    "binary multiples of 2m + 1",
 }
 
 
-@pytest.mark.parametrize(("family", "far"), FAMILIES.values(), ids=FAMILIES)
-def test_the_rule_carries_on_a_progression_also_once_stored(family, far):
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_family_is_carried_on_exactly_or_else_refuted(name):
+    verdict, right, level = trial(FAMILIES[name], levels=5, most_states=1500)
+    assert level > 5
+    assert (verdict, right) == (("refuted", False) if name in BEYOND_IT else ("checked", True))
+
+
+def test_generated_progressions_are_mostly_exact_and_never_wrongly_checked():
+    trials = [trial(generate(seed)[1], levels=5, most_states=1000) for seed in range(30)]
+    assert sum(each.right and each.verdict != "refuted" for each in trials) >= 27
+    assert not [each for each in trials if each.verdict == "checked" and not each.right]
+
+
+@pytest.mark.parametrize("family", [dyck, anbn, modulo])
+def test_a_stored_rule_is_the_same_rule(family):
     models = [family(level) for level in range(1, 6)]
-    state = unpack(pack(induce(models).value.state()))
-    rule = EditRuleInducer().load(space_of(models[0]), state)
-    assert equivalent(rule(models[-1], far - 5), family(far))
+    learned = induce(models).value
+    rule = EditRuleInducer().load(space_of(models[0]), unpack(pack(learned.state())), models)
+    assert rule.program == learned.program
+    assert equivalent(rule(models[-1], 55), family(60))
 
 
 @pytest.mark.parametrize("depth", [2, 3, 4])
@@ -56,56 +60,83 @@ def test_dyck1_is_exact_at_level_1000(depth):
     assert equivalent(grown, Dyck1().reference(1000))
 
 
-@given(st.randoms(use_true_random=False), st.permutations([0, 1]))
-def test_the_numbering_of_states_and_symbols_makes_no_difference(random, symbols):
+@given(st.randoms(use_true_random=False), st.sampled_from(["shuffle2", "mirror", "up one or two"]))
+@settings(max_examples=10)
+def test_the_numbering_of_states_and_symbols_makes_no_difference(random, name):
+    family = FAMILIES[name]
+    order = random.sample(range(len(family.symbols)), len(family.symbols))
+
     def scrambled(level):
-        automaton = anbn(level)
-        automaton.transitions[:] = automaton.transitions[:, symbols]
-        return renumbered(automaton, [0, *random.sample(range(1, len(automaton)), 2 * level)])
+        automaton = family.at(level)
+        automaton = replace(automaton, transitions=automaton.transitions[:, order])
+        return renumbered(
+            automaton, [0, *random.sample(range(1, len(automaton)), len(automaton) - 1)]
+        )
 
     models = [scrambled(level) for level in range(1, 5)]
-    assert equivalent(induce(models).value(models[-1], 8), scrambled(12))
-
-
-@pytest.mark.parametrize(("family", "far"), FAMILIES.values(), ids=FAMILIES)
-def test_revisiting_only_what_changed_equals_revisiting_everything(family, far):
-    rule = induce([family(level) for level in range(1, 6)]).value
-    afresh = family(5)
-    for _ in range(3):
-        afresh = rule(afresh, 1)
-    assert np.array_equal(rule(family(5), 3).transitions, afresh.transitions)
+    rule = induce(models).value
+    assert rule.program == induce([family.at(level) for level in range(1, 5)]).value.program
+    assert equivalent(rule(models[-1], 3), scrambled(7))
 
 
 def test_the_rule_is_told_in_words():
-    outcome = induce([dyck(level) for level in range(1, 5)])
-    assert outcome.report["rule"] == [
-        'At an old state where "a" leads nowhere, on "a": go to a new state with output 0.',
-        'At a new state, on "b": go to the state it was reached from.',
+    assert induce([dyck(level) for level in range(1, 5)]).report["rule"] == [
+        'At an old state, on "a": if "a" led nowhere, go to a new state.',
+        'At a new state, on "b": go to its parent.',
+        "At a new state: output 0.",
         "Everything else stays as it is.",
+        "(Its parent is the state that first leads to it.)",
     ]
 
 
-def test_an_odd_first_step_is_dropped():
-    outcome = induce([dyck(3), dyck(2), dyck(3), dyck(4)])
-    assert outcome.report["first_level"] == 2
-    assert equivalent(outcome.value(dyck(4), 6), dyck(10))
-
-
-@pytest.mark.parametrize("depths", [(1, 3, 4, 6, 7), (4, 3, 2, 1), (3, 4, 4, 5)])
-def test_irregular_steps_are_a_failure_of_the_successor(depths):
+@pytest.mark.parametrize(
+    ("depths", "verdict"),
+    [((1, 2), "unchecked"), ((1, 2, 3), "unchecked"), ((1, 2, 3, 4), "checked")],
+)
+def test_it_takes_four_levels_to_be_checked(depths, verdict):
     outcome = induce([dyck(depth) for depth in depths])
-    assert (outcome.value, outcome.failed_stage) == (None, "successor")
+    assert (outcome.report["verdict"], outcome.failed_stage) == (verdict, None)
 
 
-def test_growth_stops_at_the_state_limit_with_the_last_whole_level(monkeypatch):
-    rule = induce([dyck(level, pairs=2) for level in range(1, 5)]).value
-    monkeypatch.setattr(draft, "MAX_STATES", 200)
-    with pytest.raises(OutOfReach, match="200 states") as limit:
-        rule(dyck(4, pairs=2), 50)
-    assert limit.value.times == 2
-    assert equivalent(limit.value.best, dyck(6, pairs=2))
+def test_the_last_step_is_no_part_of_what_a_checked_rule_learns(monkeypatch):
+    shown, learn = [], inducer.learn
+    monkeypatch.setattr(inducer, "learn", lambda m, *rest: shown.extend(m) or learn(m, *rest))
+    assert induce([dyck(level) for level in range(1, 6)]).report["verdict"] == "checked"
+    assert max(map(len, shown)) == len(dyck(4))
 
 
-def test_a_step_that_would_never_end_is_stopped():
-    with pytest.raises(OutOfReach, match="path"):
-        EditRule(Action(Verb.NEW))(machine(0, lambda *_: None, bool, symbols=1), 1)
+def test_an_odd_first_step_is_left_out():
+    outcome = induce([dyck(7), dyck(6), dyck(7), dyck(8), dyck(9)])
+    assert (outcome.report["first_level"], outcome.report["verdict"]) == (2, "checked")
+    assert equivalent(outcome.value(dyck(9), 6), dyck(15))
+
+
+@given(st.lists(st.integers(1, 4), min_size=4, max_size=5), st.sampled_from([dyck, anbn, modulo]))
+@settings(max_examples=60)
+def test_steps_that_differ_after_the_first_are_never_checked(steps, family):
+    outcome = induce([family(size) for size in np.cumsum(steps)])
+    if len(set(steps[2:])) > 1:
+        assert (outcome.report["verdict"], outcome.failed_stage) == ("refuted", "successor")
+
+
+def test_a_case_learned_by_heart_leaves_the_rule_unchecked():
+    def marked(level):
+        return replace(dyck(level), outputs=(np.arange(level + 1) == 3).astype(int))
+
+    report = induce([marked(level) for level in range(1, 7)]).report
+    assert report["verdict"] == "unchecked"
+    assert "a case for level 3" in report["grounds"]
+
+
+def test_a_rule_that_would_break_the_trend_is_refuted_though_it_passes_the_test():
+    models = [dyck(level) for level in range(1, 6)]
+    rule = induce(models).value
+    ((grows, otherwise), *others) = rule.program.old
+    # Past depth 4, the start is out of sight of both a state and its parent.
+    near = [Fact(Kind.TO_START, Origin.PARENT, (1,) * length) for length in range(4)]
+    cases = [grows._replace(conditions=(*grows.conditions, (fact, True))) for fact in near]
+    timid = EditRule(replace(rule.program, old=((*cases, otherwise), *others)), rule.groups)
+    verdict, grounds = judge(Learned(timid, 1), models, taught=4)
+    assert verdict == "refuted"
+    assert "add 1, 1, 1, 1 states" in grounds
+    assert "go on with 0, 0" in grounds

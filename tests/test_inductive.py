@@ -1,9 +1,11 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import anbn, dyck, encode, is_balanced, modulo, space_of
+from helpers import anbn, dyck, encode, induce, is_balanced, machine, modulo
 from peanobench.core.errors import BadInput
 from peanobench.core.protocols import Outcome, OutOfReach
 from peanobench.core.randomness import stream
@@ -14,9 +16,10 @@ from peanobench.successors.edit_rule.inducer import EditRuleInducer
 from peanobench.tasks.dyck1 import Dyck1
 
 
+@cache
 def growth_of(family):
     models = [family(level) for level in range(1, 5)]
-    return Growth(models, EditRuleInducer().fit(space_of(models[0]), models, {}, 0).value)
+    return Growth(models, induce(models).value)
 
 
 def deep(depth):
@@ -36,6 +39,18 @@ def test_growing_as_needed_decides_words_of_any_depth(words):
 def test_growth_does_not_assume_a_chain():
     words = [deep(70), deep(70) + ")", deep(70)[:-1], "()()", ""]
     assert growth_of(anbn)(encode(words)).tolist() == [1, 0, 0, 0, 0]
+
+
+def test_a_jump_over_the_edge_is_not_taken_for_a_dead_end():
+    def jumps(level):
+        def step(height, symbol):
+            height += -1 if symbol else 3
+            return height if 0 <= height <= level else None
+
+        return machine(0, step, lambda n: n == 0)
+
+    growth = Growth([jumps(level) for level in range(1, 5)], lambda _, times: jumps(4 + times))
+    assert growth(encode(["(" * n + ")))" * n for n in range(30)])).all()
 
 
 def test_a_word_past_the_successors_last_level_gets_no_answer():
@@ -67,18 +82,24 @@ class Planted:
         return dyck(state["depth"])
 
 
+class Clueless:
+    def fit(self, space, models, data, seed):
+        return Outcome(None, "successor")
+
+
 @pytest.mark.parametrize(
-    ("depths", "max_states", "stage", "accepted"),
+    ("depths", "max_states", "inducer", "stage", "accepted"),
     [
-        ((1, 2, 3, 4), 200, None, 9),
-        ((1, 2, 3, 4), 4, "extraction", 4),
-        ((1, 2, 2, 3), 200, "successor", 3),
+        ((1, 2, 3, 4), 200, EditRuleInducer(), None, 9),
+        ((1, 2, 3, 4), 4, EditRuleInducer(), "extraction", 4),
+        ((1, 2, 3, 4), 200, Clueless(), "successor", 4),
+        ((1, 2, 3, 3), 200, EditRuleInducer(), "successor", 3),
     ],
 )
-def test_a_failure_names_its_stage_and_falls_back_on_the_network(
-    depths, max_states, stage, accepted
+def test_a_failure_names_its_stage_and_falls_back_on_the_best_model(
+    depths, max_states, inducer, stage, accepted
 ):
-    method = Inductive(Planted(depths), LStar(20_000, max_states), EditRuleInducer())
+    method = Inductive(Planted(depths), LStar(20_000, max_states), inducer)
     data = {level: Dyck1().sample(level, 500, stream(level)) for level in range(1, 5)}
     outcome = method.fit(Dyck1.space, {0: data})[0]
     assert (outcome.failed_stage, outcome.steps) == (stage, 40)

@@ -7,7 +7,7 @@ from helpers import anbn, dyck, machine, modulo, space_of
 from peanobench.automata.compare import equivalent
 from peanobench.core.protocols import OutOfReach
 from peanobench.store.archive import pack, unpack
-from peanobench.successors.alignment import align
+from peanobench.successors.language_model.alignment import align
 from peanobench.successors.language_model.inducer import LanguageModelInducer
 from peanobench.successors.language_model.notation import Notation
 from peanobench.successors.language_model.successor import LanguageModelSuccessor
@@ -93,7 +93,7 @@ def test_a_trained_gru_runs_to_the_limit_of_its_names(swap_symbols):
     space = space_of(dyck(1))
     outcome = inducer(1000).fit(space, [family(level) for level in range(1, 5)], {}, seed=0)
     assert (outcome.failed_stage, outcome.report["last_level"]) == (None, 52)
-    stored = inducer(1000).load(space, unpack(pack(outcome.value.state())))
+    stored = inducer(1000).load(space, unpack(pack(outcome.value.state())), models)
     assert equivalent(stored(family(4), 48), family(52))
 
 

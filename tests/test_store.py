@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 
+from helpers import TESTS, output
 from peanobench.config.catalogue import open_catalogue
 from peanobench.config.settings import parameters
 from peanobench.config.stored import restore
@@ -13,7 +14,7 @@ from peanobench.core.errors import BadInput
 from peanobench.reporting.export import write_csv
 from peanobench.store.archive import pack, unpack
 from peanobench.store.folder import Store
-from peanobench.store.record import new_record, record_id
+from peanobench.store.record import FORMAT, new_record, record_id
 
 
 @pytest.fixture
@@ -86,9 +87,20 @@ def test_a_stray_file_is_named_skipped_and_kept(store, settings, caplog, content
 
 
 def test_a_newer_format_is_refused(store, settings):
-    store.save(new_record(settings, 0, format=2), None)
-    with pytest.raises(BadInput, match="format 2"):
+    store.save(new_record(settings, 0, format=FORMAT + 1), None)
+    with pytest.raises(BadInput, match=f"format {FORMAT + 1}"):
         store.records()
+
+
+def test_a_format_1_store_opens_and_predicts(tmp_path):
+    old = TESTS / "stores/format-1"
+    (record,) = json.loads(output("export", "--store", old, cwd=tmp_path))
+    assert (record["format"], record["dgr"]) == (1, 0)
+    assert "The learned rule" in output("show", record["id"], "--store", old, cwd=tmp_path)
+    words = "(" * 50 + ")" * 50 + "\n(()\n"
+    assert (
+        output("predict", record["id"], "-", "--store", old, cwd=tmp_path, stdin=words) == "1\n0\n"
+    )
 
 
 def test_an_interrupted_write_leaves_the_old_record(store, settings, monkeypatch):

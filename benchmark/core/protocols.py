@@ -68,27 +68,32 @@ class Learner(Protocol):
     def load(self, space: Space, state: State) -> Hypothesis: ...
 
 
-Model = TypeVar("Model", bound=Hypothesis)
+Model = TypeVar("Model", bound=Hypothesis, contravariant=True)
+Grown = TypeVar("Grown", bound=Hypothesis, covariant=True)
 
 
-class Successor(Protocol[Model]):
+class Successor(Protocol[Model, Grown]):
     """The step from one level's model to the next."""
 
-    def __call__(self, model: Model, times: int) -> Model:
+    def __call__(self, model: Model, times: int) -> Grown:
         """The model `times` levels further on. May raise `OutOfReach`."""
 
     def state(self) -> State: ...
 
 
-class Inducer(Protocol[Model]):
+class Inducer(Protocol[Model, Grown]):
     """The inductive learner."""
 
     def fit(
         self, space: Space, models: Sequence[Model], data: Levels, seed: int
-    ) -> Outcome[Successor[Model] | None]:
-        """Learn from the models of levels 1..k. `report["rule"]` may say the rule, as lines."""
+    ) -> Outcome[Successor[Model, Grown] | None]:
+        """Learn from the models of levels 1..k.
 
-    def load(self, space: Space, state: State) -> Successor[Model]: ...
+        The report may have the `rule` as lines, a `verdict` and its `grounds`.
+        """
+
+    def load(self, space: Space, state: State, models: Sequence[Model]) -> Successor[Model, Grown]:
+        """The successor that was learned from `models`."""
 
 
 class Solution(Protocol):

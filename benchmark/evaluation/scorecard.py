@@ -1,11 +1,13 @@
 """The scores of one model, or of one solution, as they come in level by level."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from peanobench.automata.compare import equivalent
+from peanobench.automata.lazy import LazyAutomaton, TooLarge
 from peanobench.automata.table import Automaton
 from peanobench.core.data import PAD, Batch, mistakes, wrong_examples
 from peanobench.core.protocols import Hypothesis
@@ -36,7 +38,12 @@ class Scorecard:
         self.length_control = float(wrong_examples(hypothesis(batch.inputs), batch.targets).mean())
 
     def compare(self, level: int, hypothesis: Hypothesis, reference: Hypothesis | None) -> None:
-        if isinstance(hypothesis, Automaton) and isinstance(reference, Automaton):
+        if not isinstance(reference, Automaton):
+            return
+        if isinstance(hypothesis, LazyAutomaton):
+            with suppress(TooLarge):
+                hypothesis = hypothesis.table()
+        if isinstance(hypothesis, Automaton):
             self.exact[level] = equivalent(hypothesis, reference)
 
     def summary(self, depth: int, decay: float, threshold: float) -> dict[str, Any]:

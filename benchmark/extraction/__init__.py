@@ -1,1 +1,1 @@
-"""From a network to an automaton."""
+"""Getting an automaton: out of a network, or straight from data."""

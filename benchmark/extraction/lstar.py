@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from aalpy import SUL, MooreMachine, Oracle, run_Lstar
 
-from peanobench.automata.minimise import minimise, trim
 from peanobench.automata.table import Automaton
 from peanobench.core.data import (
     PAD,
-    REJECT,
     Ints,
     Space,
     Word,
@@ -19,6 +17,7 @@ from peanobench.core.data import (
     wrong_examples,
 )
 from peanobench.core.protocols import Hypothesis, Outcome
+from peanobench.extraction.tables import supported, table_of
 
 
 class _OverBudget(Exception):
@@ -57,9 +56,7 @@ class LStar:
             report = {"queries": system.num_queries, "fidelity": oracle.fidelity, "stopped": reason}
             return Outcome(None, "extraction", reason, report)
         assert isinstance(machine, MooreMachine)
-        # Beyond its data a network is arbitrary, so keep only what the data supports.
-        support = inputs if per_position else inputs[answers != REJECT]
-        automaton = minimise(trim(_table(machine, oracle.alphabet, per_position), support))
+        automaton = supported(table_of(machine, len(space.symbols), per_position), inputs)
         return Outcome(
             automaton,
             report={
@@ -121,7 +118,7 @@ class _Agreement(Oracle):
         """The shortest training input, or prefix of one, on which the two disagree."""
         if len(hypothesis.states) > self.budget:
             raise _OverBudget(f"{self.budget:,} states")
-        automaton = _table(hypothesis, self.alphabet, self.per_position)
+        automaton = table_of(hypothesis, len(self.alphabet), self.per_position)
         wrong = mistakes(automaton(self.inputs), self.answers)
         rows = np.flatnonzero(wrong.any(axis=1))
         self.fidelity = 1 - len(rows) / len(wrong)
@@ -129,12 +126,3 @@ class _Agreement(Oracle):
             return None
         lengths = (wrong.argmax(axis=1) if self.per_position else word_lengths(self.inputs))[rows]
         return tuple(self.inputs[rows[lengths.argmin()], : lengths.min()].tolist())
-
-
-def _table(machine: MooreMachine[int, int], alphabet: list[int], per_position: bool) -> Automaton:
-    states = sorted(machine.states, key=lambda state: state is not machine.initial_state)
-    numbers = {state.state_id: number for number, state in enumerate(states)}
-    rows = [
-        [numbers[state.transitions[symbol].state_id] for symbol in alphabet] for state in states
-    ]
-    return Automaton(np.array(rows), np.array([state.output for state in states]), per_position)

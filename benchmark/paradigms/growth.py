@@ -1,10 +1,13 @@
 """Growing an automaton to a given level, or as far as an input needs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from peanobench.automata.compare import extends
-from peanobench.automata.table import NOWHERE, Automaton, answers, trace
-from peanobench.core.data import NO_ANSWER, Ints
+from peanobench.automata.lazy import Machine, run
+from peanobench.automata.table import Automaton
+from peanobench.core.data import NO_ANSWER, Ints, word_lengths
 from peanobench.core.errors import BadInput
 from peanobench.core.limits import MAX_LEVEL
 from peanobench.core.protocols import OutOfReach, Successor
@@ -13,12 +16,11 @@ from peanobench.core.protocols import OutOfReach, Successor
 class Growth:
     """The automata of levels 1..k and their successor. As a hypothesis it needs no level."""
 
-    def __init__(self, automata: list[Automaton], successor: Successor[Automaton]) -> None:
+    def __init__(self, automata: list[Automaton], successor: Successor[Automaton, Machine]) -> None:
         self.automata, self.successor = automata, successor
-        self._steps: dict[int, tuple[Automaton, Automaton]] = {}
         self._limit: OutOfReach | None = None
 
-    def at(self, level: int) -> Automaton:
+    def at(self, level: int) -> Machine:
         times = level - len(self.automata)
         if times <= 0:
             return self.automata[level - 1]
@@ -31,48 +33,49 @@ class Growth:
             self._limit = limit
             raise
 
-    @property
-    def _last_level(self) -> int:
-        return MAX_LEVEL if self._limit is None else len(self.automata) + self._limit.times
-
     def __call__(self, inputs: Ints) -> Ints:
-        """Double the level until a further step cannot change an input's answer.
+        """Raise the level until that cannot change an input's answer.
 
-        That is when its run stays in the table, or leaves it at the same symbol on two levels in
-        a row. An input that is still on the growing edge at the last level gets no answer.
+        That is when its run stays in the automaton, or leaves it at the same symbol as at the
+        level tried before. An input that is still on the growing edge at the last gets no answer.
         """
         outputs = np.full_like(self.automata[-1](inputs), NO_ANSWER)
-        pending = np.arange(len(inputs))
-        level = len(self.automata)
-        while len(pending):
-            lower, upper = self._step_to(level)
-            before, after = trace(lower, inputs[pending]), trace(upper, inputs[pending])
-            settled = (after[:, -1] != NOWHERE) | (_survival(before) == _survival(after))
-            outputs[pending[settled]] = answers(upper, after[settled])
-            pending = pending[~settled]
-            if level >= self._last_level:
-                break
-            level *= 2
+        pending, read_before = np.arange(len(inputs)), np.full(len(inputs), -1)
+        machines = self._rising()
+        while len(pending) and (machine := next(machines, None)) is not None:
+            answers, read = run(machine, inputs[pending])
+            settled = (read == word_lengths(inputs[pending])) | (read == read_before)
+            outputs[pending[settled]] = answers[settled]
+            pending, read_before = pending[~settled], read[~settled]
         return outputs
 
-    def _step_to(self, level: int) -> tuple[Automaton, Automaton]:
-        """The automata below and at `level`, or at the last level there is."""
-        level = min(level, self._last_level)
-        if level not in self._steps:
+    def _rising(self) -> Iterator[Machine]:
+        """The automata of `_levels`. Each must keep the answers of the one before."""
+        below = len(self.automata) - 1
+        lower = self.at(below)
+        for level in self._levels():
+            upper = self.at(level)
+            if isinstance(lower, Automaton) and isinstance(upper, Automaton):
+                _check_agreement(below, lower, level, upper)
+            yield upper
+            below, lower = level, upper
+
+    def _levels(self) -> Iterator[int]:
+        """k, 2k, 4k, ..., and then the last two that there are."""
+        level, last = len(self.automata), MAX_LEVEL
+        yield level
+        while level < last:
             try:
-                upper = self.at(level)
-            except OutOfReach:
-                return self._step_to(level)
-            lower = self.at(level - 1)
-            if not extends(upper, lower):
-                raise BadInput(
-                    f"levels {level - 1} and {level} of this model disagree on some inputs; "
-                    "choose one with --level"
-                )
-            self._steps[level] = lower, upper
-        return self._steps[level]
+                self.at(higher := min(2 * level, last))
+            except OutOfReach as limit:
+                higher = last = len(self.automata) + limit.times
+            yield from range(max(higher - (higher == last), level + 1), higher + 1)
+            level = higher
 
 
-def _survival(states: Ints) -> Ints:
-    steps: Ints = (states != NOWHERE).sum(axis=1)
-    return steps
+def _check_agreement(below: int, lower: Automaton, level: int, upper: Automaton) -> None:
+    if not extends(upper, lower):
+        raise BadInput(
+            f"levels {below} and {level} of this model disagree on some inputs; "
+            "choose one with --level"
+        )

@@ -92,4 +92,7 @@ def _remark(record: Record) -> str:
 
 
 def _rule(record: Record) -> list[str]:
-    return list(record["report"].get("successor", {}).get("rule", []))
+    report = record["report"].get("successor", {})
+    if "rule" in report and "verdict" in report:
+        return [*report["rule"], f"verdict: {report['verdict']} ({report['grounds']})"]
+    return list(report.get("rule", []))

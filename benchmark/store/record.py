@@ -12,7 +12,7 @@ from peanobench.config.settings import Settings, parameters
 
 Record = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
 ID_LENGTH = 16
 # The fields that every record has, and that hold a single value.
 SCALARS = (

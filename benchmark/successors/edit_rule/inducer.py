@@ -1,19 +1,16 @@
-"""Learning an edit rule from the steps between automata."""
+"""Learning an edit rule, and testing it on a step that it was not taught."""
 
 from collections.abc import Sequence
-from itertools import pairwise, product
+from functools import partial
 
-from peanobench.automata.compare import equivalent
-from peanobench.automata.table import NOWHERE, Automaton
-from peanobench.core.data import Levels, Space
-from peanobench.core.protocols import Outcome, OutOfReach, State
-from peanobench.successors.alignment import NoStep, align
-from peanobench.successors.edit_rule import actions
-from peanobench.successors.edit_rule.actions import Action, Verb
-from peanobench.successors.edit_rule.draft import Draft, Overgrown
-from peanobench.successors.edit_rule.features import Features
+from peanobench.automata.table import Automaton
+from peanobench.core.data import Levels, Space, label_text
+from peanobench.core.errors import BadInput
+from peanobench.core.protocols import Outcome, State
+from peanobench.successors.edit_rule.learning import learn
+from peanobench.successors.edit_rule.program import Program
 from peanobench.successors.edit_rule.rule import EditRule
-from peanobench.successors.edit_rule.tree import Example, fit_tree, load_tree
+from peanobench.successors.edit_rule.verdict import LEVELS_TO_CHECK, Verdict, judge
 from peanobench.successors.edit_rule.wording import describe
 
 
@@ -21,57 +18,28 @@ class EditRuleInducer:
     def fit(
         self, space: Space, models: Sequence[Automaton], data: Levels, seed: int
     ) -> Outcome[EditRule | None]:
-        # The step need only become constant, so the first may go if nothing fits with it.
-        for first_level in (1, 2) if len(models) > 2 else (1,):
-            try:
-                rule = _learn(models[first_level - 1 :])
-            except (NoStep, Overgrown, OutOfReach) as error:
-                reason = f"no edit rule explains the steps: {error}"
-                continue
-            report = {"rule": describe(rule.tree, space), "first_level": first_level}
-            return Outcome(rule, report=report)
-        return Outcome(None, "successor", reason)
+        """A refuted rule is still returned where there is one, as the best guess."""
+        numerals = space.labels is None
+        taught = models[:-1] if len(models) >= LEVELS_TO_CHECK else models
+        learned = learn(taught, numerals)
+        verdict, grounds = judge(learned, models, len(taught))
+        if verdict is Verdict.REFUTED and learned and taught is not models:
+            learned = learn(models, numerals) or learned
+        report: State = {"verdict": verdict.value, "grounds": grounds}
+        if learned:
+            report["rule"] = describe(learned.rule, space.symbols, partial(label_text, space))
+            report["first_level"] = learned.first_level
+        rule = learned.rule if learned else None
+        if verdict is Verdict.REFUTED:
+            return Outcome(rule, "successor", grounds, report)
+        return Outcome(rule, report=report)
 
-    def load(self, space: Space, state: State) -> EditRule:
-        return EditRule(load_tree(state["tree"]))
-
-
-def _learn(models: Sequence[Automaton]) -> EditRule:
-    tree = fit_tree([example for step in pairwise(models) for example in _examples(*step)])
-    if tree is None:
-        raise NoStep("slots that look alike change in different ways")
-    rule = EditRule(tree)
-    if not equivalent(rule(models[0], len(models) - 1), models[-1]):
-        raise NoStep("the rule does not rebuild the last level from the first")
-    return rule
-
-
-def _examples(old: Automaton, new: Automaton) -> list[Example]:
-    """Rebuild `new` from `old`, noting at each slot every action that would be right."""
-    goal, draft, examples = align(old, new), Draft(old), []
-
-    def teach(state: int, symbol: int, features: Features) -> Action:
-        right = _right_actions(draft, goal, state, symbol)
-        if not right:
-            raise NoStep("a transition leads further than an address can name")
-        examples.append(Example(features, frozenset(right)))
-        return min(right, key=actions.complexity)
-
-    draft.step(teach)
-    return examples
-
-
-def _right_actions(draft: Draft, goal: Automaton, state: int, symbol: int) -> list[Action]:
-    target = int(goal.transitions[state, symbol])
-    if target == len(draft.rows):
-        return [Action(Verb.NEW, output=int(goal.outputs[target]))]
-    right = [actions.KEEP] if draft.rows[state][symbol] == target else []
-    if target == NOWHERE:
-        return [*right, actions.CUT]
-    return right + [
-        Action(Verb.GO, origin, word)
-        for origin in range(actions.FROM_START + 1)
-        for length in range(actions.MAX_ADDRESS_LENGTH + 1)
-        for word in product(range(goal.transitions.shape[1]), repeat=length)
-        if draft.resolve(state, origin, word) == target
-    ]
+    def load(self, space: Space, state: State, models: Sequence[Automaton]) -> EditRule:
+        if "tree" not in state:
+            return EditRule(Program.load(state["old"], state["new"]), state["groups"])
+        # Store format 1 has a decision tree. The rule is learned again from the same automata.
+        if (learned := learn(models, space.labels is None)) is None:
+            raise BadInput(
+                "this format 1 model cannot be converted; repeat its run with rerun=true"
+            )
+        return learned.rule

@@ -1,26 +1,28 @@
-"""Applying an edit rule."""
+"""The edit rule as a successor."""
 
-from dataclasses import dataclass
-
+from peanobench.automata.lazy import Machine
 from peanobench.automata.table import Automaton
-from peanobench.core.protocols import OutOfReach, State
-from peanobench.successors.edit_rule.draft import Draft, Overgrown
-from peanobench.successors.edit_rule.tree import Tree, decide, tree_state
+from peanobench.core.protocols import State
+from peanobench.successors.edit_rule.alphabet import Groups
+from peanobench.successors.edit_rule.program import Program
+from peanobench.successors.edit_rule.unfolding import Unfolding
 
 
-@dataclass(frozen=True)
 class EditRule:
-    tree: Tree
+    """`program` has one slot for each of `groups`, which are symbols that act alike."""
 
-    def __call__(self, model: Automaton, times: int) -> Automaton:
-        draft = Draft(model)
-        for done in range(times):
-            try:
-                draft.step(lambda _state, _symbol, features: decide(self.tree, features))
-            except Overgrown as error:
-                # The draft is half way through a step, so the last whole one is grown again.
-                raise OutOfReach(str(error), self(model, done), done) from None
-        return draft.automaton()
+    def __init__(self, program: Program, groups: Groups) -> None:
+        self.program, self.groups = program, groups
+        self._latest: Unfolding | None = None
+
+    def __call__(self, model: Automaton, times: int) -> Machine:
+        return self.unfold(model).at(times)
+
+    def unfold(self, model: Automaton) -> Unfolding:
+        """Levels are asked for one after another, so what was grown for the last is kept."""
+        if self._latest is None or self._latest.model is not model:
+            self._latest = Unfolding(self.program, self.groups, model)
+        return self._latest
 
     def state(self) -> State:
-        return {"tree": tree_state(self.tree)}
+        return {"groups": self.groups, "old": self.program.old, "new": self.program.new}

@@ -1,85 +1,121 @@
 """An edit rule in words."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from peanobench.automata.table import NOWHERE
-from peanobench.core.data import Space, Word
-from peanobench.successors.edit_rule.actions import FROM_START, Action, Verb
-from peanobench.successors.edit_rule.features import FIRST_PROBE, PATH, SYMBOL, Leads, probes
-from peanobench.successors.edit_rule.tree import Test, Tree
+from peanobench.core.data import Word
+from peanobench.successors.edit_rule.actions import Action, Verb
+from peanobench.successors.edit_rule.alphabet import Groups
+from peanobench.successors.edit_rule.facts import Fact, Kind
+from peanobench.successors.edit_rule.node import Origin
+from peanobench.successors.edit_rule.program import Cases
+from peanobench.successors.edit_rule.rule import EditRule
 
-Condition = tuple[Test, bool]
-
-ORIGINS = {
-    0: "this state",
-    1: "the state it was reached from",
-    2: "the state two before it",
-    3: "the state three before it",
-    FROM_START: "the start",
+NAMES = {Origin.SELF: "this state", Origin.START: "the start"}
+MEANINGS = {
+    "its parent": "the state that first leads to it",
+    "its grandparent": "two states back along the word that first leads to it",
+    "its great-grandparent": "three states back along the word that first leads to it",
+    "its anchor": "the old state that it grew from, or itself if it is old",
+    "its path": "the word to it from the old state that it grew from",
+    "its twin": "where the word to it led before",
+    "its shadow": "where the word to it led before, skipping symbols that led nowhere",
+    "its link": "where the word to it led before, without its first symbol",
 }
-LEADS = {
-    Leads.NOWHERE: ("leads nowhere", "leads somewhere"),
-    Leads.BACK: ("leads back to it", "does not lead back to it"),
-    Leads.TO_START: ("leads to the start", "does not lead to the start"),
-    Leads.ELSEWHERE: ("leads elsewhere", "leads nowhere, back or to the start"),
+DESTINATIONS = {
+    Kind.BACK: "where it began",
+    Kind.TO_PARENT: "the parent of where it began",
+    Kind.TO_CHILD: "a state first reached that way",
+    Kind.NEARER: "a state nearer the start",
+    Kind.TO_START: "the start",
+    Kind.TO_TRAP: "a state with no way out",
+    Kind.SAME_OUTPUT: "a state with the output it began at",
 }
 
 
-def describe(tree: Tree, space: Space) -> list[str]:
-    """A line for each case in which the rule changes something."""
-    lines = [
-        f"{_when(conditions, space)}: {_what(action, space)}."
-        for conditions, action in _leaves(tree, [])
-        if action.verb != Verb.KEEP
-    ]
-    return [*lines, "Everything else stays as it is." if lines else "Nothing changes."]
+def describe(rule: EditRule, symbols: Sequence[str], label: Callable[[int], str]) -> list[str]:
+    """A line for each slot that the rule touches, and then what its terms mean."""
+    speaker, lines = _Speaker(symbols, label, rule.groups), []
+    for place, (*moves, labelling) in ("an old", rule.program.old), ("a new", rule.program.new):
+        treated: dict[Cases, list[int]] = defaultdict(list)
+        for group, cases in zip(rule.groups, moves, strict=True):
+            treated[cases] += group
+        for cases, alike in sorted(treated.items(), key=lambda item: min(item[1])):
+            if text := speaker.cases(cases):
+                on = " or ".join(f'"{symbols[symbol]}"' for symbol in sorted(alike))
+                lines.append(f"At {place} state, on {on}: {text}.")
+        if text := speaker.cases(labelling):
+            lines.append(f"At {place} state: {text}.")
+    used = [term for term in MEANINGS if any(term in line for line in lines)]
+    lines.append("Everything else stays as it is." if lines else "Nothing changes.")
+    return lines + [f"({term.capitalize()} is {MEANINGS[term]}.)" for term in used]
 
 
-def _leaves(tree: Tree, conditions: list[Condition]) -> Iterator[tuple[list[Condition], Action]]:
-    if isinstance(tree, Action):
-        yield conditions, tree
-    else:
-        yield from _leaves(tree.yes, [*conditions, (tree, True)])
-        yield from _leaves(tree.no, [*conditions, (tree, False)])
+@dataclass(frozen=True)
+class _Speaker:
+    symbols: Sequence[str]
+    label: Callable[[int], str]
+    groups: Groups
+
+    def cases(self, cases: Cases) -> str:
+        while cases and cases[-1].action.verb is Verb.KEEP:
+            cases = cases[:-1]
+        parts = []
+        for conditions, action in cases:
+            when = " and ".join(self._fact(fact, truth) for fact, truth in conditions)
+            parts.append(f"if {when}, {self._action(action)}" if when else self._action(action))
+        return "; otherwise ".join(parts)
+
+    def _fact(self, fact: Fact, truth: bool) -> str:
+        kind, origin, word, value = fact
+        name, verb = _name(origin), "is" if truth else "is not"
+        if kind is Kind.PATH:
+            return f"its path {verb} {self._spell(word)}"
+        if kind is Kind.SKIPPED:
+            return f"what its shadow skipped {verb} {self._spell(word)}"
+        if kind is Kind.ENTRY:
+            entered = "the start" if value == NOWHERE else f"entered by {self._spell((value,))}"
+            return f"{name} {verb} {entered}"
+        walk = self._spell(word) + ("" if origin is Origin.SELF else f" from {name}")
+        if kind is Kind.SOMEWHERE and word:
+            return f"{walk} led {'somewhere' if truth else 'nowhere'}"
+        if kind is Kind.SOMEWHERE:
+            return f"{name} {'exists' if truth else 'does not exist'}"
+        end = DESTINATIONS.get(kind) or f"a state with output {self.label(value)}"
+        if word:
+            return f"{walk} {'led' if truth else 'did not lead'} to {end}"
+        return f"{name} {verb} {end}"
+
+    def _action(self, action: Action) -> str:
+        verb, origin, word, value = action
+        name = _name(origin)
+        match verb:
+            case Verb.KEEP:
+                return "leave it"
+            case Verb.CUT:
+                return "remove the transition"
+            case Verb.NEW:
+                return "go to a new state"
+            case Verb.GO if word:
+                return f"go where {self._spell(word)} leads from {name}"
+            case Verb.GO:
+                return "stay" if origin is Origin.SELF else f"go to {name}"
+            case Verb.GO_ON:
+                former = f"where this symbol led from {name}"
+                return f"go on by {self._spell(word)} from {former}" if word else f"go {former}"
+            case Verb.SET:
+                return f"output {self.label(value)}"
+            case Verb.COPY:
+                source = f"the state that {self._spell(word)} led to from {name}" if word else name
+                shift = f", {'plus' if value > 0 else 'minus'} {abs(value)}" if value else ""
+                return f"output what {source} did{shift}"
+
+    def _spell(self, word: Word) -> str:
+        """A group of symbols that act alike goes by its first."""
+        return '"' + " ".join(self.symbols[self.groups[slot][0]] for slot in word) + '"'
 
 
-def _when(conditions: list[Condition], space: Space) -> str:
-    symbols = list(range(len(space.symbols)))
-    place, details = "any state", []
-    for test, holds in conditions:
-        if test.feature == SYMBOL:
-            symbols = [symbol for symbol in symbols if (symbol == test.value) == holds]
-        elif test.feature == PATH and test.value == ():
-            place = "an old state" if holds else "a new state"
-        else:
-            details.append(_detail(test, holds, space))
-    if details:
-        viewpoint = "" if place == "an old state" else ", seen from the last old state,"
-        place += f" where{viewpoint} {' and '.join(details)}"
-    return f"At {place}, on {' or '.join(_spell((symbol,), space) for symbol in symbols)}"
-
-
-def _detail(test: Test, holds: bool, space: Space) -> str:
-    verb = "is" if holds else "is not"
-    if isinstance(test.value, tuple):
-        return f"the path here {verb} {_spell(test.value, space)}"
-    words, probe = probes(len(space.symbols)), test.feature - FIRST_PROBE
-    if probe < len(words):
-        return f"{_spell(words[probe], space)} {LEADS[Leads(test.value)][not holds]}"
-    if test.value == NOWHERE:
-        return f"it {verb} the start"
-    return f"it {verb} entered by {_spell((test.value,), space)}"
-
-
-def _what(action: Action, space: Space) -> str:
-    if action.verb == Verb.NEW:
-        return f"go to a new state with output {space.labels[action.output]}"
-    if action.verb == Verb.CUT:
-        return "remove the transition"
-    if action.word:
-        return f"go where {_spell(action.word, space)} leads from {ORIGINS[action.origin]}"
-    return f"go to {ORIGINS[action.origin]}"
-
-
-def _spell(word: Word, space: Space) -> str:
-    return '"' + " ".join(space.symbols[symbol] for symbol in word) + '"'
+def _name(origin: Origin) -> str:
+    return NAMES.get(origin, f"its {origin.replace('_', '-')}")

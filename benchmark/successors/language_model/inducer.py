@@ -11,7 +11,7 @@ from peanobench.core.protocols import Outcome, OutOfReach, State
 from peanobench.core.randomness import stream
 from peanobench.learners.network import load_weights, seeded_torch
 from peanobench.learners.trainer import curve, train
-from peanobench.successors.alignment import NoStep, align
+from peanobench.successors.language_model.alignment import NoStep, align
 from peanobench.successors.language_model.module import Step, Writer, WriterTraining
 from peanobench.successors.language_model.notation import NAMES, Notation
 from peanobench.successors.language_model.successor import LanguageModelSuccessor
@@ -55,7 +55,9 @@ class LanguageModelInducer:
             curves={"loss": curve(training.losses, range(1, self.steps + 1))},
         )
 
-    def load(self, space: Space, state: State) -> LanguageModelSuccessor:
+    def load(
+        self, space: Space, state: State, models: Sequence[Automaton]
+    ) -> LanguageModelSuccessor:
         notation = Notation(**state["notation"])
         writer = self._writer(notation)
         load_weights(writer, state["weights"])
@@ -68,7 +70,7 @@ class LanguageModelInducer:
 def _write_steps(space: Space, models: Sequence[Automaton]) -> tuple[Notation, list[Step]]:
     pairs = list(pairwise(accumulate(models, align)))
     new_states = max(len(new) - len(old) for old, new in pairs)
-    notation = Notation(len(space.symbols), len(space.labels), new_states)
+    notation = Notation(len(space.symbols), len(space.labels or ()), new_states)
     return notation, [
         Step(notation.write(old), notation.write_step(old, new)) for old, new in pairs
     ]

@@ -14,7 +14,7 @@ import numpy as np
 
 from peanobench.automata.table import NOWHERE, Automaton
 from peanobench.core.data import REJECT
-from peanobench.successors.alignment import NoStep
+from peanobench.successors.language_model.alignment import NoStep
 
 NAMES = 52
 RULE, EQUALS, SEPARATOR, END = range(NAMES, NAMES + 4)

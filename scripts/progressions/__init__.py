@@ -1,0 +1,1 @@
+"""Progressions of automata to try a successor on. No learner imports them."""
