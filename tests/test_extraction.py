@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 
-from helpers import AtGround, all_words, anbn, dyck, modulo, space_of, texts
+from helpers import AtGround, all_words, anbn, dyck, encode, modulo, space_of, texts
+from peanobench import Batch
 from peanobench.automata.compare import equivalent
 from peanobench.core.randomness import stream
 from peanobench.extraction.lstar import LStar
+from peanobench.extraction.rpni import learn_automaton
+from peanobench.tasks.anbn import Anbn
+from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 
 GENEROUS = LStar(max_queries=20_000, max_states=200)
@@ -50,3 +54,18 @@ def test_noise_runs_into_a_budget(budget, cause):
     assert (outcome.value, outcome.failed_stage) == (None, "extraction")
     assert cause in outcome.reason
     assert 0 < outcome.report["queries"] <= budget.max_queries
+
+
+@pytest.mark.parametrize("task", [Dyck1(), Anbn(), Counting(), AtGround()])
+def test_rpni_finds_a_level_from_its_data_in_any_order(task):
+    data = task.sample(3, 3000, stream(0))
+    outcome = learn_automaton(task.space, data)
+    assert equivalent(outcome.value, task.reference(3))
+    backwards = learn_automaton(task.space, Batch(data.inputs[::-1], data.targets[::-1]))
+    assert backwards.report == outcome.report
+
+
+def test_conflicting_labels_are_a_failure_of_rpni_to_fit():
+    data = Batch(encode(["()", "()", "("]), np.array([1, 0, 0]))
+    outcome = learn_automaton(Dyck1.space, data)
+    assert (outcome.failed_stage, outcome.report["errors"]) == ("base_model", 1)

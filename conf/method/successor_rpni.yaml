@@ -1,0 +1,13 @@
+defaults:
+  - /schema/successor_rpni@_here_
+  - _self_
+
+_target_: peanobench.paradigms.passive.Passive
+description: The same rule, on automata that RPNI learns from the data; it uses no network
+paradigm: inductive
+forms: [word, positions]
+families: [recurrent]
+min_depth: 2
+
+inducer:
+  _target_: peanobench.successors.edit_rule.inducer.EditRuleInducer
