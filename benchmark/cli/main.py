@@ -17,6 +17,7 @@ COMMANDS = {
     "export": "every record of a store, as JSON or CSV",
     "show": "one record in full, with the command that repeats it",
     "predict": "apply a stored result to your own inputs",
+    "induce": "learn a successor from your own automata, and write any level as DOT",
 }
 
 

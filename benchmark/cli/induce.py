@@ -1,0 +1,69 @@
+"""Learn the step between your own automata, say it in words, and write any level as DOT."""
+
+from pathlib import Path
+
+from peanobench.automata.lazy import TooLarge
+from peanobench.automata.table import Automaton
+from peanobench.cli.arguments import Parser
+from peanobench.core.errors import BadInput, RunFailed, check_range
+from peanobench.core.files import write_whole
+from peanobench.core.limits import MAX_LEVEL
+from peanobench.dot.levels import read_levels
+from peanobench.dot.notation import Notation
+from peanobench.dot.writer import dot_text
+from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule.wording import describe
+
+
+def main(arguments: list[str]) -> None:
+    parser = Parser("induce", __doc__)
+    parser.add_argument("files", nargs="+", metavar="LEVEL.dot", help="levels 1, 2, ... in order")
+    parser.add_argument("--to", type=int, required=True, metavar="M", help="the level to write")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="where to write it")
+    options = parser.parse_intermixed_args(arguments)
+    check_range(f"--to {options.to}", options.to, 1, MAX_LEVEL)
+    notation, automata = read_levels(options.files)
+    _check_destination(options.out, options.files)
+
+    outcome = EditRuleInducer().fit(notation.space, automata, {}, seed=0)
+    verdict, grounds = outcome.report["verdict"], outcome.report["grounds"]
+    if outcome.failed_stage or outcome.value is None:
+        _tell("The best guess:", outcome.value, notation, verdict)
+        raise RunFailed(f"{grounds}; nothing was written")
+    _write(options.out, dot_text(_level(options.to, outcome.value, automata), notation))
+    _tell("The learned rule:", outcome.value, notation, verdict)
+    print(f"{grounds[0].upper()}{grounds[1:]}.\nLevel {options.to:,} is in {options.out}.")
+
+
+def _level(level: int, rule: EditRule, automata: list[Automaton]) -> Automaton:
+    if level <= len(automata):
+        return automata[level - 1]
+    try:
+        return rule.unfold(automata[-1]).table(level - len(automata))
+    except TooLarge as error:
+        last = len(automata) + error.times
+        raise BadInput(f"--to {level}: {error}; the last level within it is {last:,}") from None
+
+
+def _tell(heading: str, rule: EditRule | None, notation: Notation, verdict: str) -> None:
+    if rule is not None:
+        print(heading, *describe(rule, notation.space.symbols, notation.label), sep="\n  ")
+    print(f"verdict: {verdict}")
+
+
+def _check_destination(out: Path, files: list[str]) -> None:
+    if out.resolve() in {Path(file).resolve() for file in files}:
+        raise BadInput(f"--out {out} would overwrite one of the levels")
+
+
+def _write(out: Path, text: str) -> None:
+    try:
+        # A device or a pipe must be written to, not replaced.
+        if out.exists() and not out.is_file():
+            out.write_bytes(text.encode())
+        else:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(out.resolve(), text.encode())
+    except OSError as error:
+        raise BadInput(f"cannot write {out}: {error.strerror}") from error
