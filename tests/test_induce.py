@@ -65,7 +65,7 @@ def test_irregular_steps_are_refuted_and_nothing_is_written(depths, tmp_path):
         ("1.dot 3.dot 2.dot --to 5 --out out.dot", ["out of order", "2.dot"]),
         ("1.dot 9.dot --to 5 --out out.dot", ["cannot read 9.dot"]),
         ("1.dot 2.dot --to 0 --out out.dot", ["--to 0", "range"]),
-        ("1.dot 2.dot 3.dot --to 100 --out out.dot", ["500,000 states", "is 17"]),
+        ("1.dot 2.dot 3.dot --to 100 --out out.dot", ["500,000 states", "level 17"]),
         ("1.dot 2.dot --to 5 --out ./2.dot", ["overwrite"]),
         ("1.dot 2.dot --to 5 --out .", ["cannot write"]),
         ("1.dot 2.dot --out out.dot", ["--to"]),

@@ -91,7 +91,8 @@ def test_a_trained_gru_runs_to_the_limit_of_its_names(swap_symbols):
         return automaton
 
     space = space_of(dyck(1))
-    outcome = inducer(1000).fit(space, [family(level) for level in range(1, 5)], {}, seed=0)
+    models = [family(level) for level in range(1, 5)]
+    outcome = inducer(1000).fit(space, models, {}, seed=0)
     assert (outcome.failed_stage, outcome.report["last_level"]) == (None, 52)
     stored = inducer(1000).load(space, unpack(pack(outcome.value.state())), models)
     assert equivalent(stored(family(4), 48), family(52))

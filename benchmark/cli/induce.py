@@ -43,7 +43,7 @@ def _level(level: int, rule: EditRule, automata: list[Automaton]) -> Automaton:
         return rule.unfold(automata[-1]).table(level - len(automata))
     except TooLarge as error:
         last = len(automata) + error.times
-        raise BadInput(f"--to {level}: {error}; the last level within it is {last:,}") from None
+        raise BadInput(f"--to {level}: {error} after level {last:,}") from None
 
 
 def _tell(heading: str, rule: EditRule | None, notation: Notation, verdict: str) -> None:

@@ -72,7 +72,9 @@ def _start_arrows(file: str, graph: Graph) -> list[Edge]:
     arrows = [e for e in graph.edges if e.tail not in entered and "invis" not in e.style]
     states = {edge.tail for edge in arrows if edge.label.strip()}
     arrows = [edge for edge in arrows if edge.tail not in states] or [
-        edge for edge in arrows if graph.nodes[edge.tail].shape in MARKER_SHAPES
+        edge
+        for edge in arrows
+        if edge.tail.startswith("__start") or graph.nodes[edge.tail].shape in MARKER_SHAPES
     ]
     starts = sorted({edge.head for edge in arrows})
     if not starts:

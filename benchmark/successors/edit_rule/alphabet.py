@@ -37,6 +37,11 @@ def narrowed(model: Automaton, groups: Groups) -> Automaton:
     return renumbered(model, list(breadth_first(model)))
 
 
+def widened(model: Automaton, groups: Groups) -> Automaton:
+    """`model` with a column for each symbol again."""
+    return replace(model, transitions=model.transitions[:, columns_of(groups)])
+
+
 def columns_of(groups: Groups) -> list[int]:
     """The group of each symbol."""
     columns = {symbol: column for column, group in enumerate(groups) for symbol in group}

@@ -1,23 +1,24 @@
-"""Signs that a rule is wrong, found by following it past its levels. They need no further data."""
+"""Signs that a rule is wrong, found by following it for a few steps."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from peanobench.automata.lazy import TooLarge
+from peanobench.automata.compare import equivalent
 from peanobench.automata.minimise import minimise
 from peanobench.automata.table import Automaton
 from peanobench.successors.edit_rule.actions import KEEP
-from peanobench.successors.edit_rule.alphabet import narrowed
+from peanobench.successors.edit_rule.alphabet import narrowed, widened
 from peanobench.successors.edit_rule.node import Node
 from peanobench.successors.edit_rule.program import Case, Cases, Program
 from peanobench.successors.edit_rule.rule import EditRule
 from peanobench.successors.edit_rule.step import Step
 from peanobench.successors.edit_rule.whole import WholeGrowth
 
+# A rule is followed for these steps, or to these states plus so many times those that it was given.
 STEPS_AHEAD = 8
 STATES_AHEAD = 1500
+GROWTH_AHEAD = 4
 
 
 def states_added(models: Sequence[Automaton]) -> list[int]:
@@ -27,6 +28,15 @@ def states_added(models: Sequence[Automaton]) -> list[int]:
 def is_regular(added: list[int]) -> bool:
     """After the first, steps all add as many states, or each more than the last."""
     return len(set(added[1:])) <= 1 or all(low < high for low, high in pairwise(added[1:]))
+
+
+def makes_last(rule: EditRule, models: Sequence[Automaton]) -> bool:
+    """Whether the rule turns the first of `models` into the last."""
+    steps = len(models) - 1
+    growth = _followed(rule.program, narrowed(models[0], rule.groups), steps, models)
+    return growth.steps == steps and equivalent(
+        widened(growth.table(steps), rule.groups), models[-1]
+    )
 
 
 def states_to_come(rule: EditRule, models: Sequence[Automaton]) -> list[int]:
@@ -48,9 +58,7 @@ def _followed(
     program: Program, start: Automaton, steps: int, models: Sequence[Automaton]
 ) -> WholeGrowth:
     growth = WholeGrowth(program, start)
-    with suppress(TooLarge):
-        while growth.steps < steps:
-            growth.advance(STATES_AHEAD + 2 * sum(map(len, models)))
+    growth.go_on(steps, STATES_AHEAD + GROWTH_AHEAD * sum(map(len, models)))
     return growth
 
 

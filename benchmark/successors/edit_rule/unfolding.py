@@ -1,7 +1,7 @@
 """Every level above one automaton: as a table where that is small, and otherwise on demand."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from peanobench.automata.lazy import LazyAutomaton, Machine, TooLarge
@@ -9,15 +9,15 @@ from peanobench.automata.table import Automaton
 from peanobench.core import limits
 from peanobench.core.data import NO_ANSWER
 from peanobench.core.protocols import OutOfReach
-from peanobench.successors.edit_rule.alphabet import Groups, columns_of, narrowed
+from peanobench.successors.edit_rule.alphabet import Groups, columns_of, narrowed, widened
 from peanobench.successors.edit_rule.forecast import continued
 from peanobench.successors.edit_rule.partial import PartialGrowth
 from peanobench.successors.edit_rule.program import Program
 from peanobench.successors.edit_rule.whole import WholeGrowth
 
-# The first steps are grown whole, to see how the machine grows: at least the lower number, and
-# up to the higher while it stays small.
-SAMPLE_STEPS = (4, 24)
+# The first steps are grown whole to see how the machine grows, until it is this many times larger.
+SAMPLE_STEPS = 24
+SAMPLE_GROWTH = 40
 SMALL = 3000
 # A state that rests for longer than this between edits may rest for longer at each level.
 LONGEST_REST = 2
@@ -29,13 +29,10 @@ class Unfolding:
     def __init__(self, program: Program, groups: Groups, model: Automaton) -> None:
         self.model = model
         self._program, self._narrow = program, narrowed(model, groups)
-        self._columns = columns_of(groups)
+        self._groups, self._columns = groups, columns_of(groups)
         self._whole = WholeGrowth(program, self._narrow)
         self._partial: PartialGrowth | None = None
-        least, most = SAMPLE_STEPS
-        with suppress(TooLarge):
-            while self._whole.steps < (most if self._whole.states[-1] < SMALL else least):
-                self._whole.advance(min(limits.MAX_STATES, SMALL * len(model)))
+        self._whole.go_on(SAMPLE_STEPS, min(SMALL + SAMPLE_GROWTH * len(model), limits.MAX_STATES))
         self._rest = self._whole.longest_rest
         self._last_small = _last_within(self._whole.states, SMALL, limits.MAX_LEVEL)
 
@@ -53,21 +50,13 @@ class Unfolding:
 
     def table(self, times: int) -> Automaton:
         """Raises `TooLarge`, at once if the steps so far show that it would come to that."""
-        whole = self._whole
-        if times > whole.steps:
-            last, excess = min(
-                (_last_within(totals, limit, times), f"{limit:,} {unit}")
-                for totals, limit, unit in [
-                    (whole.states, limits.MAX_STATES, "states"),
-                    (whole.edits, limits.MAX_EDITS, "edits"),
-                ]
-            )
-            if last < times:
-                raise TooLarge(f"the automaton would pass the limit of {excess}", last)
+        whole, foreseen_from = self._whole, 0
         while whole.steps < times:
+            if whole.states[-1] > 1.5 * foreseen_from:
+                foreseen_from = whole.states[-1]
+                _foresee_limits(whole, times)
             whole.advance(limits.MAX_STATES)
-        table = whole.table(times)
-        return replace(table, transitions=table.transitions[:, self._columns])
+        return widened(whole.table(times), self._groups)
 
     def outputs_along(self, word: list[int], times: int) -> list[int]:
         """A word that needs more than the limits allow gets no answer."""
@@ -96,6 +85,15 @@ class _Level(LazyAutomaton):
 
     def table(self) -> Automaton:
         return self.unfolding.table(self.times)
+
+
+def _foresee_limits(whole: WholeGrowth, times: int) -> None:
+    budgets = (whole.states, limits.MAX_STATES, "states"), (whole.edits, limits.MAX_EDITS, "edits")
+    last, excess = min(
+        (_last_within(totals, limit, times), f"{limit:,} {unit}") for totals, limit, unit in budgets
+    )
+    if last < times:
+        raise TooLarge(f"the automaton would pass the limit of {excess}", last)
 
 
 def _last_within(totals: list[int], limit: int, most: int) -> int:

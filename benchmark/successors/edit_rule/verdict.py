@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from peanobench.automata.compare import equivalent
-from peanobench.automata.lazy import TooLarge
 from peanobench.automata.table import Automaton
 from peanobench.successors.edit_rule import foresight
 from peanobench.successors.edit_rule.learning import Learned
-from peanobench.successors.edit_rule.rule import EditRule
 
 # With fewer, a single step is left to learn from, and even rules that were right fail the test.
 LEVELS_TO_CHECK = 4
@@ -26,7 +23,7 @@ def judge(learned: Learned | None, models: Sequence[Automaton], taught: int) -> 
         return Verdict.REFUTED, f"no rule was found for the steps from level 1 to {taught}"
     (rule, first), last = learned, len(models)
     name = f"the rule learned from levels {first} to {taught}"
-    if not all(_makes_last(rule, models[start - 1 :]) for start in {first, last - 1}):
+    if not all(foresight.makes_last(rule, models[start - 1 :]) for start in {first, last - 1}):
         return Verdict.REFUTED, f"{name} gets level {last} wrong"
     if taught == last:
         return Verdict.UNCHECKED, f"it takes {LEVELS_TO_CHECK} levels to leave out a step as a test"
@@ -43,13 +40,6 @@ def judge(learned: Learned | None, models: Sequence[Automaton], taught: int) -> 
             "again; more levels might show a pattern that it misses"
         )
     return Verdict.CHECKED, f"{name} gets level {last} exactly right"
-
-
-def _makes_last(rule: EditRule, models: Sequence[Automaton]) -> bool:
-    try:
-        return equivalent(rule.unfold(models[0]).table(len(models) - 1), models[-1])
-    except TooLarge:
-        return False
 
 
 def _listed(numbers: list[int]) -> str:

@@ -1,6 +1,7 @@
 """Growing all of a machine, a level at a time."""
 
 from collections import defaultdict
+from contextlib import suppress
 from itertools import chain
 
 from peanobench.automata.explore import explore
@@ -43,6 +44,12 @@ class WholeGrowth:
             self._model.transitions.shape[1],
             self._model.per_position,
         )
+
+    def go_on(self, steps: int, most_states: int) -> None:
+        """Take as many of `steps` as fit."""
+        with suppress(TooLarge):
+            for _ in range(steps):
+                self.advance(most_states)
 
     def advance(self, most_states: int) -> None:
         """Take a step, or raise `TooLarge` and change nothing."""
