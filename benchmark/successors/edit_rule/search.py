@@ -86,9 +86,8 @@ def _next_cases(
     for wide in widest:
         for cost, taken, conjunction in _conjunctions(wide.examples, left, conditions):
             action = next(each for each in actions if not taken & ~each.examples)
-            yield Option(
-                cost + (action.cost or IDLE_CASE_COST), taken, Case(conjunction, action.choice)
-            )
+            cost += action.cost or IDLE_CASE_COST
+            yield Option(cost, taken, Case(conjunction, action.choice))
 
 
 def _conjunctions(
@@ -124,9 +123,8 @@ def _ahead(left: int, actions: list[Option[Action]]) -> float:
     """A guess at the cost to come, from the groups into which actions split the examples left."""
     total, entropy = left.bit_count(), 0.0
     for groups in range(1, MAX_CASES + 1):
-        if not (
-            taken := max((each.examples & left for each in actions), key=int.bit_count, default=0)
-        ):
+        taken = max((each.examples & left for each in actions), key=int.bit_count, default=0)
+        if not taken:
             break
         entropy += taken.bit_count() * math.log2(total / taken.bit_count())
         if not (left := left & ~taken):
