@@ -2,8 +2,8 @@
 
     python scripts/measure_successor.py [--levels 5] [--seeds 0 100]
 
-It learns from the first levels of each named family and each generated progression, and compares
-its automaton with the true one, on all words, at three times that level.
+It learns from the first levels of each named, held-out and generated progression, and compares its
+automaton with the true one, on all words, at three times that level.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from collections.abc import Iterable
 
 from progressions.families import FAMILIES
 from progressions.generator import generate
+from progressions.held_out import HELD_OUT
 from progressions.progression import Progression
 from progressions.trial import trial
 
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 100), metavar=("FROM", "TO"))
     options = parser.parse_args()
     report("Named families", FAMILIES.items(), options.levels)
+    report("Held-out families", HELD_OUT.items(), options.levels)
     drawn = ((seed, *generate(seed)) for seed in range(*options.seeds))
     report("Generated", ((f"{kind} {seed}", each) for seed, kind, each in drawn), options.levels)
 

@@ -19,6 +19,7 @@ from peanobench.successors.edit_rule.verdict import judge
 from peanobench.tasks.dyck1 import Dyck1
 from progressions.families import FAMILIES
 from progressions.generator import generate
+from progressions.held_out import HELD_OUT
 from progressions.trial import trial
 
 # Their steps are not constant, or not local.
@@ -36,6 +37,13 @@ def test_a_family_is_carried_on_exactly_or_else_refuted(name):
     verdict, right, level = trial(FAMILIES[name], levels=5, most_states=1500)
     assert level > 5
     assert (verdict, right) == (("refuted", False) if name in BEYOND_IT else ("checked", True))
+
+
+@pytest.mark.parametrize("name", HELD_OUT)
+def test_a_held_out_family_is_exact_whenever_it_is_checked(name):
+    verdict, right, level = trial(HELD_OUT[name], levels=5, most_states=1500)
+    assert level > 5
+    assert right or verdict != "checked"
 
 
 def test_generated_progressions_are_mostly_exact_and_never_wrongly_checked():

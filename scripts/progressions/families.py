@@ -1,23 +1,13 @@
 """Progressions made up one by one, each to strain a different part of a successor."""
 
 from collections.abc import Callable
-from functools import cache
 from string import ascii_lowercase
 from typing import Any
 
+from progressions.builders import UP, UP_DOWN, counter, each_n, each_pair, finite
 from progressions.progression import Progression
 
 Pair = tuple[int, int]
-
-
-def _counter(
-    moves: dict[str, int],
-    output: Callable[[int, int], int] = lambda n, m: n == 0,
-    fit: Callable[[int, int], int | None] = lambda n, m: n if 0 <= n <= m else None,
-    counts: bool = False,
-) -> Progression:
-    """`fit` says what becomes of a count at a level."""
-    return Progression("".join(moves), 0, lambda n, s, m: fit(n + moves[s], m), output, counts)
 
 
 def _run(output: Callable[[int, int], int], stop: bool) -> Progression:
@@ -72,30 +62,6 @@ def _queue(text: str, symbol: str, m: int) -> str | None:
     return text + symbol if len(text) < m else None
 
 
-def _finite(symbols: str, words: Callable[[int], list[str]]) -> Progression:
-    @cache
-    def prefixes(m: int) -> dict[str, bool]:
-        valid = words(m)
-        return {w[:n]: False for w in valid for n in range(len(w))} | dict.fromkeys(valid, True)
-
-    def step(text: str, symbol: str, m: int) -> str | None:
-        return text + symbol if text + symbol in prefixes(m) else None
-
-    return Progression(symbols, "", step, lambda text, m: prefixes(m)[text])
-
-
-def _each(symbols: str, word: Callable[[int], str]) -> Progression:
-    return _finite(symbols, lambda m: [word(n) for n in range(1, m + 1)])
-
-
-def _every(symbols: str, word: Callable[[int, int, int], str | None]) -> Progression:
-    def words(m: int) -> list[str]:
-        made = (word(i, j, m) for i in range(m + 1) for j in range(m + 1))
-        return [each for each in made if each is not None]
-
-    return _finite(symbols, words)
-
-
 def _parity(state: Any, symbol: str, m: int) -> Any:
     depth = state[0] + (symbol == "(") - (symbol == ")")
     return (depth, state[1] ^ (symbol in "x(")) if 0 <= depth <= m else None
@@ -117,22 +83,18 @@ def _expression(state: tuple[int, bool], symbol: str, m: int) -> tuple[int, bool
     return (depth, symbol in "(+") if state[1] == (symbol in "(x") and 0 <= depth <= m else None
 
 
-UP, UP_DOWN = {"a": 1, "b": 0}, {"(": 1, ")": -1}
-
 FAMILIES = {
     "dyck1": _stack("()"),
     "dyck2": _stack("()[]"),
     "dyck3": _stack("()[]{}"),
-    "counting": _counter(UP, lambda n, m: n, counts=True),
-    "anbn": _each("ab", lambda n: "a" * n + "b" * n),
-    "modulo": _counter(UP, fit=lambda n, m: n % (m + 1)),
+    "counting": counter(UP, lambda n, m: n, counts=True),
+    "anbn": each_n("ab", lambda n: "a" * n + "b" * n),
+    "modulo": counter(UP, fit=lambda n, m: n % (m + 1)),
     "shuffle2": _pair(
         "()[]", lambda i, j, m: (i, j) if i + j <= m else None, lambda i, j, m: i == j == 0
     ),
-    "dyck1 with 26 fillers": _counter(UP_DOWN | dict.fromkeys(ascii_lowercase, 0)),
-    "dyck1, four deeper a level": _counter(
-        UP_DOWN, fit=lambda n, m: n if 0 <= n <= 4 * m else None
-    ),
+    "dyck1 with 26 fillers": counter(UP_DOWN | dict.fromkeys(ascii_lowercase, 0)),
+    "dyck1, four deeper a level": counter(UP_DOWN, fit=lambda n, m: n if 0 <= n <= 4 * m else None),
     "dyck1 and a parity": Progression("()x", (0, False), _parity, lambda s, m: s == (0, False)),
     "not dyck1": Progression(
         "()",
@@ -140,29 +102,29 @@ FAMILIES = {
         lambda n, s, m: n + UP_DOWN[s] if n >= 0 and n + UP_DOWN[s] <= m else -1,
         lambda n, m: n != 0,
     ),
-    "up one, down two": _counter({"a": 1, "b": -2}),
-    "up one or two": _counter({"a": 1, "b": 2, "c": -1}),
-    "equal counts": _counter(UP_DOWN, fit=lambda n, m: n if abs(n) <= m else None),
-    "depth a multiple of 3": _counter(UP_DOWN, lambda n, m: n % 3 == 0),
-    "at most m": _counter(UP, lambda n, m: True),
-    "exactly m": _counter(UP, lambda n, m: n == m),
-    "at least m": _counter(UP, lambda n, m: n == m, lambda n, m: min(n, m)),
-    "from m to 2m": _counter(UP, lambda n, m: n >= m, lambda n, m: n if n <= 2 * m else None),
+    "up one, down two": counter({"a": 1, "b": -2}),
+    "up one or two": counter({"a": 1, "b": 2, "c": -1}),
+    "equal counts": counter(UP_DOWN, fit=lambda n, m: n if abs(n) <= m else None),
+    "depth a multiple of 3": counter(UP_DOWN, lambda n, m: n % 3 == 0),
+    "at most m": counter(UP, lambda n, m: True),
+    "exactly m": counter(UP, lambda n, m: n == m),
+    "at least m": counter(UP, lambda n, m: n == m, lambda n, m: min(n, m)),
+    "from m to 2m": counter(UP, lambda n, m: n >= m, lambda n, m: n if n <= 2 * m else None),
     "no run longer than m": _run(lambda n, m: True, stop=True),
     "a run of m": _run(lambda n, m: n == m, stop=False),
-    "ring, both ways": _counter(UP_DOWN, fit=lambda n, m: n % (m + 2)),
-    "ring of 2m": _counter(UP, fit=lambda n, m: n % (2 * m)),
-    "count up and down": _counter(UP_DOWN, lambda n, m: n, counts=True),
-    "count by threes": _counter(UP, lambda n, m: 5 + 3 * n, counts=True),
-    "count what is left": _counter(UP, lambda n, m: m - n, counts=True),
-    "count and saturate": _counter(UP, lambda n, m: n, lambda n, m: min(n, m), counts=True),
-    "count modulo m + 1": _counter(UP, lambda n, m: n, lambda n, m: n % (m + 1), counts=True),
-    "count modulo 2": _counter(UP, lambda n, m: n % 2, counts=True),
-    "count modulo 3": _counter(UP, lambda n, m: n % 3, counts=True),
-    "count and square": _counter(UP, lambda n, m: n * n, counts=True),
-    "past half way": _counter(UP, lambda n, m: 2 * n >= m),
-    "majority": _counter(UP_DOWN, lambda n, m: n > 0, lambda n, m: n if abs(n) <= m else None),
-    "count every other": _counter(UP, lambda n, m: n // 2, counts=True),
+    "ring, both ways": counter(UP_DOWN, fit=lambda n, m: n % (m + 2)),
+    "ring of 2m": counter(UP, fit=lambda n, m: n % (2 * m)),
+    "count up and down": counter(UP_DOWN, lambda n, m: n, counts=True),
+    "count by threes": counter(UP, lambda n, m: 5 + 3 * n, counts=True),
+    "count what is left": counter(UP, lambda n, m: m - n, counts=True),
+    "count and saturate": counter(UP, lambda n, m: n, lambda n, m: min(n, m), counts=True),
+    "count modulo m + 1": counter(UP, lambda n, m: n, lambda n, m: n % (m + 1), counts=True),
+    "count modulo 2": counter(UP, lambda n, m: n % 2, counts=True),
+    "count modulo 3": counter(UP, lambda n, m: n % 3, counts=True),
+    "count and square": counter(UP, lambda n, m: n * n, counts=True),
+    "past half way": counter(UP, lambda n, m: 2 * n >= m),
+    "majority": counter(UP_DOWN, lambda n, m: n > 0, lambda n, m: n if abs(n) <= m else None),
+    "count every other": counter(UP, lambda n, m: n // 2, counts=True),
     "two counters": _pair(
         "()[]", lambda i, j, m: (i, j) if max(i, j) <= m else None, lambda i, j, m: i == j == 0
     ),
@@ -173,23 +135,23 @@ FAMILIES = {
     "diamond": Progression("nsew", 0j, _walk, lambda place, m: place == 0),
     "deepest so far": Progression("()", (0, 0), _deepest, lambda state, m: state[1], counts=True),
     "expressions": Progression("()x+", (0, True), _expression, lambda s, m: s == (0, False)),
-    "a^n b^n or a^n b^2n": _finite(
+    "a^n b^n or a^n b^2n": finite(
         "ab", lambda m: ["a" * n + b * n for n in range(1, m + 1) for b in ("b", "bb")]
     ),
-    "a^n b^2n": _each("ab", lambda n: "a" * n + "bb" * n),
-    "a^2n b^n": _each("ab", lambda n: "aa" * n + "b" * n),
-    "(ab)^n c (ba)^n": _each("abc", lambda n: "ab" * n + "c" + "ba" * n),
-    "a^n b^n c^n": _each("abc", lambda n: "a" * n + "b" * n + "c" * n),
-    "a^m b^m alone": _finite("ab", lambda m: ["a" * m + "b" * m]),
-    "a^m b^m c^m alone": _finite("abc", lambda m: ["a" * m + "b" * m + "c" * m]),
-    "a^i b^j, j at most i": _every("ab", lambda i, j, m: "a" * i + "b" * j if j <= i else None),
-    "a^i b^j, each up to m": _every("ab", lambda i, j, m: "a" * i + "b" * j),
-    "a^i b^j, m in all": _every("ab", lambda i, j, m: "a" * i + "b" * j if i + j <= m else None),
-    "a^i b^j c^(i+j)": _every(
+    "a^n b^2n": each_n("ab", lambda n: "a" * n + "bb" * n),
+    "a^2n b^n": each_n("ab", lambda n: "aa" * n + "b" * n),
+    "(ab)^n c (ba)^n": each_n("abc", lambda n: "ab" * n + "c" + "ba" * n),
+    "a^n b^n c^n": each_n("abc", lambda n: "a" * n + "b" * n + "c" * n),
+    "a^m b^m alone": finite("ab", lambda m: ["a" * m + "b" * m]),
+    "a^m b^m c^m alone": finite("abc", lambda m: ["a" * m + "b" * m + "c" * m]),
+    "a^i b^j, j at most i": each_pair("ab", lambda i, j, m: "a" * i + "b" * j if j <= i else None),
+    "a^i b^j, each up to m": each_pair("ab", lambda i, j, m: "a" * i + "b" * j),
+    "a^i b^j, m in all": each_pair("ab", lambda i, j, m: "a" * i + "b" * j if i + j <= m else None),
+    "a^i b^j c^(i+j)": each_pair(
         "abc", lambda i, j, m: "a" * i + "b" * j + "c" * (i + j) if i + j <= m else None
     ),
-    "a^i b^j c^i d^j": _every("abcd", lambda i, j, m: "a" * i + "b" * j + "c" * i + "d" * j),
-    "a^i b^j c^j d^i": _every("abcd", lambda i, j, m: "a" * i + "b" * j + "c" * j + "d" * i),
+    "a^i b^j c^i d^j": each_pair("abcd", lambda i, j, m: "a" * i + "b" * j + "c" * i + "d" * j),
+    "a^i b^j c^j d^i": each_pair("abcd", lambda i, j, m: "a" * i + "b" * j + "c" * j + "d" * i),
     "mirror": _marked(lambda text: text[::-1]),
     "copy": _marked(lambda text: text),
     "queue": Progression("abAB", "", _queue, lambda text, m: not text),
