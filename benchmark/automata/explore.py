@@ -1,6 +1,6 @@
-"""Writing out an automaton that is given by its step function."""
+"""Following a machine that is given by a function, not a table."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +8,17 @@ import numpy as np
 from peanobench.automata.table import NOWHERE, Automaton
 
 S = TypeVar("S", bound=Hashable)
+
+
+def reachable(start: S, targets: Callable[[S], Iterable[S]]) -> list[S]:
+    """Breadth first, from `start` itself."""
+    states, seen = [start], {start}
+    for state in states:
+        for target in targets(state):
+            if target not in seen:
+                seen.add(target)
+                states.append(target)
+    return states
 
 
 def explore(

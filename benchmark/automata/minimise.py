@@ -5,14 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from peanobench.automata.table import (
-    NOWHERE,
-    Automaton,
-    breadth_first,
-    completed,
-    renumbered,
-    trace,
-)
+from peanobench.automata.table import NOWHERE, Automaton, completed, in_breadth_first_order, trace
 from peanobench.core.data import PAD, Ints
 
 
@@ -22,7 +15,7 @@ def minimise(automaton: Automaton) -> Automaton:
     first = np.unique(classes, return_index=True)[1]
     representative = np.where(classes == classes[NOWHERE], NOWHERE, first[classes])
     merged = replace(automaton, transitions=representative[automaton.transitions])
-    return renumbered(merged, list(breadth_first(merged)))
+    return in_breadth_first_order(merged)
 
 
 def futures(automaton: Automaton) -> list[int]:

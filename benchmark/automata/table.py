@@ -86,3 +86,8 @@ def renumbered(automaton: Automaton, order: list[int]) -> Automaton:
     return Automaton(
         numbers[automaton.transitions[order]], automaton.outputs[order], automaton.per_position
     )
+
+
+def in_breadth_first_order(automaton: Automaton) -> Automaton:
+    """Its reachable states alone, numbered nearest first."""
+    return renumbered(automaton, list(breadth_first(automaton)))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from peanobench.automata.explore import reachable
 from peanobench.core.errors import BadInput
 from peanobench.dot.graph import Edge, Graph
 
@@ -50,7 +51,7 @@ def diagram_of(file: str, graph: Graph, labels: Collection[str]) -> Diagram:
                     f"{file} is not deterministic: from {edge.tail!r}, the symbol {symbol!r} "
                     f"leads both to {other!r} and to {edge.head!r}"
                 )
-    states = _reachable(arrows[0].head, moves)
+    states = reachable(arrows[0].head, lambda state: moves[state].values())
     accepting = {
         name
         for name, node in graph.nodes.items()
@@ -89,16 +90,6 @@ def _start_arrows(file: str, graph: Graph) -> list[Edge]:
 def _symbols(label: str, labels: Collection[str]) -> list[str]:
     parts = [part.strip() for part in LIST_SEPARATOR.split(label)]
     return parts if all(parts) and any(part in labels for part in parts) else [label]
-
-
-def _reachable(start: str, moves: dict[str, dict[str, str]]) -> list[str]:
-    states, seen = [start], {start}
-    for state in states:
-        for target in moves[state].values():
-            if target not in seen:
-                seen.add(target)
-                states.append(target)
-    return states
 
 
 def _outputs(labels: dict[str, str]) -> dict[str, str]:

@@ -8,7 +8,13 @@ from peanobench.core.data import Levels, Space
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Lesson, Outcome, Solution, State
 from peanobench.extraction.lstar import LStar
-from peanobench.paradigms.succession import AutomatonInducer, induce, load_solution, over_levels
+from peanobench.paradigms.succession import (
+    AutomatonInducer,
+    induce,
+    load_solution,
+    over_levels,
+    state_of,
+)
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +47,7 @@ class Inductive:
         """Run the stages in order, up to the first that fails."""
         state: State = {
             "networks": [network.value for network in networks.values()],
-            "automata": [],
-            "successor": None,
+            **state_of([]),
         }
         outcome = over_levels(networks)
         report = {"base_model": outcome.report}

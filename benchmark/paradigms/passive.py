@@ -1,13 +1,19 @@
 """The inductive paradigm with no network: each level's automaton comes straight from its data."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from peanobench.core.data import Levels, Space
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Outcome, Solution, State
 from peanobench.extraction.rpni import learn_automaton
-from peanobench.paradigms.succession import AutomatonInducer, induce, load_solution, over_levels
+from peanobench.paradigms.succession import (
+    AutomatonInducer,
+    induce,
+    load_solution,
+    over_levels,
+    state_of,
+)
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,9 @@ class Passive:
         automata = [each.value for each in learned.values()]
         outcome = over_levels(learned)
         report = {"base_model": outcome.report}
-        state: State = {"automata": [asdict(each) for each in automata], "successor": None}
-        if not outcome.failed_stage:
+        if outcome.failed_stage:
+            state = state_of(automata)
+        else:
             outcome = induced = induce(self.inducer, space, automata, data, seed)
             state, report["successor"] = induced.value, induced.report
         return Outcome(self.load(space, state), outcome.failed_stage, outcome.reason, report)

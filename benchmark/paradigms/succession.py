@@ -41,8 +41,11 @@ def induce(
 ) -> Outcome[State]:
     """The automata and their successor, as they are stored."""
     outcome = inducer.fit(space, automata, data, seed)
-    successor = None if outcome.value is None else outcome.value.state()
-    return outcome.of({"automata": [asdict(each) for each in automata], "successor": successor})
+    return outcome.of(state_of(automata, None if outcome.value is None else outcome.value.state()))
+
+
+def state_of(automata: list[Automaton], successor: State | None = None) -> State:
+    return {"automata": [asdict(each) for each in automata], "successor": successor}
 
 
 def load_solution(

@@ -5,6 +5,8 @@ from functools import cache
 
 from progressions.progression import Progression
 
+Pair = tuple[int, int]
+
 UP, UP_DOWN = {"a": 1, "b": 0}, {"(": 1, ")": -1}
 
 

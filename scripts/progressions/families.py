@@ -4,10 +4,8 @@ from collections.abc import Callable
 from string import ascii_lowercase
 from typing import Any
 
-from progressions.builders import UP, UP_DOWN, counter, each_n, each_pair, finite
+from progressions.builders import UP, UP_DOWN, Pair, counter, each_n, each_pair, finite
 from progressions.progression import Progression
-
-Pair = tuple[int, int]
 
 
 def _run(output: Callable[[int, int], int], stop: bool) -> Progression:

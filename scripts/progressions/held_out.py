@@ -3,10 +3,9 @@
 One that comes to shape the rule belongs in `families` from then on.
 """
 
-from progressions.builders import UP, UP_DOWN, counter, each_n, each_pair
+from progressions.builders import UP, UP_DOWN, Pair, counter, each_n, each_pair
 from progressions.progression import Progression
 
-Pair = tuple[int, int]
 Flagged = tuple[int, bool]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from peanobench.automata.table import Automaton, breadth_first, renumbered
+from peanobench.automata.table import Automaton, in_breadth_first_order
 
 Groups = list[list[int]]
 """The symbols behind each of a rule's slots."""
@@ -34,7 +34,7 @@ def symbol_groups(models: Sequence[Automaton]) -> Groups:
 def narrowed(model: Automaton, groups: Groups) -> Automaton:
     """`model` with one column for each group, and its states in breadth-first order."""
     model = replace(model, transitions=model.transitions[:, [group[0] for group in groups]])
-    return renumbered(model, list(breadth_first(model)))
+    return in_breadth_first_order(model)
 
 
 def widened(model: Automaton, groups: Groups) -> Automaton:

@@ -3,7 +3,7 @@
 from peanobench.automata.lazy import TooLarge
 from peanobench.automata.table import Automaton
 from peanobench.core import limits
-from peanobench.successors.edit_rule.node import Node, Origin, Version, nodes_of
+from peanobench.successors.edit_rule.node import Node, Version, nodes_of
 from peanobench.successors.edit_rule.program import Program
 from peanobench.successors.edit_rule.step import Step
 
@@ -67,6 +67,5 @@ class PartialGrowth:
                     raise _Needs(node, time - 1)
                 return node.version(time - 1)
 
-            links = Origin.LINK in self._program.origins
-            self._steps[time] = Step(time, self.start, old, self._program.sprouts, links)
+            self._steps[time] = self._program.step(time, self.start, old)
         return self._steps[time]

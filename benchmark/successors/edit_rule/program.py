@@ -1,5 +1,6 @@
 """The learned part of an edit rule: for each slot, cases that are tried in order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -27,6 +28,9 @@ class Program:
     old: tuple[Cases, ...]
     new: tuple[Cases, ...]
 
+    def step(self, time: int, start: Node, old: Callable[[Node], Version]) -> Step:
+        return Step(time, start, old, self._sprouts, self._uses_links)
+
     def edit(self, step: Step, node: Node) -> Version | None:
         """What `step` makes of `node`, or None if it leaves it alone."""
         slots = self.new if step.is_new(node) else self.old
@@ -37,7 +41,7 @@ class Program:
         row = tuple(target_of(action, step, node, symbol) for symbol, action in enumerate(moves))
         return Version(step.time, row, output_of(labelling, step, node))
 
-    def sprouts(self, step: Step, node: Node, symbol: int) -> bool:
+    def _sprouts(self, step: Step, node: Node, symbol: int) -> bool:
         cases = (self.new if step.is_new(node) else self.old)[symbol]
         return self.decide(cases, step, node).action == NEW
 
@@ -52,10 +56,10 @@ class Program:
         return case
 
     @cached_property
-    def origins(self) -> set[Origin]:
+    def _uses_links(self) -> bool:
         cases = [case for cases in self.old + self.new for case in cases]
         asked = {fact.origin for case in cases for fact, _ in case.conditions}
-        return asked | {case.action.origin for case in cases}
+        return Origin.LINK in asked | {case.action.origin for case in cases}
 
     @classmethod
     def load(cls, old: list[Any], new: list[Any]) -> Self:

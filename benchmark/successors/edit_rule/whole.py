@@ -4,12 +4,11 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import chain
 
-from peanobench.automata.explore import explore
+from peanobench.automata.explore import explore, reachable
 from peanobench.automata.lazy import TooLarge
 from peanobench.automata.table import Automaton
-from peanobench.successors.edit_rule.node import Node, Origin, Version, nodes_of
+from peanobench.successors.edit_rule.node import Node, Version, nodes_of
 from peanobench.successors.edit_rule.program import Program
-from peanobench.successors.edit_rule.step import Step
 
 # A rule that strands no state in this many steps is spared the search for such states.
 STEPS_WATCHED = 3
@@ -59,13 +58,12 @@ class WholeGrowth:
             read.add(node)
             return node.versions[-1]
 
-        program = self._program
-        step = Step(time, self._start, old, program.sprouts, Origin.LINK in program.origins)
+        step = self._program.step(time, self._start, old)
         edits = {}
         # New states are added to `step.made` as this goes.
         for node in chain(self._awake, step.made):
             read.clear()
-            if (version := program.edit(step, node)) is None:
+            if (version := self._program.edit(step, node)) is None:
                 for each in read:
                     self._readers[each].append(node)
                 continue
@@ -86,9 +84,6 @@ class WholeGrowth:
 
     def _drop_stranded(self) -> None:
         """States that nothing reaches any more would go on sprouting."""
-        queue, reached = [self._start], {self._start}
-        for node in queue:
-            queue += (found := set(filter(None, node.versions[-1].row)) - reached)
-            reached |= found
+        reached = set(reachable(self._start, lambda node: filter(None, node.versions[-1].row)))
         self._strands |= not reached.issuperset(self._awake)
         self._awake = {node: None for node in self._awake if node in reached}
