@@ -3,11 +3,10 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peanobench.automata.explore import explore
 from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, Batch, Ints, Space
+from peanobench.core.data import PAD, Batch, Flags, Ints, Space
 from peanobench.core.errors import BadInput
 from peanobench.core.task import Task
 from peanobench.tasks._brackets import max_length
@@ -62,7 +61,7 @@ class Counting(Task):
     def _words(
         self,
         level: int,
-        to_top: NDArray[np.bool_],
+        to_top: Flags,
         shortest: int,
         longest: int,
         rng: np.random.Generator,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
 Word = tuple[int, ...]
 
 FORMS = ("word", "positions", "grid", "seq2seq")
@@ -98,15 +99,15 @@ def word_lengths(inputs: Ints) -> Ints:
     return lengths
 
 
-def mistakes(outputs: Ints, targets: Ints) -> NDArray[np.bool_]:
+def mistakes(outputs: Ints, targets: Ints) -> Flags:
     """Which scored positions are wrong: a row for each example, whatever the form."""
     if outputs.shape != targets.shape:
         raise ValueError(f"outputs of shape {outputs.shape} for targets of shape {targets.shape}")
-    wrong: NDArray[np.bool_] = (outputs != targets) & (targets != PAD)
+    wrong: Flags = (outputs != targets) & (targets != PAD)
     return wrong.reshape(len(targets), -1)
 
 
-def wrong_examples(outputs: Ints, targets: Ints) -> NDArray[np.bool_]:
+def wrong_examples(outputs: Ints, targets: Ints) -> Flags:
     """An example is wrong if any of its scored positions is."""
     return np.asarray(mistakes(outputs, targets).any(axis=1))
 

@@ -19,7 +19,7 @@ T_co = TypeVar("T_co", covariant=True)
 class Hypothesis(Protocol):
     """A model of one level, such as a network or an automaton."""
 
-    def __call__(self, inputs: Ints) -> Ints:
+    def __call__(self, inputs: Ints, /) -> Ints:
         """Label indices, in the shape of the targets."""
 
 
@@ -28,6 +28,7 @@ class Outcome(Generic[T_co]):
     """The best there is after some learning. Falling short is a result, not an exception.
 
     `steps` counts the updates of base models. `report` holds diagnostics, as JSON values.
+    `snapshots` are those that a `Lesson` asked for.
     """
 
     value: T_co
@@ -36,6 +37,7 @@ class Outcome(Generic[T_co]):
     report: dict[str, Any] = field(default_factory=dict)
     steps: int = 0
     curves: dict[str, Curve] = field(default_factory=dict)
+    snapshots: Sequence[State] = ()
 
     def of(self, value: T) -> "Outcome[T]":
         """The same outcome, with `value` in place of its own."""
@@ -44,11 +46,15 @@ class Outcome(Generic[T_co]):
 
 @dataclass(frozen=True)
 class Lesson:
-    """One base model to train: from the weights `start`, or from those that `seed` draws."""
+    """One base model to train: from the weights `start`, or from those that `seed` draws.
+
+    A learner that can keeps up to `snapshots` earlier weights that also fit, training on for them.
+    """
 
     seed: int
     data: Levels
     start: State | None = None
+    snapshots: int = 0
 
 
 class OutOfReach(Exception):

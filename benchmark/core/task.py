@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from peanobench.core.data import Batch, Space
+from peanobench.core.limits import MAX_HORIZON
 from peanobench.core.protocols import Hypothesis
 
 
@@ -15,6 +16,8 @@ class Task(ABC):
     """
 
     space: Space
+    last_level: int = MAX_HORIZON
+    """A higher horizon is refused."""
 
     @abstractmethod
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:

@@ -1,0 +1,1 @@
+"""Mazes as grids of characters: making, solving, reading and drawing them."""

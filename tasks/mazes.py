@@ -1,0 +1,87 @@
+"""Mark the path from S to E in a perfect maze. At level m it has at most m + 1 moves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from peanobench.core.data import PAD, Batch, Flags, Ints
+from peanobench.core.errors import BadInput, unknown
+from peanobench.core.protocols import Hypothesis
+from peanobench.core.task import Task
+from peanobench.mazes.generators import GENERATORS
+from peanobench.mazes.grid import END, OPEN, SPACE, START, WALL, characters
+from peanobench.mazes.solver import distances, solve, way_back
+
+
+def side_of(level: int) -> int:
+    """Enough cells that most mazes hold the path, and that it is a small part of them."""
+    return 8 + level // 5
+
+
+class Mazes(Task):
+    space = SPACE
+    last_level = 1000
+
+    def __init__(self, generators: Sequence[str] = tuple(GENERATORS)) -> None:
+        if not generators:
+            raise BadInput(f"task.generators needs at least one of {', '.join(GENERATORS)}")
+        for name in generators:
+            if name not in GENERATORS:
+                raise unknown("maze generator", str(name), GENERATORS)
+        self._generators = generators
+
+    def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        moves = np.where(rng.random(n) < 0.5, level + 1, rng.integers(1, level + 2, size=n))
+        return self.with_paths(moves, side_of(level), rng)
+
+    def sample_test(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        return self.with_paths(np.full(n, level + 1), side_of(level), rng)
+
+    def sample_long(self, level: int, horizon: int, n: int, rng: np.random.Generator) -> Batch:
+        return self.with_paths(np.full(n, level + 1), side_of(horizon), rng)
+
+    def reference(self, level: int) -> Hypothesis:
+        return solve
+
+    def with_paths(self, moves: Ints, side: int, rng: np.random.Generator) -> Batch:
+        """A maze for each path length in `moves`. The generators take turns."""
+        kinds = np.resize(self._generators, len(moves))
+        shape = len(moves), characters(side), characters(side)
+        inputs, targets = np.empty(shape, dtype=np.int8), np.empty(shape, dtype=np.int8)
+        for name in dict.fromkeys(self._generators):
+            missing = np.flatnonzero(kinds == name)
+            while len(missing):
+                is_open = GENERATORS[name](len(missing), side, rng)
+                drawn, holds_path = _with_ends(is_open, 2 * moves[missing], rng)
+                inputs[missing], targets[missing] = drawn.inputs, drawn.targets
+                missing = missing[~holds_path]
+        return Batch(inputs, targets, kinds)
+
+
+def _with_ends(is_open: Flags, lengths: Ints, rng: np.random.Generator) -> tuple[Batch, Flags]:
+    """The mazes, with S and E `lengths` characters apart; and which have so long a path."""
+    n, width, _ = is_open.shape
+    rows, columns = 2 * rng.integers(width // 2, size=(2, n)) + 1
+    first = rows * width + columns
+    distance = distances(is_open, first, lengths.max())
+    # Where no cell is far enough, the farthest is an end of the maze's longest path: try that.
+    short = distance.max(axis=(1, 2)) < lengths
+    first[short] = distance.reshape(n, -1)[short].argmax(axis=1)
+    distance[short] = distances(is_open[short], first[short], lengths.max())
+    second = _one_of(distance.reshape(n, -1) == lengths[:, None], rng)
+
+    inputs = np.where(is_open, np.int8(OPEN), np.int8(WALL))
+    ends = rng.permuted(np.column_stack([first, second]), axis=1)
+    np.put_along_axis(inputs.reshape(n, -1), ends, [START, END], axis=1)
+    targets = np.where(is_open, way_back(distance, second), np.int8(PAD))
+    return Batch(inputs, targets), distance.max(axis=(1, 2)) >= lengths
+
+
+def _one_of(choices: Flags, rng: np.random.Generator) -> Ints:
+    """For each row, one of its true columns at random, or 0 if it has none."""
+    rows, columns = choices.nonzero()
+    order = rng.permutation(len(rows))
+    found, firsts = np.unique(rows[order], return_index=True)
+    chosen = np.zeros(len(choices), dtype=np.intp)
+    chosen[found] = columns[order[firsts]]
+    return chosen
