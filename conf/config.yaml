@@ -1,9 +1,12 @@
 defaults:
   - /schema/run@_here_
   - _self_
+  # Hydra reads these from the bottom: a task picks its model, which names its family, and a method
+  # may go by that.
+  - method: successor
+  - family: recurrent
   - model: rnn
   - task: dyck1
-  - method: successor
   - logger: wandb
   - experiment: null
   - override hydra/sweeper: planning

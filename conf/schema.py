@@ -55,6 +55,11 @@ class CountingConfig(TaskConfig):
 
 
 @dataclass(kw_only=True)
+class MazesConfig(TaskConfig):
+    generators: list[str] = MISSING
+
+
+@dataclass(kw_only=True)
 class ModelConfig(Component):
     description: str = ""
     family: str = MISSING
@@ -62,8 +67,14 @@ class ModelConfig(Component):
 
 
 @dataclass(kw_only=True)
-class RecurrentConfig(ModelConfig):
+class SizedModelConfig(ModelConfig):
     hidden: int = between(1, MAX_HIDDEN)
+
+
+@dataclass(kw_only=True)
+class MessagePassingConfig(SizedModelConfig):
+    noise: float = between(0, 1000)
+    persistence: float = between(0, 1000)
 
 
 @dataclass(kw_only=True)
@@ -83,14 +94,35 @@ class LStarConfig(Component):
 
 
 @dataclass(kw_only=True)
-class LanguageModelConfig(Component):
+class OptimiserConfig(Component):
+    batch_size: int = between(1, MAX_BATCH)
+    learning_rate: float = between(0, 1000)
+    weight_decay: float = between(0, 1000)
+
+
+@dataclass(kw_only=True)
+class LanguageModelConfig(OptimiserConfig):
     cell: str = one_of("rnn", "gru", "lstm")
     hidden: int = between(1, MAX_HIDDEN)
     dropout: float = between(0, 0.99)
     steps: int = between(1, MAX_STEPS)
-    batch_size: int = between(1, MAX_BATCH)
-    learning_rate: float = between(0, 1000)
-    weight_decay: float = between(0, 1000)
+
+
+@dataclass(kw_only=True)
+class BlockInducerConfig(OptimiserConfig):
+    signal: str = one_of("labels", "states")
+    copy_last: bool = MISSING
+    max_steps: int = between(0, MAX_STEPS)
+    attempt_steps: int = between(1, MAX_STEPS)
+    clip_norm: float = between(1e-9, 1e9)
+
+
+@dataclass(kw_only=True)
+class AdapterInducerConfig(OptimiserConfig):
+    rank: int = between(1, MAX_HIDDEN)
+    adaptive: bool = MISSING
+    label_share: float = between(0, 1)
+    steps: int = between(1, MAX_STEPS)
 
 
 @dataclass(kw_only=True)
@@ -110,13 +142,32 @@ class SuccessorLmConfig(SuccessorConfig):
 
 
 @dataclass(kw_only=True)
-class TrainConfig(Component):
+class SuccessorBlocksConfig(MethodConfig):
+    inducer: BlockInducerConfig = MISSING
+
+
+@dataclass(kw_only=True)
+class SuccessorAdapterConfig(MethodConfig):
+    snapshots: int = between(0, 1000)
+    inducer: AdapterInducerConfig = MISSING
+
+
+@dataclass(kw_only=True)
+class DeepThinkingConfig(MethodConfig):
+    progressive: float = between(0, 1)
+
+
+@dataclass(kw_only=True)
+class TrainConfig(OptimiserConfig):
     max_steps: int = between(1, MAX_STEPS)
     early_stop: bool = MISSING
-    batch_size: int = between(1, MAX_BATCH)
-    learning_rate: float = between(0, 1000)
-    weight_decay: float = between(0, 1000)
     clip_norm: float = between(1e-9, 1e9)
+
+
+@dataclass(kw_only=True)
+class TrainBlocksConfig(TrainConfig):
+    attempt_steps: int = between(1, MAX_STEPS)
+    head_steps: int = between(0, MAX_STEPS)
 
 
 @dataclass(kw_only=True)
@@ -160,7 +211,14 @@ def register() -> None:
         "run": RunConfig,
         "dyck1_paper": Dyck1PaperConfig,
         "counting": CountingConfig,
-        "recurrent": RecurrentConfig,
+        "mazes": MazesConfig,
+        "recurrent": SizedModelConfig,
+        "conv": SizedModelConfig,
+        "message_passing": MessagePassingConfig,
+        "train_blocks": TrainBlocksConfig,
+        "deep_thinking": DeepThinkingConfig,
+        "successor_adapter": SuccessorAdapterConfig,
+        "successor_blocks": SuccessorBlocksConfig,
         "successor": SuccessorConfig,
         "successor_lm": SuccessorLmConfig,
         "successor_rpni": SuccessorRpniConfig,

@@ -30,7 +30,13 @@ BAD_INPUT = {
     "depth=range(1000000000000)": ["10,000 configurations"],
     "seed=[1,true]": ["seed", "True"],
     "seed=-1": ["seed", "-1"],
-    "task=invert": ["successor does not fit task invert"],
+    "task=invert": ["model rnn does not fit task invert"],
+    "model=conv": ["model conv does not fit task dyck1"],
+    "task=mazes method=successor_adapter": ["successor_adapter does not fit task mazes"],
+    "task=mazes horizon=1001": ["horizon=1001", "1,000"],
+    "task=mazes task.generators=[kruskl]": ["nearest is 'kruskal'"],
+    "task=mazes method.inducer.signal=state": ["nearest is 'states'"],
+    "family=blocks": ["follows from the model"],
     "task=at_ground method=successor_lm": ["successor_lm does not fit task at_ground"],
     "task=dyck1_paper task.corruptions=[1]": ["four weights"],
     "task=[dyck1,dyck1_paper]": ["task takes a name"],
@@ -68,7 +74,9 @@ def test_a_task_supplies_its_default_model_and_horizon(tmp_path):
     assert "\nhorizon: 12\n" in shown
 
 
-@pytest.mark.parametrize(("experiment", "configurations"), [("brackets", 12), ("lm_cells", 6)])
+@pytest.mark.parametrize(
+    ("experiment", "configurations"), [("brackets", 12), ("lm_cells", 6), ("adapter_search", 36)]
+)
 def test_experiments_plan_and_yield_to_the_command_line(experiment, configurations, tmp_path):
     plan = output("run", f"experiment={experiment}", "seed=7", "dry_run=true", cwd=tmp_path)
     assert len(set(plan.splitlines())) == plan.count("seeds to run [7]") == configurations
@@ -88,6 +96,7 @@ def test_list_names_everything_and_what_goes_together(tmp_path):
     names = {"dyck1", "dyck1_paper", "erm", "successor", "successor_lm", "gru", "lstm", "lm_cells"}
     assert {row[0] for row in rows} >= names
     assert ["dyck1", "successor", "gru,", "lstm,", "rnn"] in rows
+    assert ["mazes", "successor", "conv,", "message_passing"] in rows
 
 
 def test_a_per_position_task_runs_from_network_to_successor(tmp_path):

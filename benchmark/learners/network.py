@@ -1,14 +1,15 @@
 """Torch networks as hypotheses and as stored state, computed repeatably."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 
 from peanobench.core.data import Ints, Space
-from peanobench.core.protocols import State
+from peanobench.core.protocols import Learner, State
 from peanobench.models.readout import readout_for
 
 # One forward pass takes at most this many examples, and this many input cells.
@@ -16,11 +17,17 @@ CHUNK_EXAMPLES = 500
 CHUNK_CELLS = 2**23
 
 
-class Network:
-    """The hypothesis of `module`: the label that its scores stand for, at each output."""
+Module = TypeVar("Module", bound=nn.Module)
 
-    def __init__(self, module: nn.Module, space: Space) -> None:
-        self.module, self.readout = module.eval(), readout_for(space)
+
+class Network(Generic[Module]):
+    """The hypothesis of `module`: the label that its scores stand for, at each output.
+
+    `snapshots` are other weights from its training that fit the same data.
+    """
+
+    def __init__(self, module: Module, space: Space, snapshots: Sequence[State] = ()) -> None:
+        self.module, self.readout, self.snapshots = module.eval(), readout_for(space), snapshots
 
     def __call__(self, inputs: Ints) -> Ints:
         cells = int(np.prod(inputs.shape[1:]))
@@ -29,6 +36,10 @@ class Network:
             chunks = torch.tensor(inputs).split(size)
             scores = (self.module(chunk.long()).movedim(-1, 1) for chunk in chunks)
             return torch.cat([self.readout.answers(each) for each in scores]).numpy()
+
+
+class NetworkLearner(Learner, Protocol):
+    def load(self, space: Space, state: State) -> Network[Any]: ...
 
 
 def weights_of(module: nn.Module) -> State:

@@ -3,12 +3,12 @@
 from collections import deque
 
 from torch import Tensor
-from torch.nn.utils import vector_to_parameters
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from peanobench.core.data import Batch, Ints, Space, wrong_examples
-from peanobench.core.protocols import Lesson
+from peanobench.core.protocols import Lesson, State
 from peanobench.core.randomness import stream
-from peanobench.learners.network import Network, load_weights, seeded_torch
+from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.models.architecture import Architecture
 
 Checkpoint = tuple[int, Tensor]
@@ -28,7 +28,8 @@ class Replica:
             load_weights(self.module, lesson.start)
         self.steps: list[int] = []
         self.losses: list[float] = []
-        self.promising: deque[Checkpoint] = deque(maxlen=CHECKPOINTS)
+        self.promising: deque[Checkpoint] = deque(maxlen=CHECKPOINTS + lesson.snapshots)
+        self._snapshots = lesson.snapshots
         self.kept_step, self.errors = 0, len(self.data)
 
     def draw(self, updates: int, batch_size: int) -> tuple[Ints, Ints]:
@@ -44,7 +45,23 @@ class Replica:
         self.errors = int(wrong_examples(outputs, self.data.targets).sum())
         return self.errors == 0
 
+    def can_stop(self, checkpoint: Checkpoint) -> bool:
+        """True if these weights fit, and enough earlier ones did to serve as snapshots."""
+        if self.adopt(checkpoint):
+            self.promising.append(checkpoint)
+        return len(self.promising) > self._snapshots
+
     def finish(self, last: Checkpoint) -> None:
         """A fit comes and goes as training runs on. Keep the latest that fits, or else the last."""
         if not any(map(self.adopt, [last, *reversed(self.promising)])) and self.promising:
             self.adopt(last)
+
+    def snapshots(self) -> list[State]:
+        """The latest weights that fit, before those that were kept."""
+        if not self._snapshots:
+            return []
+        kept = self.kept_step, parameters_to_vector(self.module.parameters()).detach()
+        earlier = [checkpoint for checkpoint in self.promising if checkpoint[0] < self.kept_step]
+        fits = [weights_of(self.module) for checkpoint in earlier if self.adopt(checkpoint)]
+        self.adopt(kept)
+        return fits[-self._snapshots :]

@@ -102,7 +102,7 @@ class Stack(LightningModule):
         elif losses.max() < SURE:
             if not self.settings.early_stop:
                 replica.promising.append(checkpoint)
-            elif replica.adopt(checkpoint):
+            elif replica.can_stop(checkpoint):
                 del self.active[row]
 
 

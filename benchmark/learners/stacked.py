@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from torch import nn
+
 from peanobench.core.data import Space
 from peanobench.core.protocols import Lesson, Outcome, State
 from peanobench.learners.network import Network, load_weights, weights_of
@@ -34,7 +36,7 @@ class StackedLearner:
             train(stack, stack.rounds, "base models", "round")
         return [_outcome(replica) for replica in replicas]
 
-    def load(self, space: Space, state: State) -> Network:
+    def load(self, space: Space, state: State) -> Network[nn.Module]:
         module = self.model.build(space)
         load_weights(module, state)
         return Network(module, space)
@@ -56,4 +58,5 @@ def _outcome(replica: Replica) -> Outcome[State]:
         },
         steps=steps,
         curves={"loss": curve(replica.losses, replica.steps)},
+        snapshots=replica.snapshots(),
     )

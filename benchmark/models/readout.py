@@ -46,3 +46,8 @@ Readout = Classes | Ordinal
 
 def readout_for(space: Space) -> Readout:
     return Ordinal() if space.labels is None else Classes(len(space.labels))
+
+
+def mean_loss(readout: Readout, scores: Tensor, targets: Tensor) -> Tensor:
+    """Over all scored positions."""
+    return readout.losses(scores, targets).sum() / (targets != PAD).sum().clamp(min=1)

@@ -7,11 +7,11 @@ from peanobench.core.data import Levels, Space
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Outcome, Solution, State
 from peanobench.extraction.rpni import learn_automaton
+from peanobench.paradigms.levels import over_levels
 from peanobench.paradigms.succession import (
     AutomatonInducer,
     induce,
     load_solution,
-    over_levels,
     state_of,
 )
 

@@ -60,6 +60,8 @@ def make_plan(
 
 def _check_task(settings: Settings) -> None:
     """Building a task is cheap, and lets it refuse its options."""
-    form, declared = build_task(settings).space.form, settings["task"]["form"]
-    if form != declared:
-        raise BadInput(f"task.form is {declared}, but {settings['task']['name']} has form {form}")
+    task, name, declared = build_task(settings), settings["task"]["name"], settings["task"]["form"]
+    if task.space.form != declared:
+        raise BadInput(f"task.form is {declared}, but {name} has form {task.space.form}")
+    if (horizon := settings["horizon"]) > task.last_level:
+        raise BadInput(f"horizon={horizon} is past the limit of task {name}, {task.last_level:,}")

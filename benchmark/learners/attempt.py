@@ -1,0 +1,129 @@
+"""Training blocks in short attempts: one that has not fitted soon seldom fits later."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningModule
+from torch import Tensor, nn
+
+from peanobench.core.data import Batch, wrong_examples
+from peanobench.core.protocols import Outcome, State
+from peanobench.learners.network import Network, seeded_torch, weights_of
+from peanobench.learners.settings import Attempts
+from peanobench.learners.trainer import curve, train
+from peanobench.models.blocks import Block, BlockStack
+from peanobench.models.readout import mean_loss, readout_for
+
+# The steps between checks of the whole training set, in an attempt that is longer than this.
+CHECK_EVERY = 300
+
+
+class Attempt(LightningModule, ABC):
+    """Trains `pupil`. The blocks' noise rises from none to all in the first half of an attempt.
+
+    A `new_head` first learns alone. Otherwise it takes the blocks' output for a bias, and drives it
+    to a constant from which there is no gradient back.
+    """
+
+    def __init__(
+        self,
+        pupil: nn.Module,
+        settings: Attempts,
+        rng: np.random.Generator,
+        new_head: nn.Module | None = None,
+    ) -> None:
+        super().__init__()
+        self.pupil, self.settings, self.rng, self.new_head = pupil, settings, rng, new_head
+        self.noise = 0.0
+        self.losses: list[float] = []
+
+    @abstractmethod
+    def loss(self) -> Tensor:
+        """Of one batch, newly drawn."""
+
+    @abstractmethod
+    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
+        """The networks that must be right for it to have fitted, each with its examples."""
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        rate, decay = self.settings.learning_rate, self.settings.weight_decay
+        return torch.optim.AdamW(self.pupil.parameters(), lr=rate, weight_decay=decay, fused=True)
+
+    def training_step(self, step: int) -> Tensor:
+        self.noise = min(1.0, 2 * len(self.losses) / self.settings.attempt_steps)
+        loss = self.loss()
+        self.losses.append(loss.item())
+        return loss
+
+    def on_train_batch_start(self, step: int, index: int) -> int | None:
+        """Lightning ends the training at -1."""
+        due = self.settings.early_stop and index > 0 and index % CHECK_EVERY == 0
+        return -1 if due and not self.errors()[0] else None
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if self.new_head is not None and len(self.losses) <= self.settings.head_steps:
+            for parameter in set(self.pupil.parameters()) - set(self.new_head.parameters()):
+                parameter.grad = None
+        nn.utils.clip_grad_norm_(self.pupil.parameters(), self.settings.clip_norm)
+
+    def draw(self, data: Batch) -> tuple[Tensor, Tensor]:
+        picks = self.rng.integers(len(data), size=self.settings.batch_size)
+        return torch.from_numpy(data.inputs[picks]), torch.from_numpy(data.targets[picks])
+
+    def label_loss(self, below: BlockStack, blocks: Iterable[Block], data: Batch) -> Tensor:
+        """Of `blocks`, put between the blocks of `below`, which get no gradient, and its head."""
+        inputs, targets = self.draw(data)
+        scene, state = below.final_state(inputs)
+        for block in blocks:
+            state = block(scene, state, self.noise)
+        scores = below.scores(inputs, scene, state).movedim(-1, 1)
+        return mean_loss(readout_for(below.space), scores, targets)
+
+    def errors(self) -> tuple[int, int]:
+        """How many examples of the trials are wrong, and of how many."""
+        wrong = np.concatenate(
+            [
+                wrong_examples(Network(stack, stack.space)(batch.inputs), batch.targets)
+                for stack, batch in self.trials()
+            ]
+        )
+        return int(wrong.sum()), len(wrong)
+
+
+def until_fitted(
+    new_attempt: Callable[[], Attempt], settings: Attempts, rng: np.random.Generator, stage: str
+) -> Outcome[State]:
+    """The pupil's weights after the attempt with the fewest errors; of equals, the last."""
+    losses: list[float] = []
+    attempts, fewest, errors = 0, np.inf, np.inf
+    with seeded_torch(rng):
+        while not attempts or (
+            len(losses) < settings.max_steps and (errors or not settings.early_stop)
+        ):
+            if errors:
+                attempt, attempts = new_attempt(), attempts + 1
+            if steps := min(settings.attempt_steps, settings.max_steps - len(losses)):
+                before = len(attempt.losses)
+                train(attempt.train(), steps, stage.replace("_", " "))
+                losses += attempt.losses[before:]
+            errors, examples = attempt.errors()
+            if errors <= fewest:
+                fewest, weights, kept_step = errors, weights_of(attempt.pupil), len(losses)
+    reason = f"{fewest:,} of {examples:,} training examples are wrong at step {len(losses):,}"
+    return Outcome(
+        weights,
+        failed_stage=stage if fewest else None,
+        reason=reason if fewest else None,
+        report={
+            "steps": len(losses),
+            "kept_step": kept_step,
+            "attempts": attempts,
+            "examples": examples,
+            "errors": fewest,
+            "parameters": sum(array.size for array in weights.values()),
+        },
+        steps=len(losses),
+        curves={"loss": curve(losses, range(1, len(losses) + 1))} if losses else {},
+    )

@@ -1,0 +1,97 @@
+"""Networks on grids that are a stack of blocks and a head.
+
+Each block updates a state that has a value at every cell: the positions at an odd row and an odd
+column. It reads the input again as it does so, which is known as recall.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from peanobench.core.data import PAD, Space
+
+Scene = Any
+"""A batch of inputs, in whatever form an architecture's blocks and head read them."""
+
+
+class Block(nn.Module, ABC):
+    @abstractmethod
+    def forward(self, scene: Scene, state: Tensor, noise: float) -> Tensor:
+        """The next state in training. `noise` is the share of its full noise, from 0 to 1."""
+
+    @abstractmethod
+    def repeat(self, scene: Scene, state: Tensor, times: int) -> Tensor:
+        """The state after `times` applications in testing. It stops early at a fixed point."""
+
+
+class BlockArchitecture(Protocol):
+    def start(self, space: Space, inputs: Tensor) -> tuple[Scene, Tensor]:
+        """The scene, and the state before the first block. Both sides of `inputs` are odd."""
+
+    def block(self, space: Space) -> Block: ...
+
+    def head(self, space: Space) -> nn.Module:
+        """From a scene and a state to scores (n, rows, columns, width of the readout)."""
+
+
+class BlockStack(nn.Module):
+    """`blocks`, then `tail` applied `times` times, then `head`.
+
+    With `times` None, the tail is applied until the state stands still, and at most once for each
+    cell. That is enough for a signal to cross any grid.
+    """
+
+    def __init__(
+        self,
+        architecture: BlockArchitecture,
+        space: Space,
+        blocks: Iterable[Block],
+        head: nn.Module,
+        tail: Block | None = None,
+        times: int | None = 0,
+    ) -> None:
+        super().__init__()
+        self.architecture, self.space = architecture, space
+        self.blocks, self.head = nn.ModuleList(blocks), head
+        self.tail, self.times = tail, times
+
+    def grown(self, tail: Block, times: int | None) -> "BlockStack":
+        """These blocks with `tail` after them. The two stacks share their weights."""
+        return BlockStack(self.architecture, self.space, self.stacked(), self.head, tail, times)
+
+    def bare(self) -> "BlockStack":
+        """The head, with no blocks before it."""
+        return BlockStack(self.architecture, self.space, [], self.head)
+
+    def stacked(self) -> list[Block]:
+        return [block for block in self.blocks if isinstance(block, Block)]
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.scores(inputs, *self.final_state(inputs))
+
+    def final_state(self, inputs: Tensor) -> tuple[Scene, Tensor]:
+        """As in testing: without noise or gradients."""
+        scene, state = self.start(inputs)
+        for block in self.stacked():
+            state = block.repeat(scene, state, 1)
+        if self.tail is not None:
+            cells = (inputs.shape[1] // 2) * (inputs.shape[2] // 2)
+            state = self.tail.repeat(scene, state, cells if self.times is None else self.times)
+        return scene, state
+
+    def start(self, inputs: Tensor) -> tuple[Scene, Tensor]:
+        rows, columns = (max(size | 1, 3) - size for size in inputs.shape[1:])
+        padded = nn.functional.pad(inputs, (0, columns, 0, rows), value=PAD)
+        return self.architecture.start(self.space, padded)
+
+    def scores(self, inputs: Tensor, scene: Scene, state: Tensor) -> Tensor:
+        scores: Tensor = self.head(scene, state)
+        return scores[:, : inputs.shape[1], : inputs.shape[2]]
+
+
+def one_hot(space: Space, symbols: Tensor) -> Tensor:
+    """Along a new last axis. Padding is no symbol at all."""
+    return (symbols[..., None] == torch.arange(len(space.symbols))).float()

@@ -1,0 +1,1 @@
+"""A successor on weights: one low-rank change, applied again and again."""

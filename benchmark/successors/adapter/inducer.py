@@ -1,0 +1,111 @@
+"""Learning an adapter from warm-started networks, and applying it."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.utils import parameters_to_vector
+
+from peanobench.core.data import Batch, Ints, Levels, Space, word_lengths, wrong_examples
+from peanobench.core.protocols import Hypothesis, Outcome, State
+from peanobench.core.randomness import stream
+from peanobench.learners.network import Network, load_weights, one_thread, seeded_torch, weights_of
+from peanobench.learners.trainer import curve, train
+from peanobench.models.readout import readout_for
+from peanobench.successors.adapter.module import Adapter, AdapterSettings, AdapterTraining, Weights
+
+Model = Network[nn.Module]
+
+# The share of training examples that a learned step may get wrong.
+TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Adapt:
+    """The successor. It was learned from `depth` levels."""
+
+    adapter: Adapter
+    space: Space
+    depth: int
+
+    def __call__(self, model: Model, times: int | None) -> Hypothesis:
+        return partial(self._by_length, model) if times is None else self.apply(model, times)
+
+    def apply(self, model: Model, times: int) -> Model:
+        module = deepcopy(model.module)
+        with one_thread(), torch.no_grad():
+            module.load_state_dict(self.adapter(model.module.state_dict(), times))
+        return Network(module, self.space)
+
+    def state(self) -> State:
+        return weights_of(self.adapter)
+
+    def _by_length(self, model: Model, inputs: Ints) -> Ints:
+        """Weights have no fixed point to stop at. But no word is of a level above its length."""
+        outputs, levels, level = model(inputs), word_lengths(inputs), self.depth
+        for higher in np.unique(levels[levels > level]).tolist():
+            model, level = self.apply(model, higher - level), higher
+            outputs[levels == level] = model(inputs[levels == level])
+        return outputs
+
+
+class AdapterInducer:
+    def __init__(self, **settings: Any) -> None:
+        self.settings = AdapterSettings(**settings)
+
+    def fit(self, space: Space, models: Sequence[Model], data: Levels, seed: int) -> Outcome[Adapt]:
+        rng, network = stream("adapter", seed), deepcopy(models[-1].module).train()
+        fits = {level: _fits(model) for level, model in enumerate(models, start=1)}
+        with seeded_torch(rng):
+            successor = self._untrained(space, models)
+        training = AdapterTraining(
+            successor.adapter, network, readout_for(space), fits, data, rng, self.settings
+        )
+        train(training, self.settings.steps, "adapter")
+
+        risks = {
+            level: _risk(successor.apply(below, 1), data[level])
+            for level, below in enumerate(models[:-1], start=2)
+        }
+        worst = max(risks, key=risks.__getitem__)
+        failed = risks[worst] > TOLERANCE
+        reason = (
+            f"adapted from the level below, level {worst}'s training risk is {risks[worst]:.3f}"
+        )
+        return Outcome(
+            successor,
+            failed_stage="successor" if failed else None,
+            reason=reason if failed else None,
+            report={"training_risk": risks, "cosines": [_cosine(*two) for two in pairwise(models)]},
+            curves={"loss": curve(training.losses, range(1, self.settings.steps + 1))},
+        )
+
+    def load(self, space: Space, state: State, models: Sequence[Model]) -> Adapt:
+        successor = self._untrained(space, models)
+        load_weights(successor.adapter, state)
+        return successor
+
+    def _untrained(self, space: Space, models: Sequence[Model]) -> Adapt:
+        like = models[-1].module.state_dict()
+        return Adapt(Adapter(like, self.settings.rank, self.settings.adaptive), space, len(models))
+
+
+def _fits(model: Model) -> list[Weights]:
+    states = [*model.snapshots, weights_of(model.module)]
+    return [{name: torch.tensor(array) for name, array in state.items()} for state in states]
+
+
+def _risk(model: Model, data: Batch) -> float:
+    return float(wrong_examples(model(data.inputs), data.targets).mean())
+
+
+def _cosine(one: Model, other: Model) -> float:
+    """How alike the weights of two levels are. An adapter needs them close."""
+    a, b = (parameters_to_vector(model.module.parameters()).detach() for model in (one, other))
+    return round(float(torch.cosine_similarity(a, b, dim=0).nan_to_num()), 4)

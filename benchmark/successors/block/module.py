@@ -1,0 +1,70 @@
+"""The Lightning modules that learn the block to append, on top of frozen h_1..h_k."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from torch import Tensor, nn
+
+from peanobench.core.data import PAD, Batch, Levels
+from peanobench.learners.attempt import Attempt
+from peanobench.learners.network import Network
+from peanobench.learners.settings import Attempts
+from peanobench.models.blocks import Block, BlockStack
+
+
+class FromLabels(Attempt):
+    """h_i, with the block appended t times, must solve level i + t; past level k, level k still."""
+
+    def __init__(
+        self,
+        block: Block,
+        stacks: Sequence[BlockStack],
+        data: Levels,
+        settings: Attempts,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(block, settings, rng)
+        self.block, self.data, self.depth = block, data, len(stacks)
+        # In a dict, torch does not count their weights among this module's.
+        self.stacks = dict(enumerate(stacks, start=1))
+
+    def loss(self) -> Tensor:
+        level, times = self.rng.integers(1, self.depth + 1, size=2).tolist()
+        data = self.data[min(level + times, self.depth)]
+        return self.label_loss(self.stacks[level], [self.block] * times, data)
+
+    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
+        """Every lower model is taken to level k, and level k's own must stay right."""
+        for level, stack in self.stacks.items():
+            yield stack.grown(self.block, self.depth - level or self.depth), self.data[self.depth]
+
+
+class FromStates(FromLabels):
+    """The block must map h_i's final state to h_(i+1)'s. It sees inputs, and never a label."""
+
+    def __init__(
+        self,
+        block: Block,
+        stacks: Sequence[BlockStack],
+        data: Levels,
+        settings: Attempts,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(block, stacks, dict(_as_answered(stacks, data)), settings, rng)
+
+    def loss(self) -> Tensor:
+        level = int(self.rng.integers(1, self.depth))
+        inputs, _ = self.draw(self.data[level + 1])
+        scene, state = self.stacks[level].final_state(inputs)
+        _, wanted = self.stacks[level + 1].final_state(inputs)
+        return nn.functional.mse_loss(self.block(scene, state, self.noise), wanted)
+
+
+def _as_answered(stacks: Sequence[BlockStack], data: Levels) -> Iterator[tuple[int, Batch]]:
+    """Each level's inputs, with its own model's answers in place of the labels."""
+    for stack, (level, batch) in zip(stacks, data.items(), strict=True):
+        answers = Network(stack, stack.space)(batch.inputs)
+        yield level, Batch(batch.inputs, np.where(batch.targets == PAD, PAD, answers))
+
+
+SIGNALS = {"labels": FromLabels, "states": FromStates}

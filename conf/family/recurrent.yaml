@@ -1,0 +1,2 @@
+# @package _global_
+# The default family, which is trained as config.yaml says.

@@ -1,0 +1,12 @@
+defaults:
+  - /schema/deep_thinking@_here_
+  - _self_
+
+_target_: peanobench.paradigms.deep_thinking.DeepThinking
+description: One block with tied weights, run for longer on harder levels
+paradigm: invariance
+forms: [grid]
+families: [blocks]
+min_depth: 1
+
+progressive: 0.5

@@ -1,0 +1,22 @@
+defaults:
+  - /schema/successor_adapter@_here_
+  - _self_
+
+_target_: peanobench.paradigms.on_weights.OnWeights
+description: One low-rank change of a network's weights, applied once for each level
+paradigm: inductive
+forms: [word, positions]
+families: [recurrent]
+min_depth: 2
+
+snapshots: 8
+
+inducer:
+  _target_: peanobench.successors.adapter.inducer.AdapterInducer
+  rank: 4
+  adaptive: true
+  label_share: 0.5
+  steps: 2000
+  batch_size: 32
+  learning_rate: 0.003
+  weight_decay: 0.0

@@ -1,0 +1,20 @@
+# @package _global_
+defaults:
+  - /schema/conv@model
+  - _self_
+  - override /family@_global_.family: blocks
+
+model:
+  _target_: peanobench.models.conv.Conv
+  description: Plain convolutional blocks
+  family: blocks
+  forms: [grid]
+
+  hidden: 16
+
+# It fits slowly and steadily, so it gets one long attempt.
+train:
+  max_steps: 15000
+  attempt_steps: ${train.max_steps}
+  head_steps: 0
+  learning_rate: 0.005
