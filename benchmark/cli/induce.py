@@ -6,7 +6,7 @@ from peanobench.automata.lazy import TooLarge
 from peanobench.automata.table import Automaton
 from peanobench.cli.arguments import Parser
 from peanobench.core.errors import BadInput, RunFailed, check_range
-from peanobench.core.files import write_whole
+from peanobench.core.files import write_output
 from peanobench.core.limits import MAX_LEVEL
 from peanobench.dot.levels import read_levels
 from peanobench.dot.notation import Notation
@@ -31,7 +31,8 @@ def main(arguments: list[str]) -> None:
     if outcome.failed_stage or outcome.value is None:
         _tell("The best guess:", outcome.value, notation, verdict)
         raise RunFailed(f"{grounds}; nothing was written")
-    _write(options.out, dot_text(_level(options.to, outcome.value, automata), notation))
+    text = dot_text(_level(options.to, outcome.value, automata), notation)
+    write_output(options.out, text.encode())
     _tell("The learned rule:", outcome.value, notation, verdict)
     print(f"{grounds[0].upper()}{grounds[1:]}.\nLevel {options.to:,} is in {options.out}.")
 
@@ -55,15 +56,3 @@ def _tell(heading: str, rule: EditRule | None, notation: Notation, verdict: str)
 def _check_destination(out: Path, files: list[str]) -> None:
     if out.resolve() in {Path(file).resolve() for file in files}:
         raise BadInput(f"--out {out} would overwrite one of the levels")
-
-
-def _write(out: Path, text: str) -> None:
-    try:
-        # A device or a pipe must be written to, not replaced.
-        if out.exists() and not out.is_file():
-            out.write_bytes(text.encode())
-        else:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(out.resolve(), text.encode())
-    except OSError as error:
-        raise BadInput(f"cannot write {out}: {error.strerror}") from error

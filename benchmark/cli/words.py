@@ -1,17 +1,29 @@
 """The text form of sequence tasks: one input a line, one answer a line."""
 
+import logging
+import sys
 from collections.abc import Iterator
 
 import numpy as np
 
+from peanobench.cli.models import StoredModel
 from peanobench.core import limits
-from peanobench.core.data import Ints, Space, label_text, pad_words
+from peanobench.core.data import UNANSWERED, Ints, Space, label_text, pad_words
 from peanobench.core.errors import BadInput
-from peanobench.core.files import read_text
+from peanobench.core.files import read_lines
 from peanobench.core.protocols import Hypothesis
+
+log = logging.getLogger(__name__)
 
 # Words of like length are answered together, up to this many symbols with padding.
 GROUP_SYMBOLS = 2**22
+
+
+def predict_words(file: str, model: StoredModel, level: int | None) -> None:
+    answers = answer(read_words(file, model.space), model.at(level), model.space)
+    sys.stdout.writelines(" ".join(line) + "\n" for line in answers)
+    if unanswered := sum(UNANSWERED in line for line in answers):
+        log.warning("warning: the model has no answer (%s) for %d inputs", UNANSWERED, unanswered)
 
 
 def read_words(file: str, space: Space) -> list[Ints]:
@@ -19,7 +31,7 @@ def read_words(file: str, space: Space) -> list[Ints]:
     numbers = {symbol: number for number, symbol in enumerate(space.symbols)}
     single_characters = all(len(symbol) == 1 for symbol in numbers)
     words = []
-    for line_number, line in enumerate(_lines(file), start=1):
+    for line_number, line in enumerate(read_lines(file), start=1):
         symbols = "".join(line.split()) if single_characters else line.split()
         if len(symbols) > limits.MAX_INPUT_SYMBOLS:
             raise BadInput(
@@ -45,14 +57,6 @@ def answer(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list
             scored = [output] if space.form == "word" else output[1 : len(words[index]) + 1]
             answers[index] = [label_text(space, each) for each in scored]
     return answers
-
-
-def _lines(file: str) -> list[str]:
-    text = read_text(file, limits.MAX_INPUT_CHARACTERS)
-    lines = text.removesuffix("\n").split("\n", limits.MAX_INPUT_LINES) if text else []
-    if len(lines) > limits.MAX_INPUT_LINES:
-        raise BadInput(f"{file} is past the limit of {limits.MAX_INPUT_LINES:,} lines")
-    return lines
 
 
 def _groups(words: list[Ints]) -> Iterator[list[int]]:

@@ -6,6 +6,7 @@ import uuid
 from pathlib import Path
 
 from peanobench.core.errors import BadInput
+from peanobench.core.limits import MAX_INPUT_CHARACTERS, MAX_INPUT_LINES
 
 
 def read_text(file: str, most_characters: int) -> str:
@@ -21,6 +22,27 @@ def read_text(file: str, most_characters: int) -> str:
     if len(text) > most_characters:
         raise BadInput(f"{file} is past the limit of {most_characters:,} characters")
     return text
+
+
+def read_lines(file: str) -> list[str]:
+    text = read_text(file, MAX_INPUT_CHARACTERS)
+    lines = text.removesuffix("\n").split("\n", MAX_INPUT_LINES) if text else []
+    if len(lines) > MAX_INPUT_LINES:
+        raise BadInput(f"{file} is past the limit of {MAX_INPUT_LINES:,} lines")
+    return lines
+
+
+def write_output(out: Path, content: bytes) -> None:
+    """Write to the path that a user named."""
+    try:
+        # A device or a pipe must be written to, not replaced.
+        if out.exists() and not out.is_file():
+            out.write_bytes(content)
+        else:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(out.resolve(), content)
+    except OSError as error:
+        raise BadInput(f"cannot write {out}: {error.strerror}") from error
 
 
 def write_whole(path: Path, content: bytes) -> None:
