@@ -12,6 +12,9 @@ from peanobench.mazes.generators import GENERATORS
 from peanobench.mazes.grid import END, OPEN, SPACE, START, WALL, characters
 from peanobench.mazes.solver import distances, solve, way_back
 
+# Making a maze takes many times the memory of keeping it.
+CELLS_AT_ONCE = 2**22
+
 
 def side_of(level: int) -> int:
     """Enough cells that most mazes hold the path, and that it is a small part of them."""
@@ -51,10 +54,11 @@ class Mazes(Task):
         for name in dict.fromkeys(self._generators):
             missing = np.flatnonzero(kinds == name)
             while len(missing):
-                is_open = GENERATORS[name](len(missing), side, rng)
-                drawn, holds_path = _with_ends(is_open, 2 * moves[missing], rng)
-                inputs[missing], targets[missing] = drawn.inputs, drawn.targets
-                missing = missing[~holds_path]
+                now, later = np.split(missing, [max(1, CELLS_AT_ONCE // side**2)])
+                is_open = GENERATORS[name](len(now), side, rng)
+                drawn, holds_path = _with_ends(is_open, 2 * moves[now], rng)
+                inputs[now], targets[now] = drawn.inputs, drawn.targets
+                missing = np.append(now[~holds_path], later)
         return Batch(inputs, targets, kinds)
 
 

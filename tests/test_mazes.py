@@ -175,3 +175,9 @@ def test_a_fault_is_named_with_its_maze_and_line(cause, tmp_path):
 def test_the_largest_side_is_read(rows, columns, tmp_path):
     (maze,) = read(prim(rows, columns, 0), tmp_path)
     assert maze.grid.shape == (2 * rows + 1, 2 * columns + 1)
+
+
+def test_a_large_sample_is_made_in_parts(monkeypatch):
+    monkeypatch.setattr("peanobench.tasks.mazes.CELLS_AT_ONCE", 200)
+    batch = Mazes().sample_test(3, 21, stream(0))
+    assert [len(path) for grid in batch.inputs for path in all_paths(as_text(grid))] == [9] * 21

@@ -66,8 +66,8 @@ def _place(file: str, number: int, line: int) -> str:
 
 
 def _grid(lines: list[str]) -> Ints:
-    _check_size(lines)
     lines = dedent("\n".join(lines)).split("\n")
+    _check_size(lines)
     for row, line in enumerate(lines):
         if unknown := UNKNOWN.search(line.rstrip()):
             raise _Fault(
@@ -91,7 +91,7 @@ def _grid(lines: list[str]) -> Ints:
 def _check_size(lines: list[str]) -> None:
     most = characters(MAX_MAZE_SIDE)
     for row, line in enumerate(lines):
-        if row >= most or len(line.strip()) > most:
+        if row >= most or len(line.rstrip()) > most:
             raise _Fault(
                 row,
                 f"this maze is past the limit of {MAX_MAZE_SIDE} x {MAX_MAZE_SIDE} cells "

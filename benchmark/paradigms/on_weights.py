@@ -43,7 +43,7 @@ class OnWeights:
         trained: dict[int, dict[int, Outcome[State]]] = {seed: {} for seed in data}
         starts: dict[int, State | None] = dict.fromkeys(data)
         for level in next(iter(data.values())):
-            log.info("level %d", level)
+            log.info("training on level %d", level)
             lessons = [
                 Lesson(seed, {level: data[seed][level]}, starts[seed], self.snapshots)
                 for seed in data

@@ -1,0 +1,112 @@
+"""The adapter, and the warm starts and snapshots that it learns from."""
+
+import numpy as np
+import pytest
+import torch
+
+from helpers import QUICK, encode, export, learner, output
+from peanobench.core.data import wrong_examples
+from peanobench.core.protocols import Lesson
+from peanobench.core.randomness import stream
+from peanobench.paradigms.on_weights import OnWeights
+from peanobench.successors.adapter.inducer import AdapterInducer
+from peanobench.successors.adapter.module import LowRankChange
+from peanobench.tasks.dyck1 import Dyck1
+from planted_adapter import recover
+
+TASK = Dyck1()
+DATA = {level: TASK.sample(level, 1000, stream(level)) for level in (1, 2, 3)}
+
+
+def inducer(**changes):
+    settings = {
+        "rank": 4,
+        "adaptive": True,
+        "label_share": 1.0,
+        "steps": 1000,
+        "batch_size": 32,
+        "learning_rate": 0.01,
+        "weight_decay": 0.0,
+    }
+    return AdapterInducer(**settings | changes)
+
+
+def errors(hypothesis, batch):
+    return wrong_examples(hypothesis(batch.inputs), batch.targets).sum()
+
+
+@pytest.fixture(scope="module")
+def outcome():
+    return OnWeights(learner(), inducer(), snapshots=2).fit(TASK.space, {0: DATA})[0]
+
+
+def test_a_planted_constant_step_is_recovered_far_beyond_the_training_levels():
+    far = recover(0, scaling=False, rank=2, label_share=0, adaptive=False)[50]
+    assert far.weight_error < 0.01
+    assert far.agreement > 0.98 > 0.7 > far.agreement_of_h_k
+
+
+def test_a_planted_step_that_depends_on_the_weights_is_recovered():
+    near = recover(0, scaling=True, rank=2, label_share=0, learning_rate=0.01)[10]
+    assert near.weight_error < 0.03
+
+
+def test_a_rank_below_the_planted_one_cannot_recover_it():
+    near = recover(0, scaling=False, rank=1, label_share=0, adaptive=False)[10]
+    assert near.weight_error > 0.2
+
+
+@pytest.mark.parametrize("shape", [(7, 5), (7,)])
+def test_a_change_starts_at_nothing_and_keeps_to_its_rank(shape):
+    torch.manual_seed(0)
+    weight = torch.randn(shape)
+    change = LowRankChange(7, weight[0].numel(), rank=2, adaptive=True)
+    assert torch.equal(change(weight), weight)
+    for parameter in change.parameters():
+        torch.nn.init.normal_(parameter)
+    difference = (change(weight) - weight).view(7, -1)
+    assert torch.linalg.matrix_rank(difference, atol=1e-4) == len(shape)
+
+
+def test_from_labels_alone_it_learns_the_training_steps_of_dyck1(outcome):
+    first, second, _ = outcome.value.networks
+    assert errors(first, DATA[2]) > 100
+    for model, times in (first, 2), (second, 1):
+        assert errors(outcome.value.successor(model, times), DATA[3]) <= 20
+
+
+def test_base_models_are_warm_started(outcome):
+    assert min(outcome.report["successor"]["cosines"]) > 0.7
+
+
+def test_an_adapter_that_misses_a_training_step_says_so(outcome):
+    missed = inducer(steps=1).fit(TASK.space, outcome.value.networks, DATA, seed=0)
+    assert (missed.failed_stage, "training risk" in missed.reason) == ("successor", True)
+
+
+def test_without_a_level_a_word_gets_the_level_of_its_length(outcome):
+    words = ["", "()", "(())", "(()))(", "((()))", "(" * 6 + ")" * 6, "()" * 4]
+    expected = [outcome.value.at(max(3, len(word)))(encode([word]))[0] for word in words]
+    assert outcome.value.at(None)(encode(words)).tolist() == expected
+    assert expected != outcome.value.at(3)(encode(words)).tolist()
+
+
+@pytest.mark.parametrize("early_stop", [True, False])
+def test_snapshots_are_other_weights_that_fit(early_stop):
+    base = learner(early_stop=early_stop, max_steps=800)
+    plain, rich = base.fit(TASK.space, [Lesson(0, {1: DATA[1]}, snapshots=n) for n in (0, 3)])
+    states = [*rich.snapshots, rich.value]
+    assert (len(plain.snapshots), len(states)) == (0, 4)
+    assert [errors(base.load(TASK.space, state), DATA[1]) for state in states] == [0] * 4
+    assert len({state["readout.weight"].tobytes() for state in states}) == 4
+    same = rich.snapshots[0] if early_stop else rich.value
+    assert np.array_equal(plain.value["readout.weight"], same["readout.weight"])
+
+
+def test_it_runs_with_each_cell_and_form_and_its_record_predicts(tmp_path):
+    sweep = "task=dyck1,counting", "model=rnn,gru,lstm", "method.inducer.steps=3"
+    output("run", "method=successor_adapter", *sweep, *QUICK, "logger=none", cwd=tmp_path)
+    records = export(tmp_path)
+    assert [(each["status"], each["steps"]) for each in records] == [("ok", 4)] * 6
+    answers = output("predict", records[0]["id"], "-", cwd=tmp_path, stdin="abaabab\n\n")
+    assert [len(line.split()) for line in answers.splitlines()] == [7, 0]
