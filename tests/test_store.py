@@ -129,3 +129,7 @@ def test_text_stays_text_in_csv(settings):
     write_csv([new_record(settings, 0, task="=cmd()", error='two\nlines, "quoted"')], out)
     (row,) = csv.DictReader(io.StringIO(out.getvalue()))
     assert (row["task"], row["error"]) == ("'=cmd()", 'two\nlines, "quoted"')
+
+
+def test_the_demonstration_has_the_id_that_released_stores_know_it_by(settings):
+    assert record_id(settings, 0) == "12f12a7361e7f6d7"

@@ -75,7 +75,8 @@ def test_a_task_supplies_its_default_model_and_horizon(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("experiment", "configurations"), [("brackets", 12), ("lm_cells", 6), ("adapter_search", 36)]
+    ("experiment", "configurations"),
+    [("brackets", 12), ("lm_cells", 6), ("adapter_search", 36), ("mazes", 3)],
 )
 def test_experiments_plan_and_yield_to_the_command_line(experiment, configurations, tmp_path):
     plan = output("run", f"experiment={experiment}", "seed=7", "dry_run=true", cwd=tmp_path)

@@ -10,6 +10,7 @@ hydra:
   sweeper:
     params:
       task: dyck1,counting
+      method.inducer.learning_rate: 0.003
       method.inducer.rank: 1,4,16
       method.inducer.adaptive: false,true
       method.inducer.label_share: 0,0.5,1

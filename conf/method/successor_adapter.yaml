@@ -18,5 +18,5 @@ inducer:
   label_share: 0.5
   steps: 2000
   batch_size: 32
-  learning_rate: 0.003
+  learning_rate: 0.01
   weight_decay: 0.0

@@ -1,6 +1,7 @@
 """The Lightning modules that learn the block to append, on top of frozen h_1..h_k."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from torch import Tensor, nn
@@ -12,9 +13,7 @@ from peanobench.learners.settings import Attempts
 from peanobench.models.blocks import Block, BlockStack
 
 
-class FromLabels(Attempt):
-    """h_i, with the block appended t times, must solve level i + t; past level k, level k still."""
-
+class Appending(Attempt):
     def __init__(
         self,
         block: Block,
@@ -28,29 +27,31 @@ class FromLabels(Attempt):
         # In a dict, torch does not count their weights among this module's.
         self.stacks = dict(enumerate(stacks, start=1))
 
+    @abstractmethod
+    def top_examples(self) -> Batch:
+        """Level k's inputs, with the answers that count as right."""
+
+    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
+        """The block takes every lower model to level k, and k more of it do not spoil h_k."""
+        examples = self.top_examples()
+        for level, stack in self.stacks.items():
+            yield stack.grown(self.block, self.depth - level or self.depth), examples
+
+
+class FromLabels(Appending):
+    """h_i, with the block appended t times, must solve level i + t; past level k, level k still."""
+
     def loss(self) -> Tensor:
         level, times = self.rng.integers(1, self.depth + 1, size=2).tolist()
         data = self.data[min(level + times, self.depth)]
         return self.label_loss(self.stacks[level], [self.block] * times, data)
 
-    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
-        """Every lower model is taken to level k, and level k's own must stay right."""
-        for level, stack in self.stacks.items():
-            yield stack.grown(self.block, self.depth - level or self.depth), self.data[self.depth]
+    def top_examples(self) -> Batch:
+        return self.data[self.depth]
 
 
-class FromStates(FromLabels):
+class FromStates(Appending):
     """The block must map h_i's final state to h_(i+1)'s. It sees inputs, and never a label."""
-
-    def __init__(
-        self,
-        block: Block,
-        stacks: Sequence[BlockStack],
-        data: Levels,
-        settings: Attempts,
-        rng: np.random.Generator,
-    ) -> None:
-        super().__init__(block, stacks, dict(_as_answered(stacks, data)), settings, rng)
 
     def loss(self) -> Tensor:
         level = int(self.rng.integers(1, self.depth))
@@ -59,12 +60,10 @@ class FromStates(FromLabels):
         _, wanted = self.stacks[level + 1].final_state(inputs)
         return nn.functional.mse_loss(self.block(scene, state, self.noise), wanted)
 
-
-def _as_answered(stacks: Sequence[BlockStack], data: Levels) -> Iterator[tuple[int, Batch]]:
-    """Each level's inputs, with its own model's answers in place of the labels."""
-    for stack, (level, batch) in zip(stacks, data.items(), strict=True):
-        answers = Network(stack, stack.space)(batch.inputs)
-        yield level, Batch(batch.inputs, np.where(batch.targets == PAD, PAD, answers))
+    def top_examples(self) -> Batch:
+        top, batch = self.stacks[self.depth], self.data[self.depth]
+        answers = Network(top, top.space)(batch.inputs)
+        return Batch(batch.inputs, np.where(batch.targets == PAD, PAD, answers))
 
 
-SIGNALS = {"labels": FromLabels, "states": FromStates}
+SIGNALS: dict[str, type[FromLabels | FromStates]] = {"labels": FromLabels, "states": FromStates}
