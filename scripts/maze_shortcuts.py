@@ -18,7 +18,7 @@ DEPTH = 6
 
 def fill_dead_ends(mazes: Ints, rounds: int) -> Flags:
     """What is left open. A round fills the last cell of every dead end, and its doorway."""
-    left = mazes != WALL
+    left: Flags = mazes != WALL
     for _ in range(2 * rounds):
         ways = sum(np.roll(left, shift, axis).astype(int) for shift in (-1, 1) for axis in (1, 2))
         left &= (ways > 1) | (mazes != OPEN)
