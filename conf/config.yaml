@@ -1,12 +1,13 @@
 defaults:
   - /schema/run@_here_
   - _self_
-  # Hydra reads these from the bottom: a task picks its model, which names its family, and a method
-  # may go by that.
-  - method: successor
+  # A choice can be overridden only from below: a model names its family, a task picks its model,
+  # and so may a method. `successor` comes first so that a method's own keys go over it.
+  - successor@method: null
   - family: recurrent
   - model: rnn
   - task: dyck1
+  - method: successor
   - logger: wandb
   - experiment: null
   - override hydra/sweeper: planning

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import pytest
+import yaml
 
 from helpers import EXTRA, PEANO, QUICK, assert_refused, environment, export, output, peano
 
@@ -37,6 +38,7 @@ BAD_INPUT = {
     "task=mazes task.generators=[kruskl]": ["nearest is 'kruskal'"],
     "task=mazes method.inducer.signal=state": ["nearest is 'states'"],
     "family=blocks": ["follows from the model"],
+    "successor=blocks": ["follows from the model"],
     "task=at_ground method=successor_lm": ["successor_lm does not fit task at_ground"],
     "task=dyck1_paper task.corruptions=[1]": ["four weights"],
     "task=[dyck1,dyck1_paper]": ["task takes a name"],
@@ -72,6 +74,14 @@ def test_a_task_supplies_its_default_model_and_horizon(tmp_path):
     shown = output("run", *EXTRA, "--cfg", "job", "--resolve", "task=at_ground", cwd=tmp_path)
     assert "recurrent.gru" in shown
     assert "\nhorizon: 12\n" in shown
+
+
+def test_a_users_method_can_extend_ours_and_pick_its_model(tmp_path):
+    choices = "task=at_ground", "method=wary_successor"
+    config = yaml.safe_load(output("run", *EXTRA, "--cfg", "job", *choices, cwd=tmp_path))
+    assert config["model"]["_target_"].endswith("lstm")
+    assert config["method"]["extractor"]["max_states"] == 77
+    assert config["method"]["extractor"]["max_queries"] == 20000
 
 
 @pytest.mark.parametrize(

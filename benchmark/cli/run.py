@@ -32,7 +32,7 @@ def _check(arguments: list[str]) -> None:
         raise BadInput(f"cannot use {unread[0]!r}: an unknown flag, or a flag among the overrides")
     for override in OverridesParser.create().parse_overrides(options.overrides):
         key = override.key_or_group
-        if key == "family":
-            raise BadInput(f"{override.input_line}: the family follows from the model; set model")
+        if key in ("family", "successor"):
+            raise BadInput(f"{override.input_line}: this follows from the model; set model")
         if key in GROUPS and not (override.is_sweep_override() or type(override.value()) is str):
             raise BadInput(f"{override.input_line}: {key} takes a name, or names between commas")

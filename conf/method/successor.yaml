@@ -1,6 +1,6 @@
 defaults:
-  - /successor@_here_: ${family}
   - _self_
+  - override /successor@_global_.method: ${family}
 
 description: A learned rule that edits each level's automaton, or a learned block to append to a stack
 paradigm: inductive
