@@ -14,6 +14,7 @@ from peanobench.core.data import pad_words
 from peanobench.learners.stacked import StackedLearner
 from peanobench.models.recurrent import Recurrent
 from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from warm_start import run_warm
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -28,9 +29,12 @@ def environment(**variables):
     return {**os.environ, "PYTHONPATH": str(TESTS), **variables}
 
 
-def peano(*arguments, cwd, stdin=None, **variables):
-    command = [*PEANO, *map(str, arguments)]
-    env = environment(**variables)
+def peano(*arguments, cwd, stdin=None, cold=False, **variables):
+    """`cold` starts a new interpreter, as a user does. Variables need one too."""
+    arguments, env = list(map(str, arguments)), environment(**variables)
+    if not (cold or variables) and sys.platform == "linux":
+        return run_warm(arguments, cwd, env, stdin)
+    command = [*PEANO, *arguments]
     return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
 
 

@@ -134,7 +134,7 @@ def test_launchers_give_the_same_records(tmp_path):
     for launcher in "basic", "joblib", "submitit_local":
         (folder := tmp_path / launcher).mkdir()
         sweep = "method=erm,successor", "seed=0,1", f"hydra/launcher={launcher}", "logger=none"
-        output("run", "-m", *QUICK, *sweep, cwd=folder)
+        output("run", "-m", *QUICK, *sweep, cwd=folder, cold=launcher != "basic")
         results.append([(record["id"], record["curves"]) for record in export(folder)])
     assert len(results[0]) == 4
     assert results[0] == results[1] == results[2]

@@ -1,0 +1,39 @@
+"""Run `peano` in a fork of a process that has already imported torch, which takes seconds."""
+
+import atexit
+import multiprocessing
+import os
+import runpy
+import sys
+from pathlib import Path
+from subprocess import CompletedProcess
+from tempfile import TemporaryDirectory
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["torch", "lightning"])
+
+
+def run_warm(arguments, cwd, env, stdin):
+    with TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
+        for path, text in zip(streams, [stdin or "", "", ""], strict=True):
+            path.write_bytes(text.encode())
+        process = FORKS.Process(target=_become_peano, args=(arguments, cwd, env, streams))
+        process.start()
+        process.join()
+        printed = [path.read_text("utf-8") for path in streams[1:]]
+    return CompletedProcess(arguments, process.exitcode, *printed)
+
+
+def _become_peano(arguments, cwd, env, streams):
+    os.chdir(cwd)
+    os.environ.update(env)
+    for descriptor, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_RDWR), descriptor)
+    sys.argv = ["peano", *arguments]
+    with open(0, closefd=False) as sys.stdin:
+        try:
+            runpy.run_module("peanobench", run_name="__main__")
+        finally:
+            # A fork skips these, and W&B ends its service in one.
+            atexit._run_exitfuncs()
