@@ -8,6 +8,8 @@ defaults:
   - model: rnn
   - task: dyck1
   - method: successor
+  # What peano tune chose for this cell, if it was run on it. tuned=none leaves that out.
+  - optional tuned: ${task}/${method}/${model}
   - logger: wandb
   - experiment: null
   - override hydra/sweeper: planning
@@ -32,6 +34,17 @@ eval:
   decay: 1.0
   reach_threshold: 0.01
   exact_level: 1000
+
+# Fewer training examples: at level `depth`, and at each level below it.
+sizes:
+  target: null
+  source: null
+
+tune:
+  trials: 8
+  save: null
+# peano tune's stamp on the settings that it chose.
+tuned_by: null
 
 store: results
 rerun: false

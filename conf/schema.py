@@ -12,9 +12,11 @@ from omegaconf import MISSING
 
 from peanobench.core import limits
 from peanobench.core.data import FORMS
+from peanobench.core.limits import MAX_HIDDEN
 
 PARADIGMS = ("invariance", "lifelong", "prospective", "inductive")
-MAX_HIDDEN = 1024
+REFERENCE = "reference"
+"""In place of a paradigm, for the rows that are never ranked."""
 MAX_BATCH = 4096
 MAX_STEPS = 100_000_000
 
@@ -64,6 +66,8 @@ class ModelConfig(Component):
     description: str = ""
     family: str = MISSING
     forms: list[str] = MISSING
+    # For peano tune: the values to try, under the dotted name of each key.
+    search: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)
@@ -78,13 +82,22 @@ class MessagePassingConfig(SizedModelConfig):
 
 
 @dataclass(kw_only=True)
+class TransformerConfig(SizedModelConfig):
+    layers: int = between(1, 64)
+    heads: int = between(1, 128)
+    positions: str = one_of("none", "sinusoidal", "rotary")
+
+
+@dataclass(kw_only=True)
 class MethodConfig(Component):
     description: str = ""
-    paradigm: str = one_of(*PARADIGMS)
+    paradigm: str = one_of(*PARADIGMS, REFERENCE)
     forms: list[str] = MISSING
     # None fits every family of models.
     families: list[str] | None = None
     min_depth: int = between(1, limits.MAX_DEPTH)
+    # As a model's, and goes over it. A key with null is left out of the search.
+    search: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)
@@ -158,6 +171,47 @@ class DeepThinkingConfig(MethodConfig):
 
 
 @dataclass(kw_only=True)
+class GroupDroConfig(MethodConfig):
+    step_size: float = between(0, 1000)
+
+
+@dataclass(kw_only=True)
+class VrexConfig(MethodConfig):
+    penalty: float = between(0, 1e12)
+    warm_up: int = between(0, MAX_STEPS)
+
+
+@dataclass(kw_only=True)
+class LifelongConfig(MethodConfig):
+    # A phase or a list of them, which OmegaConf has no type for.
+    capacity: Any = field(default=MISSING, metadata={"choices": ("grow", "fixed", "shrink")})
+    resize: float = between(1, MAX_HIDDEN)
+
+
+@dataclass(kw_only=True)
+class ReplayConfig(LifelongConfig):
+    memory: int = between(0, limits.MAX_EXAMPLES)
+    share: float = between(0, 0.99)
+
+
+@dataclass(kw_only=True)
+class EwcConfig(LifelongConfig):
+    penalty: float = between(0, 1e12)
+    fisher_examples: int = between(1, limits.MAX_EXAMPLES)
+
+
+@dataclass(kw_only=True)
+class ProspectiveConfig(MethodConfig):
+    embedding: str = one_of("fourier", "linear", "both")
+    frequencies: int = between(1, 256)
+
+
+@dataclass(kw_only=True)
+class OracleConfig(MethodConfig):
+    probes: int = between(2, limits.MAX_DEPTH)
+
+
+@dataclass(kw_only=True)
 class TrainConfig(OptimiserConfig):
     max_steps: int = between(1, MAX_STEPS)
     early_stop: bool = MISSING
@@ -178,6 +232,18 @@ class EvalConfig:
 
 
 @dataclass(kw_only=True)
+class SizesConfig:
+    target: int | None = between(0, limits.MAX_EXAMPLES)
+    source: int | None = between(0, limits.MAX_EXAMPLES)
+
+
+@dataclass(kw_only=True)
+class TuneConfig:
+    trials: int = between(1, limits.MAX_TRIALS)
+    save: str | None = MISSING
+
+
+@dataclass(kw_only=True)
 class WandbConfig(Component):
     mode: str = one_of("offline", "online")
     project: str = MISSING
@@ -195,6 +261,9 @@ class RunConfig:
     seed: Any = MISSING
     train: TrainConfig = MISSING
     eval: EvalConfig = MISSING
+    sizes: SizesConfig = MISSING
+    tune: TuneConfig = MISSING
+    tuned_by: str | None = MISSING
     logger: Any = MISSING
     store: str = MISSING
     rerun: bool = MISSING
@@ -215,6 +284,14 @@ def register() -> None:
         "recurrent": SizedModelConfig,
         "conv": SizedModelConfig,
         "message_passing": MessagePassingConfig,
+        "transformer": TransformerConfig,
+        "groupdro": GroupDroConfig,
+        "vrex": VrexConfig,
+        "lifelong": LifelongConfig,
+        "replay": ReplayConfig,
+        "ewc": EwcConfig,
+        "prospective": ProspectiveConfig,
+        "oracle": OracleConfig,
         "train_blocks": TrainBlocksConfig,
         "deep_thinking": DeepThinkingConfig,
         "successor_adapter": SuccessorAdapterConfig,

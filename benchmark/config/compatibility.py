@@ -1,6 +1,6 @@
 """What fits what, from the declarations in the YAML files alone."""
 
-from peanobench.config.settings import Settings
+from peanobench.config.settings import Settings, examples_by_level
 
 
 def misfit(
@@ -22,5 +22,16 @@ def misfit(
         return (
             f"depth={depth} is too small for method {method['name']}, "
             f"which needs at least {method['min_depth']} levels"
+        )
+    return None
+
+
+def too_few_levels(settings: Settings) -> str | None:
+    """The same, where a size of 0 leaves out some levels. With none left, any method can guess."""
+    method, levels = settings["method"], len(examples_by_level(settings))
+    if 0 < levels < method["min_depth"]:
+        return (
+            f"sizes of 0 leave too few levels for method {method['name']}, "
+            f"which needs at least {method['min_depth']}"
         )
     return None

@@ -10,21 +10,23 @@ from omegaconf import DictConfig, OmegaConf
 from peanobench.conf.schema import DESCRIPTORS
 from peanobench.core.protocols import Method
 from peanobench.core.task import Task
+from peanobench.paradigms.references.chance import Chance
 
 Settings = dict[str, Any]
 
 # The keys that a result depends on, besides the seed.
-SCIENCE = ("task", "method", "model", "depth", "horizon", "train", "eval")
+SCIENCE = ("task", "method", "model", "depth", "horizon", "train", "eval", "sizes")
 # Keys that describe a component, or say where it may run, and that no result depends on.
 INCIDENTAL = {
     *("task.description", "task.horizon", "model.description", "model.forms"),
     *("method.description", "method.forms", "method.families", "method.min_depth"),
+    *("method.search", "model.search", "tuned_by"),
 }
 
 
 def settings_of(config: DictConfig, choices: dict[str, str] | DictConfig) -> Settings:
     """`choices` has the option that Hydra took from each group, which is the component's name."""
-    settings = {key: plain(config[key]) for key in SCIENCE}
+    settings = {key: plain(config[key]) for key in (*SCIENCE, "tuned_by")}
     for group in DESCRIPTORS:
         settings[group] = {"name": choices[group], **settings[group]}
     return settings
@@ -37,12 +39,26 @@ def plain(value: Any) -> Any:
 
 
 def parameters(settings: Settings, prefix: str = "") -> Settings:
-    """What identifies a result: no module paths, and nothing `INCIDENTAL`."""
+    """What identifies a result: no module paths, nothing `INCIDENTAL`, and no unset `sizes`."""
+    if not prefix and not has_sizes(settings):
+        settings = {key: value for key, value in settings.items() if key != "sizes"}
     return {
         key: parameters(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in settings.items()
         if key != "_target_" and prefix + key not in INCIDENTAL
     }
+
+
+def has_sizes(settings: Settings) -> bool:
+    return any(size is not None for size in settings.get("sizes", {}).values())
+
+
+def examples_by_level(settings: Settings) -> dict[int, int]:
+    """How many the method is given of each level that it sees at all."""
+    depth, full = settings["depth"], settings["task"]["examples"]
+    target, source = settings["sizes"]["target"], settings["sizes"]["source"]
+    sizes = dict.fromkeys(range(1, depth), source) | {depth: target}
+    return {level: size or full for level, size in sizes.items() if size != 0}
 
 
 def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -69,7 +85,10 @@ def build_task(settings: Settings) -> Task:
 
 
 def build_method(settings: Settings) -> Method:
+    """With no examples at all, every method guesses."""
     learner = build(settings["train"], model=_build_component(settings, "model"))
+    if not examples_by_level(settings):
+        return Chance(learner)
     return cast(Method, _build_component(settings, "method", learner=learner))
 
 

@@ -37,7 +37,7 @@ def command(stored: Settings) -> str:
         if key in defaults and defaults[key] != value and key not in cell
         if key.removesuffix(".name") not in DESCRIPTORS
     }
-    overrides = [f"{key}={_spelled(value)}" for key, value in (cell | changed).items()]
+    overrides = [f"{key}={spelled(value)}" for key, value in (cell | changed).items()]
     return shlex.join(["peano", "run", *overrides])
 
 
@@ -58,10 +58,10 @@ def _overlaid(installed: Settings, stored: Settings) -> Settings:
     return merged
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
     """`value` in Hydra's override grammar."""
     if isinstance(value, list):
-        return f"[{','.join(map(_spelled, value))}]"
+        return f"[{','.join(map(spelled, value))}]"
     if isinstance(value, str):
         return value if value.isidentifier() else QuotedString(value, Quote.double).with_quotes()
     return json.dumps(value)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from peanobench.conf.schema import DESCRIPTORS
 from peanobench.core import limits
@@ -19,6 +19,9 @@ def validate(config: DictConfig) -> None:
             raise BadInput(f"the {group}'s YAML needs '/schema/{group}@_here_' in its defaults")
     if config.horizon <= config.depth:
         raise BadInput(f"horizon={config.horizon} must be above depth={config.depth}")
+    for key, size in config.sizes.items():
+        if size is not None and size > config.task.examples:
+            raise BadInput(f"sizes.{key}={size} is more than task.examples={config.task.examples}")
     if not config.store:
         raise BadInput("store must name a folder")
 
@@ -53,7 +56,7 @@ def _check_node(node: DictConfig, prefix: str) -> None:
         # Hydra lets +key=value past a schema.
         if key not in known:
             raise unknown_key(prefix + key, schema)
-        if isinstance(node[key], DictConfig):
+        if isinstance(node[key], DictConfig) and not known[key]:
             _check_node(node[key], f"{prefix}{key}.")
         else:
             _check_value(prefix + key, node[key], known[key])
@@ -62,7 +65,9 @@ def _check_node(node: DictConfig, prefix: str) -> None:
 
 
 def _check_value(key: str, value: Any, rules: Mapping[str, Any]) -> None:
-    if "choices" in rules and value not in rules["choices"]:
-        raise unknown(key, value, rules["choices"])
-    if "range" in rules:
+    if "choices" in rules:
+        for choice in value if isinstance(value, ListConfig) and value else [value]:
+            if choice not in rules["choices"]:
+                raise unknown(key, str(choice), rules["choices"])
+    if "range" in rules and value is not None:
         check_range(f"{key}={value}", value, *rules["range"])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
 Word = tuple[int, ...]
 
 FORMS = ("word", "positions", "grid", "seq2seq")
@@ -78,6 +79,11 @@ class Batch:
 
 
 Levels = Mapping[int, Batch]
+
+
+def subset(batch: Batch, picks: Ints) -> Batch:
+    kinds = None if batch.kinds is None else batch.kinds[picks]
+    return Batch(batch.inputs[picks], batch.targets[picks], kinds)
 
 
 def label_text(space: Space, output: int) -> str:

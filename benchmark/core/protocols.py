@@ -1,10 +1,10 @@
 """How learners, successors and methods fit together. None of them ever receives a task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
-from peanobench.core.data import Ints, Levels, Space
+from peanobench.core.data import Floats, Ints, Levels, Space
 
 State = dict[str, Any]
 """What is stored of something trained: JSON values and NumPy arrays, nested at will."""
@@ -45,16 +45,59 @@ class Outcome(Generic[T_co]):
 
 
 @dataclass(frozen=True)
+class Shape:
+    """How a network differs from the configured model.
+
+    `context` is the number of real inputs that it reads at each position, beside the symbol.
+    `top_level` is the level that it needs room for, where that is above its data.
+    """
+
+    hidden: int | None = None
+    context: int = 0
+    top_level: int | None = None
+
+
+AS_CONFIGURED = Shape()
+
+Context = Callable[[Ints, Ints], Floats]
+"""From inputs and their levels to (n, positions..., width), or to (n, width) for all positions."""
+
+
+class Emphasis(Protocol):
+    """An objective other than the mean loss, told by its gradient."""
+
+    def __call__(self, losses: Floats, levels: Ints, /) -> Floats:
+        """For one update's batch: how many times its usual gradient each example contributes."""
+
+    def report(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """Adds half of `stiffness` times each weight's squared distance from `centre` to the loss."""
+
+    centre: State
+    stiffness: State
+
+
+@dataclass(frozen=True)
 class Lesson:
     """One base model to train: from the weights `start`, or from those that `seed` draws.
 
     A learner that can keeps up to `snapshots` earlier weights that also fit, training on for them.
+    Batches are drawn evenly from all examples, unless `shares` gives each level's part of them.
+    `emphasis` is called each time that training begins.
     """
 
     seed: int
     data: Levels
     start: State | None = None
     snapshots: int = 0
+    shape: Shape = AS_CONFIGURED
+    context: Context | None = None
+    shares: Mapping[int, float] | None = None
+    emphasis: Callable[[], Emphasis] | None = None
+    anchor: Anchor | None = None
 
 
 class OutOfReach(Exception):
@@ -102,16 +145,24 @@ class Inducer(Protocol[Model, Grown]):
         """The successor that was learned from `models`."""
 
 
-class Solution(Protocol):
-    """What a method returns: a hypothesis for any level."""
-
+@runtime_checkable
+class ByLevel(Protocol):
     def at(self, level: int | None) -> Hypothesis:
         """The hypothesis for `level`, or for inputs of unknown level. May raise `OutOfReach`."""
 
-    def stages(self) -> dict[str, Hypothesis]:
+
+class Solution(ByLevel, Protocol):
+    """What a method returns: a hypothesis for any level."""
+
+    def stages(self) -> Mapping[str, Hypothesis | ByLevel]:
         """Models made along the way, by name, to be scored beside the solution."""
 
     def state(self) -> State: ...
+
+
+def stage_after(level: int) -> str:
+    """The name of what a lifelong learner was once it had learned `level`."""
+    return f"stage_{level}"
 
 
 class Method(Protocol):
@@ -120,3 +171,11 @@ class Method(Protocol):
     def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]: ...
 
     def load(self, space: Space, state: State) -> Solution: ...
+
+
+@runtime_checkable
+class Privileged(Protocol):
+    """A reference method that trains on test levels. No ranked method may."""
+
+    def levels(self, depth: int, horizon: int) -> list[int]:
+        """Those that it is trained and scored on."""

@@ -1,10 +1,11 @@
 """A task's training and test sets, each drawn from a stream of its own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from peanobench.core.data import Batch, Levels
+from peanobench.core.data import Batch, Levels, subset
 from peanobench.core.randomness import stream
 from peanobench.core.task import Task
 
@@ -20,10 +21,17 @@ class Datasets:
     test_examples: int
 
     def training(self, seed: int, depth: int) -> Levels:
-        return {
-            level: self.task.sample(level, self.examples, self._stream("train", seed, level))
-            for level in range(1, depth + 1)
-        }
+        return self.training_sets(seed, dict.fromkeys(range(1, depth + 1), self.examples))
+
+    def training_sets(self, seed: int, sizes: Mapping[int, int]) -> Levels:
+        """A smaller set is part of every larger one, so that runs can be paired."""
+        sets = {}
+        for level, size in sizes.items():
+            rng = self._stream("train", seed, level)
+            whole = self.task.sample(level, self.examples, rng)
+            cut = size < self.examples
+            sets[level] = subset(whole, rng.permutation(len(whole))[:size]) if cut else whole
+        return sets
 
     def test(self, level: int) -> Batch:
         return self.task.sample_test(level, self.test_examples, self._stream("test", level))

@@ -1,15 +1,16 @@
 """The one evaluator, for every task and method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from peanobench.core.data import Batch, Levels
 from peanobench.core.progress import progress
-from peanobench.core.protocols import Hypothesis, OutOfReach, Solution
+from peanobench.core.protocols import ByLevel, Hypothesis, OutOfReach, Solution, stage_after
 from peanobench.evaluation.datasets import Datasets, overlap
 from peanobench.evaluation.levels import levels_to_test
 from peanobench.evaluation.scorecard import Scorecard
+from peanobench.metrics.forgetting import forgetting
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,17 @@ class Evaluator:
     exact_level: int
 
     def score(
-        self, solutions: Mapping[int, Solution], training: Mapping[int, Levels]
+        self,
+        solutions: Mapping[int, Solution],
+        training: Mapping[int, Levels],
+        levels: Sequence[int] = (),
     ) -> dict[int, dict[str, Any]]:
         """The scores of each seed. Seeds go together so that a test set is drawn only once."""
         entrants = {seed: _Entrant(solution) for seed, solution in solutions.items()}
         task = self.datasets.task
         easy_tests: dict[int, Batch] = {}
-        for level in progress(levels_to_test(self.depth, self.horizon), "scoring", "level"):
+        levels = levels or levels_to_test(self.depth, self.horizon)
+        for level in progress(levels, "scoring", "level"):
             batch, reference = self.datasets.test(level), task.reference(level)
             for entrant in entrants.values():
                 for card, hypothesis in entrant.at(level):
@@ -53,12 +58,22 @@ class Evaluator:
 
     def _scores(self, entrant: "_Entrant", shares_seen: dict[int, float]) -> dict[str, Any]:
         protocol = self.depth, self.decay, self.reach_threshold
+        stages = {name: card.summary(*protocol) for name, (card, _) in entrant.stages.items()}
         return {
             **entrant.card.summary(*protocol),
             **entrant.card.details(),
             "overlap": shares_seen,
-            "stages": {name: card.summary(*protocol) for name, (card, _) in entrant.stages.items()},
+            "stages": stages,
+            **self._lifelong(stages),
         }
+
+    def _lifelong(self, stages: Mapping[str, Any]) -> dict[str, Any]:
+        """Where there was a stage for every training level: risk by stage and level."""
+        levels = range(1, self.depth + 1)
+        if not all(stage_after(level) in stages for level in levels):
+            return {}
+        matrix = [[stages[stage_after(row)]["risk"][level] for level in levels] for row in levels]
+        return {"risk_matrix": matrix, "forgetting": forgetting(matrix) if self.depth > 1 else None}
 
 
 class _Entrant:
@@ -73,4 +88,8 @@ class _Entrant:
             hypothesis = self.solution.at(level)
         except OutOfReach as limit:
             hypothesis = limit.best
-        return [(self.card, hypothesis), *self.stages.values()]
+        stages = [
+            (card, stage.at(level) if isinstance(stage, ByLevel) else stage)
+            for card, stage in self.stages.values()
+        ]
+        return [(self.card, hypothesis), *stages]

@@ -1,7 +1,9 @@
 """Training blocks in short attempts: one that has not fitted soon seldom fits later."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,8 +11,8 @@ from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
 from peanobench.core.data import Batch, wrong_examples
-from peanobench.core.protocols import Outcome, State
-from peanobench.learners.network import Network, seeded_torch, weights_of
+from peanobench.core.protocols import Hypothesis, Outcome, State
+from peanobench.learners.network import seeded_torch, weights_of
 from peanobench.learners.settings import Attempts
 from peanobench.learners.trainer import curve, train
 from peanobench.models.blocks import Block, BlockStack
@@ -44,8 +46,12 @@ class Attempt(LightningModule, ABC):
         """Of one batch, newly drawn."""
 
     @abstractmethod
-    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
+    def trials(self) -> Iterable[tuple[Hypothesis, Batch]]:
         """The networks that must be right for it to have fitted, each with its examples."""
+
+    def report(self) -> dict[str, Any]:
+        """Diagnostics of its own."""
+        return {}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
@@ -59,8 +65,10 @@ class Attempt(LightningModule, ABC):
 
     def on_train_batch_start(self, step: int, index: int) -> int | None:
         """Lightning ends the training at -1."""
-        due = self.settings.early_stop and index > 0 and index % CHECK_EVERY == 0
-        return -1 if due and not self.errors()[0] else None
+        if index == 0 or index % CHECK_EVERY:
+            return None
+        diverged = not math.isfinite(self.losses[-1])
+        return -1 if diverged or (self.settings.early_stop and not self.errors()[0]) else None
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.new_head is not None and len(self.losses) <= self.settings.head_steps:
@@ -84,10 +92,7 @@ class Attempt(LightningModule, ABC):
     def errors(self) -> tuple[int, int]:
         """How many examples of the trials are wrong, and of how many."""
         wrong = np.concatenate(
-            [
-                wrong_examples(Network(stack, stack.space)(batch.inputs), batch.targets)
-                for stack, batch in self.trials()
-            ]
+            [wrong_examples(model(batch.inputs), batch.targets) for model, batch in self.trials()]
         )
         return int(wrong.sum()), len(wrong)
 
@@ -111,6 +116,7 @@ def until_fitted(
             errors, examples = attempt.errors()
             if errors <= fewest:
                 fewest, weights, kept_step = errors, weights_of(attempt.pupil), len(losses)
+                report = attempt.report()
     reason = f"{fewest:,} of {examples:,} training examples are wrong at step {len(losses):,}"
     return Outcome(
         weights,
@@ -123,6 +129,7 @@ def until_fitted(
             "examples": examples,
             "errors": fewest,
             "parameters": sum(array.size for array in weights.values()),
+            **report,
         },
         steps=len(losses),
         curves={"loss": curve(losses, range(1, len(losses) + 1))} if losses else {},

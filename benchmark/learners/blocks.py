@@ -5,15 +5,19 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from peanobench.core.data import Batch, Space
-from peanobench.core.protocols import Lesson, Outcome, State
+from peanobench.core.data import PAD, Batch, Space
+from peanobench.core.protocols import AS_CONFIGURED, Hypothesis, Lesson, Outcome, Shape, State
 from peanobench.core.randomness import stream
 from peanobench.learners.attempt import Attempt, until_fitted
 from peanobench.learners.network import Network, load_weights
+from peanobench.learners.pool import Pool
 from peanobench.learners.settings import Attempts
+from peanobench.models.architecture import shaped
 from peanobench.models.blocks import BlockArchitecture, BlockStack
+from peanobench.models.readout import readout_for
 
 
 class BlockLearner:
@@ -24,34 +28,36 @@ class BlockLearner:
     def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]:
         return [self._fit(space, lesson) for lesson in lessons]
 
-    def load(self, space: Space, state: State) -> Network[BlockStack]:
+    def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[BlockStack]:
         blocks = {name.split(".")[1] for name in state if name.startswith("blocks.")}
-        stack = self.build(space, len(blocks))
+        stack = self.build(space, len(blocks), shape)
         load_weights(stack, state)
         return Network(stack, space)
 
-    def build(self, space: Space, blocks: int) -> BlockStack:
-        fresh = [self.model.block(space) for _ in range(blocks)]
-        return BlockStack(self.model, space, fresh, self.model.head(space))
+    def untrained(self, space: Space, shape: Shape) -> BlockStack:
+        return self.build(space, shape.top_level or 1, shape)
+
+    def build(self, space: Space, blocks: int, shape: Shape = AS_CONFIGURED) -> BlockStack:
+        model = shaped(self.model, shape)
+        fresh = [model.block(space) for _ in range(blocks)]
+        return BlockStack(model, space, fresh, model.head(space))
 
     def _fit(self, space: Space, lesson: Lesson) -> Outcome[State]:
-        rng, data = (
-            stream("base model", lesson.seed, *lesson.data),
-            Batch.join(lesson.data.values()),
-        )
+        rng, pool = stream("base model", lesson.seed, *lesson.data), Pool(lesson)
 
         def new_attempt() -> Attempt:
             stack = self._first_weights(space, lesson)
-            return StackTraining(stack, data, self.settings, rng, fresh=lesson.start is None)
+            return StackTraining(stack, lesson, pool, self.settings, rng)
 
         return until_fitted(new_attempt, self.settings, rng, "base_model")
 
     def _first_weights(self, space: Space, lesson: Lesson) -> BlockStack:
         """A stack that is started from another grows by copies of its last block."""
+        blocks = lesson.shape.top_level or max(lesson.data)
         if lesson.start is None:
-            return self.build(space, max(lesson.data))
-        stack = self.load(space, lesson.start).module
-        while len(stack.blocks) < max(lesson.data):
+            return self.build(space, blocks, lesson.shape)
+        stack = self.load(space, lesson.start, lesson.shape).module
+        while len(stack.blocks) < blocks:
             stack.blocks.append(deepcopy(stack.blocks[-1]))
         return stack
 
@@ -60,16 +66,41 @@ class StackTraining(Attempt):
     def __init__(
         self,
         stack: BlockStack,
-        data: Batch,
+        lesson: Lesson,
+        pool: Pool,
         settings: Attempts,
         rng: np.random.Generator,
-        fresh: bool,
     ) -> None:
-        super().__init__(stack, settings, rng, new_head=stack.head if fresh else None)
-        self.stack, self.data = stack, data
+        super().__init__(stack, settings, rng, stack.head if lesson.start is None else None)
+        self.stack, self.lesson, self.pool = stack, lesson, pool
+        self.emphasis = None if lesson.emphasis is None else lesson.emphasis()
 
     def loss(self) -> Tensor:
-        return self.label_loss(self.stack.bare(), self.stack.stacked(), self.data)
+        """The mean over all scored positions of the batch."""
+        drawn = self.pool.draw(self.rng, self.settings.batch_size)
+        inputs, targets = torch.from_numpy(drawn.inputs), torch.from_numpy(drawn.targets)
+        context = None if drawn.context is None else torch.from_numpy(drawn.context)
+        scores = self.stack.soft_scores(inputs, context, self.noise).movedim(-1, 1)
+        losses = readout_for(self.stack.space).losses(scores, targets)
+        scored = (targets != PAD).sum().clamp(min=1)
+        if self.emphasis is not None:
+            by_example = losses.detach().sum(dim=(1, 2)) * len(losses) / scored
+            factors = self.emphasis(by_example.double().numpy(), drawn.levels)
+            losses = losses * torch.from_numpy(factors).float()[:, None, None]
+        return losses.sum() / scored
 
-    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
-        return [(self.stack, self.data)]
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if (anchor := self.lesson.anchor) is not None:
+            for name, weights in self.stack.named_parameters():
+                if weights.grad is not None:
+                    distance = weights.detach() - torch.from_numpy(anchor.centre[name])
+                    weights.grad += torch.from_numpy(anchor.stiffness[name]) * distance
+        super().on_before_optimizer_step(optimizer)
+
+    def trials(self) -> Iterable[tuple[Hypothesis, Batch]]:
+        network = Network(self.stack, self.stack.space)
+        for level, batch in self.lesson.data.items():
+            yield network.given(self.lesson.context, level), batch
+
+    def report(self) -> dict[str, Any]:
+        return {} if self.emphasis is None else self.emphasis.report()

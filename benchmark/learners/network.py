@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Generic, Protocol, TypeVar
+from copy import copy
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from peanobench.core.data import Ints, Space
-from peanobench.core.protocols import Learner, State
+from peanobench.core.protocols import AS_CONFIGURED, Context, Learner, Shape, State
+from peanobench.learners.settings import Training
+from peanobench.models.architecture import Sized
 from peanobench.models.readout import readout_for
 
 # One forward pass takes at most this many examples, and this many input cells.
 CHUNK_EXAMPLES = 500
 CHUNK_CELLS = 2**23
+# A context has many numbers for each cell.
+CHUNK_CELLS_WITH_CONTEXT = 2**17
 
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -28,18 +33,42 @@ class Network(Generic[Module]):
 
     def __init__(self, module: Module, space: Space, snapshots: Sequence[State] = ()) -> None:
         self.module, self.readout, self.snapshots = module.eval(), readout_for(space), snapshots
+        self._context: Context | None = None
+        self._level = 0
+
+    def given(self, context: Context | None, level: int) -> Self:
+        """This network, reading the `context` of inputs that are of `level`."""
+        told = copy(self)
+        told._context, told._level = context, level
+        return told
 
     def __call__(self, inputs: Ints) -> Ints:
         cells = int(np.prod(inputs.shape[1:]))
-        size = max(1, min(CHUNK_EXAMPLES, CHUNK_CELLS // max(cells, 1)))
+        most = CHUNK_CELLS if self._context is None else CHUNK_CELLS_WITH_CONTEXT
+        size = max(1, min(CHUNK_EXAMPLES, most // max(cells, 1)))
         with one_thread(), torch.inference_mode():
-            chunks = torch.tensor(inputs).split(size)
-            scores = (self.module(chunk.long()).movedim(-1, 1) for chunk in chunks)
-            return torch.cat([self.readout.answers(each) for each in scores]).numpy()
+            scores = map(self._scores, torch.tensor(inputs).split(size))
+            return torch.cat([self.readout.answers(each.movedim(-1, 1)) for each in scores]).numpy()
+
+    def _scores(self, inputs: Tensor) -> Tensor:
+        arguments = [inputs.long()]
+        if self._context is not None:
+            context = self._context(inputs.numpy(), np.full(len(inputs), self._level))
+            arguments.append(torch.from_numpy(context))
+        scores: Tensor = self.module(*arguments)
+        return scores
 
 
 class NetworkLearner(Learner, Protocol):
-    def load(self, space: Space, state: State) -> Network[Any]: ...
+    @property
+    def model(self) -> Sized: ...
+
+    def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[Any]: ...
+
+    def untrained(self, space: Space, shape: Shape) -> nn.Module: ...
+
+    @property
+    def settings(self) -> Training: ...
 
 
 def weights_of(module: nn.Module) -> State:

@@ -5,10 +5,11 @@ from collections import deque
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from peanobench.core.data import Batch, Ints, Space, wrong_examples
+from peanobench.core.data import Space, wrong_examples
 from peanobench.core.protocols import Lesson, State
 from peanobench.core.randomness import stream
 from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
+from peanobench.learners.pool import Drawn, Pool
 from peanobench.models.architecture import Architecture
 
 Checkpoint = tuple[int, Tensor]
@@ -20,7 +21,8 @@ CHECKPOINTS = 10
 class Replica:
     def __init__(self, architecture: Architecture, space: Space, lesson: Lesson) -> None:
         self._rng = stream("base model", lesson.seed, *lesson.data)
-        self.data = Batch.join(lesson.data.values())
+        self.lesson, self.pool = lesson, Pool(lesson)
+        self.emphasis = None if lesson.emphasis is None else lesson.emphasis()
         with seeded_torch(self._rng):
             self.module = architecture.build(space)
         self._network = Network(self.module, space)
@@ -30,19 +32,21 @@ class Replica:
         self.losses: list[float] = []
         self.promising: deque[Checkpoint] = deque(maxlen=CHECKPOINTS + lesson.snapshots)
         self._snapshots = lesson.snapshots
-        self.kept_step, self.errors = 0, len(self.data)
+        self.kept_step, self.errors = 0, len(self.pool)
+        self.last_finite: Checkpoint = 0, parameters_to_vector(self.module.parameters()).detach()
 
-    def draw(self, updates: int, batch_size: int) -> tuple[Ints, Ints]:
-        """The inputs and targets of the next `updates` batches."""
-        picks = self._rng.integers(len(self.data), size=(updates, batch_size))
-        return self.data.inputs[picks], self.data.targets[picks]
+    def draw(self, updates: int, batch_size: int) -> Drawn:
+        """The next `updates` batches."""
+        return self.pool.draw(self._rng, updates, batch_size)
 
     def adopt(self, checkpoint: Checkpoint) -> bool:
         """Put these weights in `module`. True if they make no error on the whole training set."""
         self.kept_step, weights = checkpoint
         vector_to_parameters(weights, self.module.parameters())
-        outputs = self._network(self.data.inputs)
-        self.errors = int(wrong_examples(outputs, self.data.targets).sum())
+        self.errors = 0
+        for level, batch in self.lesson.data.items():
+            outputs = self._network.given(self.lesson.context, level)(batch.inputs)
+            self.errors += int(wrong_examples(outputs, batch.targets).sum())
         return self.errors == 0
 
     def can_stop(self, checkpoint: Checkpoint) -> bool:

@@ -1,20 +1,20 @@
-"""The base learner that trains all its lessons side by side."""
+"""The base learner that trains all its lessons side by side, if its model can be stacked."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from torch import nn
 
 from peanobench.core.data import Space
-from peanobench.core.protocols import Lesson, Outcome, State
+from peanobench.core.protocols import AS_CONFIGURED, Lesson, Outcome, Shape, State
 from peanobench.learners.network import Network, load_weights, weights_of
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
 from peanobench.learners.stack import Stack
 from peanobench.learners.trainer import curve, train
-from peanobench.models.architecture import Architecture
+from peanobench.models.architecture import Architecture, Stackable, shaped
 
 log = logging.getLogger(__name__)
 
@@ -26,24 +26,35 @@ class StackedLearner:
 
     def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]:
         log.info("training base models: %d", len(lessons))
-        replicas = [Replica(self.model, space, lesson) for lesson in lessons]
-        # Padding a replica to a neighbour's length would change how its sums are rounded.
-        by_shape = defaultdict(list)
-        for replica in replicas:
-            by_shape[replica.data.inputs.shape[1:], replica.data.targets.shape[1:]].append(replica)
-        for group in by_shape.values():
-            stack = Stack(self.model, space, group, self.settings)
+        replicas = [Replica(shaped(self.model, each.shape), space, each) for each in lessons]
+        for stack in self._stacks(space, replicas):
             train(stack, stack.rounds, "base models", "round")
         return [_outcome(replica) for replica in replicas]
 
-    def load(self, space: Space, state: State) -> Network[nn.Module]:
-        module = self.model.build(space)
+    def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[nn.Module]:
+        module = self.untrained(space, shape)
         load_weights(module, state)
         return Network(module, space)
 
+    def untrained(self, space: Space, shape: Shape) -> nn.Module:
+        return shaped(self.model, shape).build(space)
+
+    def _stacks(self, space: Space, replicas: Sequence[Replica]) -> Iterator[Stack]:
+        alike = defaultdict(list)
+        for replica in replicas:
+            data, lesson = replica.pool.data, replica.lesson
+            # Padding a replica to a neighbour's length would change how its sums are rounded.
+            sizes = data.inputs.shape[1:], data.targets.shape[1:]
+            alike[sizes, lesson.shape, lesson.anchor is None].append(replica)
+        for (_, shape, _), group in alike.items():
+            if isinstance(model := shaped(self.model, shape), Stackable):
+                yield Stack(model, space, group, self.settings)
+            else:
+                yield from (Stack(None, space, [replica], self.settings) for replica in group)
+
 
 def _outcome(replica: Replica) -> Outcome[State]:
-    errors, examples, steps = replica.errors, len(replica.data), replica.steps[-1]
+    errors, examples, steps = replica.errors, len(replica.pool), replica.steps[-1]
     reason = f"{errors:,} of {examples:,} training examples are wrong at step {steps:,}"
     return Outcome(
         weights_of(replica.module),
@@ -55,6 +66,7 @@ def _outcome(replica: Replica) -> Outcome[State]:
             "examples": examples,
             "errors": errors,
             "parameters": sum(parameter.numel() for parameter in replica.module.parameters()),
+            **({} if replica.emphasis is None else replica.emphasis.report()),
         },
         steps=steps,
         curves={"loss": curve(replica.losses, replica.steps)},

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from peanobench.core.data import PAD, Space
+from peanobench.models.architecture import Sized, at_every_position
 
 Scene = Any
 """A batch of inputs, in whatever form an architecture's blocks and head read them."""
@@ -27,9 +28,15 @@ class Block(nn.Module, ABC):
         """The state after `times` applications in testing. It stops early at a fixed point."""
 
 
-class BlockArchitecture(Protocol):
-    def start(self, space: Space, inputs: Tensor) -> tuple[Scene, Tensor]:
-        """The scene, and the state before the first block. Both sides of `inputs` are odd."""
+class BlockArchitecture(Sized, Protocol):
+    def start(self, space: Space, inputs: Tensor, context: Tensor | None) -> tuple[Scene, Tensor]:
+        """The scene, and the state before the first block.
+
+        Both sides of `inputs` are odd. `context` is (n, rows, columns, width), for each cell.
+        """
+
+    def features_of(self, state: Tensor) -> Tensor:
+        """What a head sees of `state`, as (n, rows, columns, features)."""
 
     def block(self, space: Space) -> Block: ...
 
@@ -69,12 +76,24 @@ class BlockStack(nn.Module):
     def stacked(self) -> list[Block]:
         return [block for block in self.blocks if isinstance(block, Block)]
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.scores(inputs, *self.final_state(inputs))
+    def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        if self.training:
+            return self.soft_scores(inputs, context, noise=1.0)
+        return self.scores(inputs, *self.final_state(inputs, context))
 
-    def final_state(self, inputs: Tensor) -> tuple[Scene, Tensor]:
+    def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        return self.architecture.features_of(self.final_state(inputs, context)[1])
+
+    def soft_scores(self, inputs: Tensor, context: Tensor | None, noise: float) -> Tensor:
+        """As in training, where a stack has no tail."""
+        scene, state = self.start(inputs, context)
+        for block in self.stacked():
+            state = block(scene, state, noise)
+        return self.scores(inputs, scene, state)
+
+    def final_state(self, inputs: Tensor, context: Tensor | None = None) -> tuple[Scene, Tensor]:
         """As in testing: without noise or gradients."""
-        scene, state = self.start(inputs)
+        scene, state = self.start(inputs, context)
         for block in self.stacked():
             state = block.repeat(scene, state, 1)
         if self.tail is not None:
@@ -82,10 +101,12 @@ class BlockStack(nn.Module):
             state = self.tail.repeat(scene, state, cells if self.times is None else self.times)
         return scene, state
 
-    def start(self, inputs: Tensor) -> tuple[Scene, Tensor]:
+    def start(self, inputs: Tensor, context: Tensor | None = None) -> tuple[Scene, Tensor]:
         rows, columns = (max(size | 1, 3) - size for size in inputs.shape[1:])
         padded = nn.functional.pad(inputs, (0, columns, 0, rows), value=PAD)
-        return self.architecture.start(self.space, padded)
+        if context is not None:
+            context = at_every_position(context, (padded.shape[1] // 2, padded.shape[2] // 2))
+        return self.architecture.start(self.space, padded, context)
 
     def scores(self, inputs: Tensor, scene: Scene, state: Tensor) -> Tensor:
         scores: Tensor = self.head(scene, state)

@@ -15,18 +15,31 @@ class Conv:
     """The state is (n, hidden, rows, columns). The scene is the 3 x 3 patch around each cell."""
 
     hidden: int
+    context: int = 0
 
-    def start(self, space: Space, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    @property
+    def features(self) -> int:
+        return self.hidden
+
+    def features_of(self, state: Tensor) -> Tensor:
+        return state.movedim(1, -1)
+
+    def start(self, space: Space, inputs: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor]:
         patches = one_hot(space, inputs.unfold(1, 3, 2).unfold(2, 3, 2)).flatten(3)
+        if context is not None:
+            patches = torch.cat([patches, context], dim=3)
         state = torch.zeros(*patches.shape[:3], self.hidden)
         # Channels stay last in memory, where convolutions are fastest.
         return patches.movedim(3, 1), state.movedim(3, 1)
 
     def block(self, space: Space) -> Block:
-        return ConvBlock(9 * len(space.symbols), self.hidden)
+        return ConvBlock(self._patch(space), self.hidden)
 
     def head(self, space: Space) -> nn.Module:
-        return ConvHead(9 * len(space.symbols), self.hidden, readout_for(space).width)
+        return ConvHead(self._patch(space), self.hidden, readout_for(space).width)
+
+    def _patch(self, space: Space) -> int:
+        return 9 * len(space.symbols) + self.context
 
 
 class ConvBlock(Block):

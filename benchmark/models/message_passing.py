@@ -4,6 +4,7 @@ A doorway is open unless it, or a cell beside it, holds the first symbol. The st
 (n, rows, columns, 4): the bit that each cell sends north, west, south and east.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -25,6 +26,7 @@ SOUTH, EAST = 2, 3
 class Lattice(NamedTuple):
     symbols: Tensor
     doorways: Tensor
+    context: Tensor | None
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,13 @@ class MessagePassing:
     hidden: int
     noise: float
     persistence: float
+    context: int = 0
+    features = 1
 
-    def start(self, space: Space, inputs: Tensor) -> tuple[Lattice, Tensor]:
+    def features_of(self, state: Tensor) -> Tensor:
+        return _total(state)
+
+    def start(self, space: Space, inputs: Tensor, context: Tensor | None) -> tuple[Lattice, Tensor]:
         is_open = inputs > 0
         cells = is_open[:, 1::2, 1::2]
         across, along = is_open[:, ::2, 1::2].clone(), is_open[:, 1::2, ::2].clone()
@@ -44,13 +51,14 @@ class MessagePassing:
         sides = across[:, :-1], along[:, :, :-1], across[:, 1:], along[:, :, 1:]
         exits = torch.stack(sides, dim=-1) & cells[..., None]
         doorways = exits & _received(exits)
-        return Lattice(inputs[:, 1::2, 1::2].clamp(min=0), doorways), torch.zeros(doorways.shape)
+        scene = Lattice(inputs[:, 1::2, 1::2].clamp(min=0), doorways, context)
+        return scene, torch.zeros(doorways.shape)
 
     def block(self, space: Space) -> Block:
         return MessageBlock(space, self)
 
     def head(self, space: Space) -> nn.Module:
-        return MessageHead(space, self.hidden)
+        return MessageHead(space, self)
 
 
 class MessageBlock(Block):
@@ -59,20 +67,34 @@ class MessageBlock(Block):
     def __init__(self, space: Space, settings: MessagePassing) -> None:
         super().__init__()
         self.space, self.settings = space, settings
-        self.layers = _perceptron(len(space.symbols) + 3, settings.hidden, 1)
+        self.layers = _perceptron(len(space.symbols) + 3 + settings.context, settings.hidden, 1)
 
     def forward(self, scene: Lattice, state: Tensor, noise: float) -> Tensor:
-        received = _received(state)
-        total = received.sum(dim=-1, keepdim=True).expand_as(state)
-        places = scene.doorways.flatten().nonzero()[:, 0]
-        bits = torch.stack([state, received, total], dim=-1).view(-1, 3).index_select(0, places)
-        logits = self._logits(scene.symbols.flatten()[places // 4], bits)
-        sent = (logits + torch.randn_like(logits) * (noise * self.settings.noise)).sigmoid()
-        return state.new_zeros(state.numel()).index_copy(0, places, sent).view_as(state)
+        scale = noise * self.settings.noise
+        return self._send(scene, state, lambda x: (x + torch.randn_like(x) * scale).sigmoid())
 
     @torch.no_grad()
     def repeat(self, scene: Lattice, state: Tensor, times: int) -> Tensor:
-        """Bits are then 0 or 1, so a cell has few cases: ask the network once for each.
+        if scene.context is None:
+            return self._look_up(scene, state, times)
+        for _ in range(times):
+            state, before = self._send(scene, state, lambda x: (x > 0).float()), state
+            if torch.equal(state, before):
+                break
+        return state
+
+    def _send(self, scene: Lattice, state: Tensor, to_bits: Callable[[Tensor], Tensor]) -> Tensor:
+        received = _received(state)
+        total = received.sum(dim=-1, keepdim=True).expand_as(state)
+        places = scene.doorways.flatten().nonzero()[:, 0]
+        seen = torch.stack([state, received, total], dim=-1).view(-1, 3).index_select(0, places)
+        if scene.context is not None:
+            seen = torch.cat([seen, scene.context.flatten(0, 2)[places // 4]], dim=1)
+        sent = to_bits(self._logits(scene.symbols.flatten()[places // 4], seen))
+        return state.new_zeros(state.numel()).index_copy(0, places, sent).view_as(state)
+
+    def _look_up(self, scene: Lattice, state: Tensor, times: int) -> Tensor:
+        """In testing, bits are 0 or 1, so a cell has few cases: ask the network once for each.
 
         A cell's four bits are kept in one byte.
         """
@@ -89,10 +111,10 @@ class MessageBlock(Block):
                 break
         return BITS[torch.from_numpy(sent).long()]
 
-    def _logits(self, symbols: Tensor, bits: Tensor) -> Tensor:
-        """`bits` has the one sent, the one received, and the cell's sum received."""
-        learned: Tensor = self.layers(torch.cat([one_hot(self.space, symbols), bits], dim=1))
-        return learned[:, 0] + self.settings.persistence * (bits[:, 0] - 0.5)
+    def _logits(self, symbols: Tensor, seen: Tensor) -> Tensor:
+        """`seen` has the bit sent, the bit received, the cell's sum received, and its context."""
+        learned: Tensor = self.layers(torch.cat([one_hot(self.space, symbols), seen], dim=1))
+        return learned[:, 0] + self.settings.persistence * (seen[:, 0] - 0.5)
 
 
 class MessageHead(nn.Module):
@@ -101,15 +123,17 @@ class MessageHead(nn.Module):
     It also gives a share of the scores of each open doorway beside it. Walls get the first label.
     """
 
-    def __init__(self, space: Space, hidden: int) -> None:
+    def __init__(self, space: Space, settings: MessagePassing) -> None:
         super().__init__()
         self.space = space
-        self.layers = _perceptron(len(space.symbols) + 1, hidden, 2 * readout_for(space).width)
+        inputs = len(space.symbols) + 1 + settings.context
+        self.layers = _perceptron(inputs, settings.hidden, 2 * readout_for(space).width)
 
     def forward(self, scene: Lattice, state: Tensor) -> Tensor:
-        total = _received(state).sum(dim=-1, keepdim=True)
-        features = torch.cat([one_hot(self.space, scene.symbols), total], dim=-1)
-        own, shares = self.layers(features).chunk(2, dim=-1)
+        seen = [one_hot(self.space, scene.symbols), _total(state)]
+        if scene.context is not None:
+            seen.append(scene.context)
+        own, shares = self.layers(torch.cat(seen, dim=-1)).chunk(2, dim=-1)
         n, rows, columns, width = own.shape
         scores: Tensor = own.new_zeros(n, 2 * rows + 1, 2 * columns + 1, width)
         scores[:, 1::2, 1::2] = own
@@ -130,6 +154,10 @@ def _received(sent: Tensor) -> Tensor:
     """What each cell gets back through each of its doorways."""
     arrived = [bit.roll(*move) for bit, move in zip(sent.unbind(-1), DIRECTIONS, strict=True)]
     return torch.stack([*arrived[2:], *arrived[:2]], dim=-1)
+
+
+def _total(sent: Tensor) -> Tensor:
+    return _received(sent).sum(dim=-1, keepdim=True)
 
 
 def _packed(bits: Tensor) -> NDArray[np.uint8]:

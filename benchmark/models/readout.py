@@ -27,6 +27,12 @@ class Classes:
             scores, targets.long(), ignore_index=PAD, reduction="none"
         )
 
+    def spread(self, scores: Tensor, signs: Tensor) -> Tensor:
+        """Random `signs`, changed to have the Fisher information of `scores` as covariance."""
+        chances = scores.softmax(1)
+        roots = chances.sqrt() * signs
+        return roots - chances * roots.sum(dim=1, keepdim=True)
+
 
 @dataclass(frozen=True)
 class Ordinal:
@@ -39,6 +45,10 @@ class Ordinal:
 
     def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
         return (scores[:, 0] - targets).square() * (targets != PAD) * (4 * SURE)
+
+    def spread(self, scores: Tensor, signs: Tensor) -> Tensor:
+        """The loss is that of a Gaussian, whose Fisher information is its curvature."""
+        return signs * math.sqrt(8 * SURE)
 
 
 Readout = Classes | Ordinal

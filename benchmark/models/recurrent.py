@@ -1,9 +1,6 @@
-"""One recurrent layer and a linear readout.
+"""One recurrent layer and a linear readout."""
 
-A start token comes before the symbols, so that the empty word has an output too.
-"""
-
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +10,7 @@ from torch import Tensor, nn
 from peanobench.core.data import PAD, Space
 from peanobench.models.cells import CELLS
 from peanobench.models.readout import readout_for
+from peanobench.models.tokens import vectors, where_scored, with_start
 from peanobench.models.unroll import unroll
 
 # Long words are read this many symbols at a time, to bound the memory of hidden states.
@@ -23,26 +21,41 @@ WINDOW = 128
 class Recurrent:
     cell: str
     hidden: int
+    context: int = 0
+
+    @property
+    def features(self) -> int:
+        return self.hidden
 
     def build(self, space: Space) -> nn.Module:
-        return RecurrentNetwork(space, self.cell, self.hidden)
+        return RecurrentNetwork(space, self)
 
-    def stacked(self, space: Space, weights: Mapping[str, Tensor], inputs: Tensor) -> Tensor:
-        cell, tokens = CELLS[self.cell], _tokens(space, inputs)
-        fused = cell.fuse(
-            weights["layer.weight_hh_l0"],
-            weights["layer.bias_hh_l0"][..., None],
-            weights["layer.weight_ih_l0"] + weights["layer.bias_ih_l0"][..., None],
+    def stacked(
+        self, space: Space, weights: Mapping[str, Tensor], inputs: Tensor, context: Tensor | None
+    ) -> Tensor:
+        cell, tokens = CELLS[self.cell], with_start(space, inputs)
+        loop_bias, bias = (
+            self._on_tokens(space, weights[f"layer.bias_{part}_l0"]) for part in ("hh", "ih")
         )
+        fused = cell.fuse(
+            weights["layer.weight_hh_l0"], loop_bias, weights["layer.weight_ih_l0"] + bias
+        )
+        feeds = _feeds(space, tokens, context)
         if space.form == "word":
-            (hidden,) = unroll(cell.step, fused, _one_hots(space, _padded_in_front(tokens)), keep=1)
+            (hidden,) = unroll(cell.step, fused, feeds, keep=1)
         else:
-            hiddens = unroll(cell.step, fused, _one_hots(space, tokens), keep=tokens.shape[1])
-            hidden = hiddens.movedim(0, 2)
+            hidden = unroll(cell.step, fused, feeds, keep=tokens.shape[1]).movedim(0, 2)
         logits = torch.baddbmm(
             weights["readout.bias"][..., None], weights["readout.weight"], hidden.flatten(2)
         )
         return logits.view(*logits.shape[:2], *hidden.shape[2:])
+
+    def _on_tokens(self, space: Space, bias: Tensor) -> Tensor:
+        """`bias` as a column for each token, and none for the context."""
+        if not self.context:
+            return bias[..., None]
+        columns = bias[..., None].expand(-1, -1, len(space.symbols) + 1)
+        return nn.functional.pad(columns, (0, self.context))
 
 
 # A target for each cell, so that no override can make a model differ from its name.
@@ -50,38 +63,43 @@ rnn, gru, lstm = (partial(Recurrent, cell) for cell in ("rnn", "gru", "lstm"))
 
 
 class RecurrentNetwork(nn.Module):
-    def __init__(self, space: Space, cell: str, hidden: int) -> None:
+    def __init__(self, space: Space, model: Recurrent) -> None:
         super().__init__()
         self.space = space
-        self.layer = CELLS[cell].layer(len(space.symbols) + 1, hidden, batch_first=True)
-        self.readout = nn.Linear(hidden, readout_for(space).width)
+        width = len(space.symbols) + 1 + model.context
+        self.layer = CELLS[model.cell].layer(width, model.hidden, batch_first=True)
+        self.readout = nn.Linear(model.hidden, readout_for(space).width)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        carry, parts = None, []
-        # Any symbol will do for padding, since nothing after a word's end is scored.
-        for tokens in _tokens(self.space, inputs).clamp(min=0).split(WINDOW, dim=1):
-            one_hot = nn.functional.one_hot(tokens, self.layer.input_size).float()
-            hidden, carry = self.layer(one_hot, carry)
-            parts.append(self.readout(hidden))
-        logits = torch.cat(parts, dim=1)
-        if self.space.form != "word":
-            return logits
-        return logits[torch.arange(len(inputs)), (inputs != PAD).sum(dim=1)]
+    def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        scores = [self.readout(hidden) for hidden in self._windows(inputs, context)]
+        return where_scored(self.space, inputs, torch.cat(scores, dim=1))
 
+    def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        return torch.cat(list(self._windows(inputs, context)), dim=1)
 
-def _tokens(space: Space, inputs: Tensor) -> Tensor:
-    """The start token, and then the inputs, along axis 1."""
-    start = inputs.new_full((len(inputs), 1, *inputs.shape[2:]), len(space.symbols))
-    return torch.cat([start, inputs], dim=1)
+    def _windows(self, inputs: Tensor, context: Tensor | None) -> Iterator[Tensor]:
+        carry = None
+        for window in vectors(self.space, inputs, context).split(WINDOW, dim=1):
+            hidden, carry = self.layer(window, carry)
+            yield hidden
 
 
-def _one_hots(space: Space, tokens: Tensor) -> Tensor:
-    """(replicas, time, batch) to (time, replicas, tokens, batch). Padding is no token at all."""
+def _feeds(space: Space, tokens: Tensor, context: Tensor | None) -> Tensor:
+    """From tokens (replicas, time, batch) to what the cell reads: (time, replicas, width, batch).
+
+    Padding is no token at all. Whole words are padded in front, so that all end at the last step;
+    until its first token, a cell stays at rest.
+    """
+    time = torch.arange(tokens.shape[1])[:, None]
+    if space.form == "word":
+        time = ((tokens != PAD).sum(dim=1, keepdim=True) + time) % tokens.shape[1]
+        tokens = tokens.gather(1, time)
     alphabet = torch.arange(len(space.symbols) + 1, dtype=tokens.dtype)[:, None]
-    return tokens.transpose(0, 1)[:, :, None] == alphabet
-
-
-def _padded_in_front(tokens: Tensor) -> Tensor:
-    """All words then end at the last step. Until its first token, a cell stays at rest."""
-    lengths = (tokens != PAD).sum(dim=1, keepdim=True)
-    return tokens.repeat(1, 2, 1).gather(1, lengths + torch.arange(tokens.shape[1])[:, None])
+    feeds = tokens[:, :, None] == alphabet
+    if context is not None:
+        if context.ndim == 3:
+            context = context[:, None]
+        elif space.form == "word":
+            context = context.gather(1, time[:, :, None].expand_as(context))
+        feeds = torch.cat([feeds, context * (tokens != PAD)[:, :, None]], dim=2)
+    return feeds.transpose(0, 1)

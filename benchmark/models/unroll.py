@@ -8,20 +8,20 @@ from torch import Tensor
 from peanobench.models.cells import Step
 
 
-def unroll(step: Step, fused: Tensor, one_hots: Tensor, keep: int) -> Tensor:
-    """The last `keep` hidden states. Like `one_hots`, they are (time, replicas, units, batch)."""
-    hiddens: Tensor = _Unroll.apply(step, fused, one_hots, keep)  # type: ignore[no-untyped-call]
+def unroll(step: Step, fused: Tensor, inputs: Tensor, keep: int) -> Tensor:
+    """The last `keep` hidden states. Like `inputs`, they are (time, replicas, units, batch)."""
+    hiddens: Tensor = _Unroll.apply(step, fused, inputs, keep)  # type: ignore[no-untyped-call]
     return hiddens
 
 
 class _Unroll(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, step: Step, fused: Tensor, one_hots: Tensor, keep: int) -> Tensor:
-        time, replicas, tokens, batch = one_hots.shape
+    def forward(ctx: Any, step: Step, fused: Tensor, inputs: Tensor, keep: int) -> Tensor:
+        time, replicas, tokens, batch = inputs.shape
         units = fused.shape[2] - tokens
         # What each step multiplies: the hidden state before it, above its token.
         feeds = fused.new_empty(time + 1, replicas, units + tokens, batch)
-        feeds[:-1, :, units:] = one_hots
+        feeds[:-1, :, units:] = inputs
         hiddens = feeds[:, :, :units]
         memory = hiddens[0].zero_()
         ctx.steps, ctx.loop = [], fused[:, :, :units].mT.contiguous()

@@ -49,7 +49,7 @@ class Thinker:
     weights: State
 
     def at(self, level: int | None) -> Hypothesis:
-        return Network(_unrolled(self.tied, level), self.tied.space)
+        return _thinking(self.tied, level)
 
     def stages(self) -> dict[str, Hypothesis]:
         return {}
@@ -73,22 +73,26 @@ class TiedTraining(Attempt):
         rng: np.random.Generator,
     ) -> None:
         super().__init__(tied, settings, rng, new_head=tied.head)
-        self.tied, self.data, self.depth, self.progressive = tied, data, len(data), progressive
+        self.tied, self.data, self.depth, self.progressive = tied, data, max(data), progressive
 
     def loss(self) -> Tensor:
         whole, before, after = self.rng.integers(1, self.depth + 1, size=3).tolist()
         share = self.progressive
         return (1 - share) * self._loss(0, whole) + share * self._loss(before, after)
 
-    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
+    def trials(self) -> Iterable[tuple[Hypothesis, Batch]]:
         """Every level in its own number of steps, and level k in twice as many."""
         for level, batch in self.data.items():
-            yield _unrolled(self.tied, level), batch
-        yield _unrolled(self.tied, 2 * self.depth), self.data[self.depth]
+            yield _thinking(self.tied, level), batch
+        yield _thinking(self.tied, 2 * self.depth), self.data[self.depth]
 
     def _loss(self, before: int, after: int) -> Tensor:
-        data = self.data[min(before + after, self.depth)]
+        data = self.data.get(before + after, self.data[self.depth])
         return self.label_loss(_unrolled(self.tied, before), self.tied.stacked() * after, data)
+
+
+def _thinking(tied: BlockStack, times: int | None) -> Hypothesis:
+    return Network(_unrolled(tied, times), tied.space)
 
 
 def _unrolled(tied: BlockStack, times: int | None) -> BlockStack:

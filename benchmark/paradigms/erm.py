@@ -12,11 +12,14 @@ class Erm:
     learner: Learner
 
     def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]:
-        trained = self.learner.fit(space, [Lesson(seed, levels) for seed, levels in data.items()])
+        trained = self.learner.fit(space, [self.lesson(seed, data[seed]) for seed in data])
         return {
             seed: outcome.of(self.load(space, outcome.value))
             for seed, outcome in zip(data, trained, strict=True)
         }
+
+    def lesson(self, seed: int, data: Levels) -> Lesson:
+        return Lesson(seed, data)
 
     def load(self, space: Space, state: State) -> Solution:
         return OneModel(self.learner.load(space, state), state)

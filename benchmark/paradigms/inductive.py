@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from peanobench.core.data import Levels, Space
 from peanobench.core.progress import progress
-from peanobench.core.protocols import Learner, Lesson, Outcome, Solution, State
+from peanobench.core.protocols import Learner, Outcome, Solution, State
 from peanobench.extraction.lstar import LStar
-from peanobench.paradigms.levels import over_levels
+from peanobench.paradigms.levels import fit_each_level, over_levels
 from peanobench.paradigms.succession import (
     AutomatonInducer,
     induce,
@@ -26,11 +26,7 @@ class Inductive:
     inducer: AutomatonInducer
 
     def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]:
-        lessons = [
-            Lesson(seed, {level: batch}) for seed in data for level, batch in data[seed].items()
-        ]
-        trained = iter(self.learner.fit(space, lessons))
-        networks = {seed: {level: next(trained) for level in data[seed]} for seed in data}
+        networks = fit_each_level(self.learner, space, data)
         log.info("extracting automata and learning the successor")
         return {
             seed: self._induce(space, data[seed], networks[seed], seed)

@@ -1,8 +1,20 @@
-"""Summing up a stage that is run at every training level."""
+"""Doing something at every training level, and summing it up."""
 
 from collections.abc import Mapping
 
-from peanobench.core.protocols import Outcome
+import numpy as np
+
+from peanobench.core.data import Floats, Ints, Levels, Space
+from peanobench.core.protocols import Learner, Lesson, Outcome, State
+
+
+def fit_each_level(
+    learner: Learner, space: Space, data: Mapping[int, Levels]
+) -> dict[int, dict[int, Outcome[State]]]:
+    """For each seed, a base model for each of its levels, trained apart."""
+    lessons = [Lesson(seed, {level: data[seed][level]}) for seed in data for level in data[seed]]
+    trained = iter(learner.fit(space, lessons))
+    return {seed: {level: next(trained) for level in data[seed]} for seed in data}
 
 
 def over_levels(outcomes: Mapping[int, Outcome[object]]) -> Outcome[object]:
@@ -20,3 +32,13 @@ def over_levels(outcomes: Mapping[int, Outcome[object]]) -> Outcome[object]:
             for name, curve in each.curves.items()
         },
     )
+
+
+def losses_by_level(losses: Floats, levels: Ints, known: Ints) -> tuple[Ints, Ints, Floats]:
+    """Each example's place in `known`; and for each of those, its examples and their mean loss.
+
+    A level that the batch lacks has a mean of 0.
+    """
+    groups = known.searchsorted(levels)
+    counts = np.bincount(groups, minlength=len(known))
+    return groups, counts, np.bincount(groups, losses, len(known)) / np.maximum(counts, 1)

@@ -4,7 +4,7 @@ import csv
 import json
 from typing import TextIO
 
-from peanobench.store.record import SCALARS, Record
+from peanobench.store.record import FLAGS, SCALARS, Record
 
 
 def write_json(records: list[Record], out: TextIO) -> None:
@@ -16,10 +16,11 @@ def write_csv(records: list[Record], out: TextIO) -> None:
     """A row for each record, with a column for the risk at each level, and the config as JSON."""
     levels = sorted({level for record in records for level in record["risk"]}, key=int)
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*SCALARS, *(f"risk_{level}" for level in levels), "config"])
+    writer.writerow([*SCALARS, *(f"risk_{level}" for level in levels), *FLAGS, "config"])
     for record in records:
         fields = (_as_text(record[column]) for column in SCALARS)
-        writer.writerow([*fields, *map(record["risk"].get, levels), json.dumps(record["config"])])
+        risks, flags = map(record["risk"].get, levels), map(record.get, FLAGS)
+        writer.writerow([*fields, *risks, *flags, json.dumps(record["config"])])
 
 
 def _as_text(value: object) -> object:

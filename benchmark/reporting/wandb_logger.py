@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from peanobench.store.record import Record
+from peanobench.store.record import FLAGS, Record
 
 SUMMARY = ("id", "status", "error", "failed_stage", "steps", "dgr", "reach", "length_control")
 
@@ -46,7 +46,7 @@ class WandbLogger:
             run.define_metric("risk*", step_metric="level")
             for row in _training_rows(record) + _risk_rows(record):
                 run.log(row)
-            run.summary.update({key: record[key] for key in SUMMARY})
+            run.summary.update({key: record[key] for key in (*SUMMARY, *FLAGS)})
             exit_code = int(record["status"] != "ok")
         finally:
             run.finish(exit_code)

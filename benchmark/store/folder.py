@@ -11,7 +11,8 @@ from peanobench.core.errors import BadInput
 from peanobench.core.files import write_whole
 from peanobench.core.protocols import State
 from peanobench.store.archive import pack, unpack
-from peanobench.store.record import FORMAT, SCALARS, Record, digest
+from peanobench.store.digest import digest
+from peanobench.store.record import FORMAT, SCALARS, Record
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """The record: all that is known of one configuration and seed, as JSON values."""
 
-import hashlib
 import json
 import platform
 from datetime import UTC, datetime
@@ -8,22 +7,22 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from peanobench.conf.schema import REFERENCE
 from peanobench.config.settings import Settings, parameters
+from peanobench.store.digest import digest
+from peanobench.store.stamp import is_tuned
 
 Record = dict[str, Any]
 
 FORMAT = 2
-ID_LENGTH = 16
 # The fields that every record has, and that hold a single value.
 SCALARS = (
     *("id", "task", "method", "paradigm", "model", "depth", "horizon", "seed", "status", "error"),
     *("failed_stage", "reason", "steps", "finished_at", "dgr", "reach", "length_control"),
 )
+# The same, but a record from an older release may lack them.
+FLAGS = ("ranked", "tuned", "diverged")
 LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "aalpy")
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:ID_LENGTH]
 
 
 def record_id(settings: Settings, seed: int) -> str:
@@ -32,7 +31,7 @@ def record_id(settings: Settings, seed: int) -> str:
 
 def new_record(settings: Settings, seed: int, **results: Any) -> Record:
     """A record with every field of the contract; those that `results` lacks are empty."""
-    record = dict.fromkeys(("format", *SCALARS)) | {
+    record = dict.fromkeys(("format", *SCALARS, *FLAGS)) | {
         "format": FORMAT,
         "id": record_id(settings, seed),
         "task": settings["task"]["name"],
@@ -44,6 +43,8 @@ def new_record(settings: Settings, seed: int, **results: Any) -> Record:
         "seed": seed,
         "status": "ok",
         "finished_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "ranked": settings["method"]["paradigm"] != REFERENCE,
+        "tuned": is_tuned(settings),
         "risk": {},
         **results,
         "config": _config(settings, seed),

@@ -8,10 +8,19 @@ from dataclasses import asdict
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from peanobench.config.settings import Settings, build, build_method, build_task, plain, settings_of
+from peanobench.conf.schema import REFERENCE
+from peanobench.config.settings import (
+    Settings,
+    build,
+    build_method,
+    build_task,
+    examples_by_level,
+    plain,
+    settings_of,
+)
 from peanobench.config.validation import checked_seeds
 from peanobench.core.progress import progress
-from peanobench.core.protocols import State
+from peanobench.core.protocols import Method, Outcome, Privileged, Solution, State
 from peanobench.evaluation.datasets import Datasets
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.reporting.logger import Logger
@@ -58,22 +67,23 @@ def train_and_score(settings: Settings, seeds: list[int]) -> list[Result]:
     datasets = Datasets(
         task, about["name"], about["version"], about["examples"], about["test_examples"]
     )
+    own_levels = _own_levels(method, settings)
+    sizes = dict.fromkeys(own_levels, about["examples"]) or examples_by_level(settings)
     training = {
-        seed: datasets.training(seed, settings["depth"])
-        for seed in progress(seeds, "sampling", "seed")
+        seed: datasets.training_sets(seed, sizes) for seed in progress(seeds, "sampling", "seed")
     }
     outcomes = method.fit(task.space, training)
     log.info("scoring up to level %d", settings["horizon"])
     evaluator = Evaluator(datasets, settings["depth"], settings["horizon"], **settings["eval"])
-    scores = evaluator.score({seed: outcome.value for seed, outcome in outcomes.items()}, training)
+    solutions = {seed: outcome.value for seed, outcome in outcomes.items()}
+    scores = evaluator.score(solutions, training, own_levels)
     cpu_seconds = round((time.process_time() - started) / len(seeds), 3)
     results: list[Result] = []
     for seed, outcome in outcomes.items():
         record = new_record(
             settings,
             seed,
-            failed_stage=outcome.failed_stage,
-            reason=outcome.reason,
+            **_shortfall(outcome),
             steps=outcome.steps,
             **scores[seed],
             report=outcome.report,
@@ -83,6 +93,27 @@ def train_and_score(settings: Settings, seeds: list[int]) -> list[Result]:
         )
         results.append((record, outcome.value.state()))
     return results
+
+
+def _own_levels(method: Method, settings: Settings) -> list[int]:
+    if not isinstance(method, Privileged):
+        return []
+    if settings["method"]["paradigm"] != REFERENCE:
+        raise ValueError(f"a method that trains on test levels must have the paradigm {REFERENCE}")
+    return method.levels(settings["depth"], settings["horizon"])
+
+
+def _shortfall(outcome: Outcome[Solution]) -> Record:
+    """A run has diverged if the loss of anything that it trained has stopped being finite."""
+    breaks = (
+        f"diverged: {name} is not finite by step {step:,}"
+        for name, curve in outcome.curves.items()
+        for step, loss in curve
+        if loss is None
+    )
+    first = next(breaks, None)
+    reason = "; ".join(filter(None, [first, outcome.reason])) or None
+    return {"failed_stage": outcome.failed_stage, "reason": reason, "diverged": first is not None}
 
 
 def _publish(logger_settings: Settings, record: Record, store: Store) -> None:

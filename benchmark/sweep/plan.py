@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from hydra.core.config_loader import ConfigLoader
 from omegaconf import DictConfig
 
-from peanobench.config.compatibility import misfit
+from peanobench.config.compatibility import misfit, too_few_levels
 from peanobench.config.settings import Settings, build_task, plain, settings_of
 from peanobench.config.validation import checked_seeds, validate
 from peanobench.core.errors import BadInput
 from peanobench.store.folder import Store
-from peanobench.store.record import record_id
+from peanobench.store.record import Record, record_id
+from peanobench.store.stamp import depth_of_search
 from peanobench.sweep.overrides import expand
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,9 @@ class Configuration:
     def pending_seeds(self) -> list[int]:
         return [seed for seed, id_ in self.ids.items() if self.rerun or not self.store.is_done(id_)]
 
+    def records(self) -> list[Record]:
+        return list(filter(None, map(self.store.get, self.ids.values())))
+
 
 def make_plan(
     loader: ConfigLoader, master: DictConfig, arguments: list[str]
@@ -39,11 +43,14 @@ def make_plan(
     plan: dict[object, Configuration] = {}
     misfits = []
     for overrides in choices:
-        config = loader.load_sweep_config(master, overrides)
-        validate(config)
+        config, settings = _composed(loader, master, overrides)
+        if depth_of_search(settings) > config.depth:
+            # Those settings were chosen with a level in view that this run must not see.
+            overrides = [*overrides, "tuned=none", "tuned_by=null"]
+            config, settings = _composed(loader, master, overrides)
         seeds = checked_seeds([plain(config.seed)] if given_seeds is None else given_seeds)
-        settings = settings_of(config, config.hydra.runtime.choices)
-        if reason := misfit(settings["task"], settings["method"], settings["model"], config.depth):
+        parts = settings["task"], settings["method"], settings["model"]
+        if reason := misfit(*parts, config.depth) or too_few_levels(settings):
             misfits.append(reason)
             continue
         _check_task(settings)
@@ -56,6 +63,14 @@ def make_plan(
     for reason in dict.fromkeys(misfits):
         log.warning("skipped: %s", reason)
     return list(plan.values())
+
+
+def _composed(
+    loader: ConfigLoader, master: DictConfig, overrides: list[str]
+) -> tuple[DictConfig, Settings]:
+    config = loader.load_sweep_config(master, overrides)
+    validate(config)
+    return config, settings_of(config, config.hydra.runtime.choices)
 
 
 def _check_task(settings: Settings) -> None:

@@ -18,33 +18,43 @@ log = logging.getLogger(__name__)
 
 
 def run_plan(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) -> None:
+    if listed_dry_run(plan):
+        return
+    failure = launch(plan, launcher, seeds_per_job)
+    for name, configuration in zip(titles([each.settings for each in plan]), plan, strict=True):
+        print(summarise(name, configuration.records()), end="\n\n")
+    for root in dict.fromkeys(configuration.store.root for configuration in plan):
+        print(f"Results are in {root}")
+        print(f"See one in full with: peano show ID --store {shlex.quote(str(root))}")
+    if failure is not None:
+        raise failure
+
+
+def listed_dry_run(plan: list[Configuration]) -> bool:
+    if not any(configuration.dry_run for configuration in plan):
+        return False
+    for name, configuration in zip(titles([each.settings for each in plan]), plan, strict=True):
+        pending = configuration.pending_seeds()
+        stored = [seed for seed in configuration.ids if seed not in pending]
+        print(f"{name}: seeds to run {pending}, in the store {stored}")
+    return True
+
+
+def launch(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) -> RunFailed | None:
+    """Run what is missing. Returns the error to end with, if any job crashed."""
     if type(seeds_per_job) is not int or seeds_per_job < 1:
         raise BadInput("hydra.sweeper.seeds_per_job must be an integer, at least 1")
-    names = titles([configuration.settings for configuration in plan])
-    if any(configuration.dry_run for configuration in plan):
-        for name, configuration in zip(names, plan, strict=True):
-            pending = configuration.pending_seeds()
-            stored = [seed for seed in configuration.ids if seed not in pending]
-            print(f"{name}: seeds to run {pending}, in the store {stored}")
-        return
-
-    stores = _prepare_stores(plan)
+    _prepare_stores(plan)
     jobs = [job for configuration in plan for job in _jobs(configuration, seeds_per_job)]
-    returns = launcher.launch(jobs, initial_job_idx=0) if jobs else []
     if not jobs:
         log.info("the store has all of this already; rerun=true trains it again")
-
-    for name, configuration in zip(names, plan, strict=True):
-        records = filter(None, map(configuration.store.get, configuration.ids.values()))
-        print(summarise(name, list(records)), end="\n\n")
-    for store in stores:
-        print(f"Results are in {store.root}")
-        print(f"See one in full with: peano show ID --store {shlex.quote(str(store.root))}")
-    if crashed := sum(not _went_well(job) for job in returns):
-        raise RunFailed(f"{crashed} of {len(jobs)} jobs crashed; the same command runs them again")
+        return None
+    crashed = sum(not _went_well(job) for job in launcher.launch(jobs, initial_job_idx=0))
+    message = f"{crashed} of {len(jobs)} jobs crashed; the same command runs them again"
+    return RunFailed(message) if crashed else None
 
 
-def _prepare_stores(plan: list[Configuration]) -> list[Store]:
+def _prepare_stores(plan: list[Configuration]) -> None:
     cells: dict[Path, list[Record]] = defaultdict(list)
     for configuration in plan:
         settings = configuration.settings
@@ -53,11 +63,9 @@ def _prepare_stores(plan: list[Configuration]) -> list[Store]:
             {"id": id_, **names, "depth": settings["depth"], "seed": seed}
             for seed, id_ in configuration.ids.items()
         ]
-    stores = [Store(root) for root in cells]
-    for store in stores:
+    for store in map(Store, cells):
         store.prepare()
         store.save_manifest(cells[store.root])
-    return stores
 
 
 def _went_well(job: JobReturn) -> bool:

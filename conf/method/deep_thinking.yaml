@@ -10,3 +10,6 @@ families: [blocks]
 min_depth: 1
 
 progressive: 0.5
+
+search:
+  method.progressive: [0.1, 0.5, 0.9]

@@ -5,5 +5,5 @@ defaults:
 description: A learned rule that edits each level's automaton, or a learned block to append to a stack
 paradigm: inductive
 forms: [word, positions, grid]
-families: [recurrent, blocks]
+families: [recurrent, attention, blocks]
 min_depth: 2

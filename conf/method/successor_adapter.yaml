@@ -6,7 +6,7 @@ _target_: peanobench.paradigms.on_weights.OnWeights
 description: One low-rank change of a network's weights, applied once for each level
 paradigm: inductive
 forms: [word, positions]
-families: [recurrent]
+families: [recurrent, attention]
 min_depth: 2
 
 snapshots: 8
@@ -20,3 +20,8 @@ inducer:
   batch_size: 32
   learning_rate: 0.01
   weight_decay: 0.0
+
+search:
+  method.inducer.rank: [1, 4, 16]
+  method.inducer.label_share: [0.5, 1.0]
+  method.inducer.learning_rate: [0.003, 0.01]

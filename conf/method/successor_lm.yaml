@@ -6,7 +6,7 @@ _target_: peanobench.paradigms.inductive.Inductive
 description: The paper's language model, which writes the next level's transitions
 paradigm: inductive
 forms: [word]
-families: [recurrent]
+families: [recurrent, attention]
 min_depth: 2
 
 extractor:
@@ -24,3 +24,7 @@ inducer:
   batch_size: 32
   learning_rate: 0.01
   weight_decay: 0.01
+
+search:
+  method.inducer.learning_rate: [0.003, 0.01]
+  method.inducer.dropout: [0.0, 0.1, 0.3]

@@ -11,3 +11,8 @@ min_depth: 2
 
 inducer:
   _target_: peanobench.successors.edit_rule.inducer.EditRuleInducer
+
+# It trains no network.
+search:
+  train.learning_rate: null
+  train.weight_decay: null

@@ -12,6 +12,10 @@ model:
 
   hidden: 16
 
+  search:
+    train.learning_rate: [0.001, 0.002, 0.005, 0.01]
+    train.weight_decay: [0.0, 0.01, 0.1]
+
 # It fits slowly and steadily, so it gets one long attempt.
 train:
   max_steps: 15000

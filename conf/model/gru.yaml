@@ -8,3 +8,7 @@ family: recurrent
 forms: [word, positions]
 
 hidden: 16
+
+search:
+  train.learning_rate: [0.001, 0.003, 0.01, 0.03]
+  train.weight_decay: [0.0, 0.01, 0.1]

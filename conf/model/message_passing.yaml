@@ -11,3 +11,7 @@ forms: [grid]
 hidden: 32
 noise: 2.0
 persistence: 4.0
+
+search:
+  train.learning_rate: [0.005, 0.01, 0.02, 0.04]
+  train.weight_decay: [0.0, 0.01, 0.1]

@@ -1,4 +1,4 @@
-"""The planning sweeper. Every Hydra application imports this file, so it loads the rest late."""
+"""The sweepers. Every Hydra application imports this file, so it loads the rest late."""
 
 from typing import Any
 
@@ -24,6 +24,17 @@ class PlanningSweeper(Sweeper):
         from peanobench.sweep.plan import make_plan
         from peanobench.sweep.runner import run_plan
 
-        overrides = [*(f"{key}={value}" for key, value in self.params.items()), *arguments]
-        plan = make_plan(self.loader, self.master, overrides)
+        plan = make_plan(self.loader, self.master, self.overrides(arguments))
         run_plan(plan, self.job_launcher, self.seeds_per_job)
+
+    def overrides(self, arguments: list[str]) -> list[str]:
+        return [*(f"{key}={value}" for key, value in self.params.items()), *arguments]
+
+
+class TuningSweeper(PlanningSweeper):
+    def sweep(self, arguments: list[str]) -> None:
+        from peanobench.tuning.runner import run_searches
+        from peanobench.tuning.search import plan_searches
+
+        searches = plan_searches(self.loader, self.master, self.overrides(arguments))
+        run_searches(searches, self.job_launcher, self.seeds_per_job)

@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from peanobench.core.data import PAD, Batch, Levels
+from peanobench.core.protocols import Hypothesis
 from peanobench.learners.attempt import Attempt
 from peanobench.learners.network import Network
 from peanobench.learners.settings import Attempts
@@ -31,11 +32,12 @@ class Appending(Attempt):
     def top_examples(self) -> Batch:
         """Level k's inputs, with the answers that count as right."""
 
-    def trials(self) -> Iterable[tuple[BlockStack, Batch]]:
+    def trials(self) -> Iterable[tuple[Hypothesis, Batch]]:
         """The block takes every lower model to level k, and k more of it do not spoil h_k."""
         examples = self.top_examples()
         for level, stack in self.stacks.items():
-            yield stack.grown(self.block, self.depth - level or self.depth), examples
+            grown = stack.grown(self.block, self.depth - level or self.depth)
+            yield Network(grown, stack.space), examples
 
 
 class FromLabels(Appending):

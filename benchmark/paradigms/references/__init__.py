@@ -1,0 +1,1 @@
+"""Rows to read the methods against. They are never ranked."""

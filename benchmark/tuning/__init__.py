@@ -1,0 +1,1 @@
+"""peano tune: one search for every method, on training levels alone."""

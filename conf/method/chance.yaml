@@ -1,0 +1,9 @@
+defaults:
+  - /schema/method@_here_
+  - _self_
+
+_target_: peanobench.paradigms.references.chance.Chance
+description: A label at random
+paradigm: reference
+forms: [word, positions, grid, seq2seq]
+min_depth: 1

@@ -1,0 +1,17 @@
+defaults:
+  - /schema/ewc@_here_
+  - _self_
+
+_target_: peanobench.paradigms.lifelong.ewc.Ewc
+description: Finetuning that holds on to the weights that mattered before
+paradigm: lifelong
+forms: [word, positions, grid, seq2seq]
+min_depth: 1
+
+capacity: fixed
+resize: 1.5
+penalty: 100.0
+fisher_examples: 200
+
+search:
+  method.penalty: [0.01, 0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 1000.0]

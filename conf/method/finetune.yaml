@@ -1,0 +1,12 @@
+defaults:
+  - /schema/lifelong@_here_
+  - _self_
+
+_target_: peanobench.paradigms.lifelong.finetune.Finetune
+description: One network, trained on each level in turn
+paradigm: lifelong
+forms: [word, positions, grid, seq2seq]
+min_depth: 1
+
+capacity: fixed
+resize: 1.5

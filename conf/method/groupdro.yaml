@@ -1,0 +1,14 @@
+defaults:
+  - /schema/groupdro@_here_
+  - _self_
+
+_target_: peanobench.paradigms.groupdro.GroupDro
+description: One network, trained on whichever levels it does worst on
+paradigm: invariance
+forms: [word, positions, grid, seq2seq]
+min_depth: 1
+
+step_size: 0.01
+
+search:
+  method.step_size: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0]

@@ -1,0 +1,13 @@
+defaults:
+  - /schema/lifelong@_here_
+  - _self_
+
+_target_: peanobench.paradigms.lifelong.progressive.Progressive
+description: A new column for each level, which reads the frozen old ones
+paradigm: lifelong
+forms: [word, positions, grid, seq2seq]
+min_depth: 1
+
+# Of each new column. The whole network always grows.
+capacity: fixed
+resize: 1.5

@@ -1,0 +1,16 @@
+defaults:
+  - /schema/prospective@_here_
+  - _self_
+
+_target_: peanobench.paradigms.prospective.Prospective
+description: One network that also reads the level, as time
+paradigm: prospective
+forms: [word, positions, grid, seq2seq]
+min_depth: 1
+
+embedding: fourier
+frequencies: 25
+
+search:
+  method.embedding: [fourier, linear, both]
+  method.frequencies: [4, 25]
