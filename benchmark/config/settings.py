@@ -1,5 +1,6 @@
 """Settings: a config as plain values, with its components' names, and the objects they build."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, cast
@@ -51,6 +52,12 @@ def parameters(settings: Settings, prefix: str = "") -> Settings:
 
 def has_sizes(settings: Settings) -> bool:
     return any(size is not None for size in settings.get("sizes", {}).values())
+
+
+def depth_of_search(settings: Settings) -> int:
+    """The highest level that `peano tune` saw in choosing these settings, or 0 if it did not."""
+    found = re.match(r"depth([0-9]{1,9})-", settings["tuned_by"] or "")
+    return int(found[1]) if found else 0
 
 
 def examples_by_level(settings: Settings) -> dict[int, int]:

@@ -11,7 +11,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from peanobench.conf.schema import DESCRIPTORS
 from peanobench.config.catalogue import open_catalogue
-from peanobench.config.settings import Settings, leaves, parameters
+from peanobench.config.settings import Settings, depth_of_search, leaves, parameters
 from peanobench.core.errors import BadInput
 
 
@@ -45,9 +45,11 @@ def _installed(stored: Settings) -> Settings:
     """The defaults for those of the record's components that are installed."""
     with open_catalogue() as catalogue:
         names = {group: stored[group]["name"] for group in DESCRIPTORS}
-        return catalogue.defaults(
-            **{group: name for group, name in names.items() if name in catalogue.names(group)}
-        )
+        choices = {group: name for group, name in names.items() if name in catalogue.names(group)}
+        defaults = catalogue.defaults(**choices)
+        if depth_of_search(defaults) > stored["depth"]:
+            return catalogue.defaults(**choices, tuned="none")
+        return defaults
 
 
 def _overlaid(installed: Settings, stored: Settings) -> Settings:

@@ -49,12 +49,10 @@ class Shape:
     """How a network differs from the configured model.
 
     `context` is the number of real inputs that it reads at each position, beside the symbol.
-    `top_level` is the level that it needs room for, where that is above its data.
     """
 
     hidden: int | None = None
     context: int = 0
-    top_level: int | None = None
 
 
 AS_CONFIGURED = Shape()

@@ -34,8 +34,8 @@ class BlockLearner:
         load_weights(stack, state)
         return Network(stack, space)
 
-    def untrained(self, space: Space, shape: Shape) -> BlockStack:
-        return self.build(space, shape.top_level or 1, shape)
+    def untrained(self, space: Space, shape: Shape, level: int) -> BlockStack:
+        return self.build(space, level, shape)
 
     def build(self, space: Space, blocks: int, shape: Shape = AS_CONFIGURED) -> BlockStack:
         model = shaped(self.model, shape)
@@ -53,7 +53,7 @@ class BlockLearner:
 
     def _first_weights(self, space: Space, lesson: Lesson) -> BlockStack:
         """A stack that is started from another grows by copies of its last block."""
-        blocks = lesson.shape.top_level or max(lesson.data)
+        blocks = max(lesson.data)
         if lesson.start is None:
             return self.build(space, blocks, lesson.shape)
         stack = self.load(space, lesson.start, lesson.shape).module
@@ -92,7 +92,7 @@ class StackTraining(Attempt):
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if (anchor := self.lesson.anchor) is not None:
             for name, weights in self.stack.named_parameters():
-                if weights.grad is not None:
+                if weights.grad is not None and name in anchor.centre:
                     distance = weights.detach() - torch.from_numpy(anchor.centre[name])
                     weights.grad += torch.from_numpy(anchor.stiffness[name]) * distance
         super().on_before_optimizer_step(optimizer)

@@ -65,7 +65,8 @@ class NetworkLearner(Learner, Protocol):
 
     def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[Any]: ...
 
-    def untrained(self, space: Space, shape: Shape) -> nn.Module: ...
+    def untrained(self, space: Space, shape: Shape, level: int) -> nn.Module:
+        """A network as it would begin a lesson that goes up to `level`."""
 
     @property
     def settings(self) -> Training: ...

@@ -32,11 +32,11 @@ class StackedLearner:
         return [_outcome(replica) for replica in replicas]
 
     def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[nn.Module]:
-        module = self.untrained(space, shape)
+        module = shaped(self.model, shape).build(space)
         load_weights(module, state)
         return Network(module, space)
 
-    def untrained(self, space: Space, shape: Shape) -> nn.Module:
+    def untrained(self, space: Space, shape: Shape, level: int) -> nn.Module:
         return shaped(self.model, shape).build(space)
 
     def _stacks(self, space: Space, replicas: Sequence[Replica]) -> Iterator[Stack]:

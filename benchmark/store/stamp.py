@@ -4,9 +4,7 @@ It names the depth of the search, and hashes all that the search held fixed or c
 matching as soon as one of those is changed.
 """
 
-import re
-
-from peanobench.config.settings import Settings, has_sizes, parameters
+from peanobench.config.settings import Settings, depth_of_search, has_sizes, parameters
 from peanobench.store.digest import digest
 
 
@@ -14,12 +12,6 @@ def stamp(settings: Settings, depth: int) -> str:
     given = parameters(settings)
     del given["task"]["test_examples"]
     return f"depth{depth}-{digest([given[key] for key in ('task', 'method', 'model', 'train')])}"
-
-
-def depth_of_search(settings: Settings) -> int:
-    """The highest level that the search saw, or 0 if there was none."""
-    found = re.match(r"depth([0-9]{1,9})-", settings["tuned_by"] or "")
-    return int(found[1]) if found else 0
 
 
 def is_tuned(settings: Settings) -> bool:

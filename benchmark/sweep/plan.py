@@ -7,12 +7,11 @@ from hydra.core.config_loader import ConfigLoader
 from omegaconf import DictConfig
 
 from peanobench.config.compatibility import misfit, too_few_levels
-from peanobench.config.settings import Settings, build_task, plain, settings_of
+from peanobench.config.settings import Settings, build_task, depth_of_search, plain, settings_of
 from peanobench.config.validation import checked_seeds, validate
 from peanobench.core.errors import BadInput
 from peanobench.store.folder import Store
 from peanobench.store.record import Record, record_id
-from peanobench.store.stamp import depth_of_search
 from peanobench.sweep.overrides import expand
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ min_depth: 1
 
 capacity: fixed
 resize: 1.5
-penalty: 100.0
+penalty: 1.0
 fisher_examples: 200
 
 search:
-  method.penalty: [0.01, 0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 1000.0]
+  method.penalty: [0.001, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0]

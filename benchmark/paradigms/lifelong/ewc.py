@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from peanobench.core.data import Batch, Space, subset
-from peanobench.core.protocols import Anchor, Lesson, State
+from peanobench.core.protocols import Anchor, Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.fisher import fisher_information
 from peanobench.learners.resizing import Resizing
@@ -18,15 +18,15 @@ class Ewc(Finetune):
     penalty: float
     fisher_examples: int
 
-    def begin(self, space: Space, seed: int, depth: int) -> Life:
-        return Consolidation(self, space, seed, depth)
+    def begin(self, space: Space, seed: int) -> Life:
+        return Consolidation(self, space, seed)
 
 
 class Consolidation(Life):
     """Each earlier stage pulls towards its own weights. Those pulls add up to one, kept here."""
 
-    def __init__(self, method: Ewc, space: Space, seed: int, depth: int) -> None:
-        super().__init__(method.learner, space, seed, depth)
+    def __init__(self, method: Ewc, space: Space, seed: int) -> None:
+        super().__init__(method.learner, space, seed)
         self._method = method
         self._anchor: Anchor | None = None
 
@@ -54,8 +54,8 @@ class Consolidation(Life):
 
 def combined(first: Anchor, second: Anchor) -> Anchor:
     """The anchor whose pull is the sum of theirs."""
-    centre: State = {}
-    stiffness: State = {}
+    # A stack of blocks has gained weights since the first.
+    centre, stiffness = dict(second.centre), dict(second.stiffness)
     for name, old in first.centre.items():
         stiffness[name] = first.stiffness[name] + second.stiffness[name]
         share = second.stiffness[name] / np.where(stiffness[name] > 0, stiffness[name], 1)

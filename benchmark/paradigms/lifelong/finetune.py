@@ -22,7 +22,7 @@ class Finetune:
 
     def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]:
         levels = list(next(iter(data.values())))
-        lives = {seed: self.begin(space, seed, max(levels)) for seed in data}
+        lives = {seed: self.begin(space, seed) for seed in data}
         trained: dict[int, dict[int, Outcome[State]]] = {seed: {} for seed in data}
         sizes = widths(self.learner.model.hidden, self.capacity, self.resize, len(levels))
         for level, hidden in zip(levels, sizes, strict=True):
@@ -37,8 +37,8 @@ class Finetune:
         stages = [Stage.of(stored) for stored in state["stages"]]
         return Lifetime(self.selves(space, stages), state)
 
-    def begin(self, space: Space, seed: int, depth: int) -> Life:
-        return Life(self.learner, space, seed, depth)
+    def begin(self, space: Space, seed: int) -> Life:
+        return Life(self.learner, space, seed)
 
     def selves(self, space: Space, stages: Sequence[Stage]) -> Mapping[int, Hypothesis | ByLevel]:
         """What the learner was after each level."""

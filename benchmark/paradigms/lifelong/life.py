@@ -24,18 +24,18 @@ class Stage:
 class Life:
     """Carries the weights and nothing else. `work` counts examples that gave a gradient."""
 
-    def __init__(self, learner: NetworkLearner, space: Space, seed: int, depth: int) -> None:
-        self.learner, self.space, self.seed, self.depth = learner, space, seed, depth
+    def __init__(self, learner: NetworkLearner, space: Space, seed: int) -> None:
+        self.learner, self.space, self.seed = learner, space, seed
         self.stages: list[Stage] = []
         self.work = 0
 
     def lesson(self, level: int, batch: Batch, hidden: int) -> Lesson:
-        shape, start = Shape(hidden, top_level=self.depth), None
+        shape, start = Shape(hidden), None
         if self.stages:
             start, before = self.stages[-1].weights, self.stages[-1].shape.hidden
             if before is not None and before != hidden:
                 with seeded_torch(stream("new units", self.seed, level)):
-                    untrained = weights_of(self.learner.untrained(self.space, shape))
+                    untrained = weights_of(self.learner.untrained(self.space, shape, level))
                 resizing = Resizing(start, before, untrained, hidden)
                 start = resizing.weights(start)
                 self.resize(resizing)

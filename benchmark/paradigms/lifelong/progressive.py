@@ -18,8 +18,8 @@ from peanobench.paradigms.lifelong.life import Life, Stage, size_of
 class Progressive(Finetune):
     """`capacity` sets the width of each new column. The whole network always grows."""
 
-    def begin(self, space: Space, seed: int, depth: int) -> Life:
-        return Colonnade(self.learner, space, seed, depth)
+    def begin(self, space: Space, seed: int) -> Life:
+        return Colonnade(self.learner, space, seed)
 
     def selves(self, space: Space, stages: Sequence[Stage]) -> Mapping[int, ByLevel]:
         columns = _columns(self.learner, space, stages)

@@ -18,15 +18,15 @@ class Replay(Finetune):
     memory: int
     share: float
 
-    def begin(self, space: Space, seed: int, depth: int) -> Life:
-        return Reservoir(self, space, seed, depth)
+    def begin(self, space: Space, seed: int) -> Life:
+        return Reservoir(self, space, seed)
 
 
 class Reservoir(Life):
     """Each example draws a lot, and the lowest lots stay: an even sample of all that were seen."""
 
-    def __init__(self, method: Replay, space: Space, seed: int, depth: int) -> None:
-        super().__init__(method.learner, space, seed, depth)
+    def __init__(self, method: Replay, space: Space, seed: int) -> None:
+        super().__init__(method.learner, space, seed)
         self._method = method
         self._kept: dict[int, tuple[Batch, Floats]] = {}
 

@@ -1,0 +1,53 @@
+"""Search for the shipped defaults, and write them to conf/tuned.
+
+    python scripts/tune_defaults.py [TASK ...] [--store DIR]
+
+It goes on from the trials that the store has.
+"""
+
+import argparse
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+CONF = Path(__file__).resolve().parent.parent / "conf"
+DEPTH = 3
+# A method that adds a mechanism to another keeps that one's optimiser, so that their two rows
+# differ in the mechanism alone. All its trials go to its own settings.
+VARIANTS = {"erm": ["groupdro", "vrex"], "finetune": ["replay", "ewc"]}
+EVERYWHERE = ["erm", "finetune", "progressive", "prospective", "successor"]
+METHODS = {
+    "dyck1": [*EVERYWHERE, "successor_adapter", "successor_lm"],
+    "counting": [*EVERYWHERE, "successor_adapter"],
+    "mazes": [*EVERYWHERE, "deep_thinking"],
+}
+# For erm, besides the task's own.
+MODELS = {"dyck1": ["gru", "lstm", "transformer"], "counting": ["gru", "lstm", "transformer"]}
+
+
+def tune(*overrides: str) -> list[str]:
+    command = [sys.executable, "-m", "peanobench", "tune", f"tune.save='{CONF}'", *overrides]
+    return shlex.split(subprocess.check_output(command, text=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(METHODS))
+    parser.add_argument("--store", default="results", metavar="DIR")
+    options = parser.parse_args()
+    if unknown := set(options.tasks) - set(METHODS):
+        parser.error(f"no searches are listed for {', '.join(sorted(unknown))}")
+    for task in options.tasks or METHODS:
+        cell = [f"task={task}", f"depth={DEPTH}", f"store='{options.store}'"]
+        for method in METHODS[task]:
+            chosen = tune(*cell, f"method={method}")
+            optimiser = [each for each in chosen if each.startswith("train.")]
+            for variant in VARIANTS.get(method, []):
+                tune(*cell, f"method={variant}", *optimiser)
+        for model in MODELS.get(task, []):
+            tune(*cell, "method=erm", f"model={model}")
+
+
+if __name__ == "__main__":
+    main()
