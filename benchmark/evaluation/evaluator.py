@@ -33,7 +33,7 @@ class Evaluator:
         """The scores of each seed. Seeds go together so that a test set is drawn only once."""
         entrants = {seed: _Entrant(solution) for seed, solution in solutions.items()}
         task = self.datasets.task
-        easy_tests: dict[int, Batch] = {}
+        seen_tests: dict[int, Batch] = {}
         levels = levels or levels_to_test(self.depth, self.horizon)
         for level in progress(levels, "scoring", "level"):
             batch, reference = self.datasets.test(level), task.reference(level)
@@ -41,8 +41,8 @@ class Evaluator:
                 for card, hypothesis in entrant.at(level):
                     card.test(level, hypothesis, batch)
                     card.compare(level, hypothesis, reference)
-            if level <= self.depth:
-                easy_tests[level] = batch
+            if level <= self.depth or any(level in sets for sets in training.values()):
+                seen_tests[level] = batch
         if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
             for entrant in entrants.values():
                 for card, hypothesis in entrant.at(self.depth):
@@ -52,7 +52,7 @@ class Evaluator:
                 for card, hypothesis in entrant.at(self.exact_level):
                     card.compare(self.exact_level, hypothesis, reference)
         return {
-            seed: self._scores(entrant, overlap(easy_tests, training[seed]))
+            seed: self._scores(entrant, overlap(seen_tests, training[seed]))
             for seed, entrant in entrants.items()
         }
 

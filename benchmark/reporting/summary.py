@@ -8,6 +8,7 @@ from peanobench.reporting.table import table
 from peanobench.store.record import Record
 
 CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "depth": "depth"}
+RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
 
 
 def titles(sweep: list[Settings]) -> list[str]:
@@ -27,9 +28,11 @@ def titles(sweep: list[Settings]) -> list[str]:
 def summarise(title: str, records: list[Record]) -> str:
     """The records of one configuration: risk by level, each seed, and what was learned."""
     scored = [record for record in records if record["status"] == "ok"]
-    parts = [title]
+    parts = [f"{title} ({_standing(records[0])})" if records else title]
     if scored:
         parts.append(_risk_table(scored))
+    if scored and "risk_matrix" in scored[0]:
+        parts.append(_stage_table(scored))
     parts.append(_seed_table(records) if records else "  No records.")
     rules = Counter(tuple(rule) for record in scored if (rule := _rule(record)))
     for lines, count in rules.most_common():
@@ -38,12 +41,18 @@ def summarise(title: str, records: list[Record]) -> str:
     return "\n\n".join(parts)
 
 
+def _standing(record: Record) -> str:
+    if not record.get("ranked", True):
+        return "a reference, never ranked"
+    return "tuned" if record.get("tuned") else "not tuned"
+
+
 def _risk_table(records: list[Record]) -> str:
     first = records[0]
     depth, horizon = first["depth"], first["horizon"]
     shown = {1, depth, depth + 1, depth + 2, 10, 20, 50, 100, 1000, horizon}
     shown |= set(range(1, min(depth, 6)))
-    levels = [level for level in first["risk"] if int(level) in shown]
+    levels = [level for level in first["risk"] if int(level) in shown or len(first["risk"]) <= 10]
     # A stage that some seed never reached would be a mean over other seeds than the rest.
     columns = {
         name.replace("_", " "): [record["stages"][name] for record in records]
@@ -58,7 +67,8 @@ def _risk_table(records: list[Record]) -> str:
     rows = [["level", "", *columns]]
     for level in levels:
         values = [[each["risk"][level] for each in column] for column in columns.values()]
-        rows.append(row(level, "trained" if int(level) <= depth else "unseen", values))
+        trained = int(level) <= depth or level in first["overlap"]
+        rows.append(row(level, "trained" if trained else "unseen", values))
     totals = [
         ("DGR", f"{depth + 1}-{horizon}", "dgr"),
         (str(depth), "long inputs", "length_control"),
@@ -68,6 +78,19 @@ def _risk_table(records: list[Record]) -> str:
             rows.append(row(label, note, [[each[key] for each in col] for col in columns.values()]))
     mean = f", mean of {len(records)} seeds" if len(records) > 1 else ""
     return f"  Risk (the share of test examples that are wrong){mean}:\n{table(rows, '    ')}"
+
+
+def _stage_table(records: list[Record]) -> str:
+    rows = [["stage", *(name.replace("_", " ") for name in RESOURCES)]]
+    for level in records[0]["report"].get("stages", {}):
+        stages = [record["report"]["stages"][level] for record in records]
+        rows.append(
+            [level, *(f"{fmean(each[name] for each in stages):,.0f}" for name in RESOURCES)]
+        )
+    text = f"  After each stage:\n{table(rows, '    ')}"
+    if records[0]["forgetting"] is not None:
+        text += f"\n    Forgetting: {fmean(record['forgetting'] for record in records):.3f}"
+    return text
 
 
 def _seed_table(records: list[Record]) -> str:
@@ -84,6 +107,8 @@ def _seed_table(records: list[Record]) -> str:
 def _remark(record: Record) -> str:
     if record["failed_stage"]:
         return f"failed at {record['failed_stage']} ({record['reason']})"
+    if record.get("diverged"):
+        return str(record["reason"])
     right = [int(level) for level, exact in record["exact"].items() if exact]
     wrong = [int(level) for level, exact in record["exact"].items() if not exact]
     if wrong:

@@ -1,7 +1,6 @@
 """Carrying out a plan: launch what the store lacks, then show all that was asked for."""
 
 import logging
-import shlex
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,10 +8,11 @@ from hydra.core.utils import JobReturn
 from hydra.plugins.launcher import Launcher
 
 from peanobench.core.errors import BadInput, RunFailed
-from peanobench.reporting.summary import summarise, titles
+from peanobench.reporting.summary import titles
 from peanobench.store.folder import Store
 from peanobench.store.record import Record
 from peanobench.sweep.plan import Configuration
+from peanobench.sweep.results import show_results
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +21,7 @@ def run_plan(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) 
     if listed_dry_run(plan):
         return
     failure = launch(plan, launcher, seeds_per_job)
-    for name, configuration in zip(titles([each.settings for each in plan]), plan, strict=True):
-        print(summarise(name, configuration.records()), end="\n\n")
-    for root in dict.fromkeys(configuration.store.root for configuration in plan):
-        print(f"Results are in {root}")
-        print(f"See one in full with: peano show ID --store {shlex.quote(str(root))}")
+    show_results(plan)
     if failure is not None:
         raise failure
 
