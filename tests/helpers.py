@@ -8,12 +8,17 @@ from itertools import accumulate, product
 from pathlib import Path
 
 import numpy as np
+from hydra import compose
 
 from peanobench import Automaton, Batch, Space, Task
-from peanobench.core.data import pad_words
+from peanobench.config.catalogue import CONFIG_NAME, open_catalogue
+from peanobench.config.settings import settings_of
+from peanobench.core.data import pad_words, wrong_examples
+from peanobench.core.randomness import stream
 from peanobench.learners.stacked import StackedLearner
 from peanobench.models.recurrent import Recurrent
 from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.tasks.dyck1 import Dyck1
 from warm_start import run_warm
 
 TESTS = Path(__file__).parent
@@ -66,6 +71,25 @@ def learner(cell="rnn", hidden=16, **changes):
         "clip_norm": 1.0,
     }
     return StackedLearner(Recurrent(cell, hidden), **settings | changes)
+
+
+def levels_of(task, depth, n=300, seed=0):
+    return {level: task.sample(level, n, stream(seed, level)) for level in range(1, depth + 1)}
+
+
+def risk_on(hypothesis, batch):
+    return wrong_examples(hypothesis(batch.inputs), batch.targets).mean()
+
+
+def same_weights(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[n], second[n]) for n in first)
+
+
+def configured(*overrides):
+    """The settings of a run with these overrides."""
+    with open_catalogue():
+        config = compose(CONFIG_NAME, list(overrides), return_hydra_config=True)
+        return settings_of(config, config.hydra.runtime.choices)
 
 
 def heights(text):
@@ -185,3 +209,32 @@ class Fragile(AtGround):
         if Path("broken").exists():
             raise RuntimeError("=the sampler broke")
         return super().sample(level, n, rng)
+
+
+class Contrary(Task):
+    """Odd levels ask whether the last letter is a, even ones the opposite. A mark tells which."""
+
+    space = Space("word", ("a", "b", "odd", "even"), ("no", "yes"))
+
+    def sample(self, level, n, rng):
+        inputs = rng.integers(2, size=(n, 4))
+        inputs[:, -1] = 3 - level % 2
+        return Batch(inputs, (inputs[:, -2] + level) % 2)
+
+
+class LowDyck1(Dyck1):
+    """Crashes at any look above level 3."""
+
+    def sample(self, level, n, rng):
+        return super().sample(_low(level), n, rng)
+
+    def sample_test(self, level, n, rng):
+        return super().sample_test(_low(level), n, rng)
+
+    def reference(self, level):
+        return super().reference(_low(level))
+
+
+def _low(level):
+    assert level <= 3
+    return level

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import Invert
+from helpers import Invert, same_weights
 from maze_helpers import as_grid, serpent
 from peanobench.core.data import Batch, wrong_examples
 from peanobench.core.protocols import Lesson
@@ -49,10 +49,6 @@ def levels(depth, n=500):
 def risk(hypothesis, level):
     batch = TASK.sample_test(level, 50, stream("test", level))
     return wrong_examples(hypothesis(batch.inputs), batch.targets).mean()
-
-
-def same(first, second):
-    return first.keys() == second.keys() and all(np.array_equal(first[n], second[n]) for n in first)
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +173,7 @@ def test_the_block_is_learned_from_states_whatever_the_labels_say(solution):
 def test_learning_the_block_leaves_the_base_models_as_they_were(solution):
     inducer(copy_last=True, max_steps=5).fit(SPACE, solution.networks, levels(DEPTH), seed=0)
     for network, stored in zip(solution.networks, solution.state()["networks"], strict=True):
-        assert same(network.module.state_dict(), stored)
+        assert same_weights(network.module.state_dict(), stored)
 
 
 def test_deep_thinking_has_one_block_and_as_many_steps_as_the_level():
@@ -214,6 +210,6 @@ def test_a_seed_gives_the_same_weights_whatever_runs_beside_it(model):
         method.fit(SPACE, dict.fromkeys(seeds, levels(2, 20)))[seeds[-1]].value.state()
         for seeds in ([1], [0, 1], [2])
     )
-    assert same(alone["successor"], second["successor"])
-    assert same(alone["networks"][-1], second["networks"][-1])
-    assert not same(alone["successor"], other["successor"])
+    assert same_weights(alone["successor"], second["successor"])
+    assert same_weights(alone["networks"][-1], second["networks"][-1])
+    assert not same_weights(alone["successor"], other["successor"])

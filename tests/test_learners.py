@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import AtGround, encode, learner
+from helpers import AtGround, encode, learner, same_weights
 from peanobench.core.protocols import Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.replica import Replica
@@ -19,10 +19,6 @@ def lesson(task, seed, level, n=300):
     return Lesson(seed, {level: task.sample(level, n, stream(seed, level))})
 
 
-def same_weights(first, second):
-    return all(np.array_equal(first[name], second[name]) for name in first)
-
-
 @cells
 @tasks
 def test_stacked_training_matches_a_plain_loop_on_torchs_own_layers(cell, task):
@@ -33,7 +29,7 @@ def test_stacked_training_matches_a_plain_loop_on_torchs_own_layers(cell, task):
         module = replica.module
         optimiser = torch.optim.AdamW(module.parameters(), lr=0.01, weight_decay=0.01)
         losses = []
-        for inputs, targets in zip(*replica.draw(8, 20), strict=True):
+        for inputs, targets in zip(*replica.draw(8, 20)[:2], strict=True):
             logits, targets = module(torch.tensor(inputs).long()), torch.tensor(targets).long()
             examples = [
                 torch.nn.functional.cross_entropy(one.view(-1, 2), its.view(-1), ignore_index=-1)
@@ -121,12 +117,13 @@ def test_seeds_differ_and_a_start_is_taken_up():
     assert same_weights(resumed.value, first.value)
 
 
-def test_a_diverging_replica_leaves_a_curve_that_json_can_hold():
+def test_a_diverging_replica_stops_with_finite_weights_and_a_curve_that_json_can_hold():
     task = Dyck1()
     trainer = learner(max_steps=100, learning_rate=1000, weight_decay=1000)
     (outcome,) = trainer.fit(task.space, [lesson(task, 0, 2)])
     assert outcome.failed_stage == "base_model"
-    assert outcome.curves["loss"][-1] == (100, None)
+    assert outcome.curves["loss"] == [(50, None)]
+    assert all(np.isfinite(weights).all() for weights in outcome.value.values())
 
 
 @cells

@@ -43,6 +43,14 @@ BAD_INPUT = {
     "task=dyck1_paper task.corruptions=[1]": ["four weights"],
     "task=[dyck1,dyck1_paper]": ["task takes a name"],
     "logger=null": ["logger takes a name"],
+    "method=finetune method.capacity=[grow,shrnk]": ["nearest is 'shrink'"],
+    "method=finetune method.capacity=[]": ["method.capacity"],
+    "method=ewc method.penalty=-1": ["method.penalty=-1"],
+    "model=transformer model.positions=rope": ["nearest is 'rotary'"],
+    "task=counting method=length_parity": ["length_parity does not fit task counting"],
+    "sizes.target=10001": ["sizes.target=10001", "task.examples"],
+    "sizes.source=0": ["too few levels for method successor"],
+    "tuned=yes": ["tuned=none"],
     "train._target_=print": ["_target_"],
     "train={_target_:print}": ["_target_"],
     "~depth": ["~depth"],
@@ -86,14 +94,16 @@ def test_a_users_method_can_extend_ours_and_pick_its_model(tmp_path):
 
 @pytest.mark.parametrize(
     ("experiment", "configurations"),
-    [("brackets", 12), ("lm_cells", 6), ("adapter_search", 36), ("mazes", 3)],
+    [("brackets", 12), ("lm_cells", 6), ("adapter_search", 36), ("mazes", 3), ("efficiency", 24)],
 )
 def test_experiments_plan_and_yield_to_the_command_line(experiment, configurations, tmp_path):
     plan = output("run", f"experiment={experiment}", "seed=7", "dry_run=true", cwd=tmp_path)
     assert len(set(plan.splitlines())) == plan.count("seeds to run [7]") == configurations
 
 
-@pytest.mark.parametrize("command", ["--help", "list", "export --store .", "run --help"])
+@pytest.mark.parametrize(
+    "command", ["--help", "list", "export --store .", "run --help", "tune --help"]
+)
 def test_light_commands_do_not_import_torch(command, tmp_path):
     result = peano(*command.split(), cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1")
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
@@ -106,7 +116,7 @@ def test_list_names_everything_and_what_goes_together(tmp_path):
     rows = [line.split() for line in output("list", cwd=tmp_path).splitlines() if line]
     names = {"dyck1", "dyck1_paper", "erm", "successor", "successor_lm", "gru", "lstm", "lm_cells"}
     assert {row[0] for row in rows} >= names
-    assert ["dyck1", "successor", "gru,", "lstm,", "rnn"] in rows
+    assert ["dyck1", "successor", "gru,", "lstm,", "rnn,", "transformer"] in rows
     assert ["mazes", "successor", "conv,", "message_passing"] in rows
 
 

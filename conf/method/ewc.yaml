@@ -13,5 +13,6 @@ resize: 1.5
 penalty: 1.0
 fisher_examples: 200
 
+# The scale of the Fisher information differs a thousandfold between tasks.
 search:
-  method.penalty: [0.001, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0]
+  method.penalty: [0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0]

@@ -9,7 +9,8 @@ forms: [word, positions, grid, seq2seq]
 min_depth: 1
 
 embedding: fourier
-frequencies: 25
+# With 25, the waves drown out the input: message passing then does not fit level 3.
+frequencies: 4
 
 search:
   method.embedding: [fourier, linear, both]

@@ -1,0 +1,175 @@
+"""What holds for all the methods, whichever are installed."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from helpers import configured, export, output, risk_on
+from peanobench import Batch, Task
+from peanobench.config.catalogue import open_catalogue
+from peanobench.config.compatibility import misfit
+from peanobench.config.settings import build_method, build_task
+from peanobench.config.stored import restore
+from peanobench.evaluation.datasets import Datasets
+from peanobench.store.archive import pack, unpack
+from peanobench.sweep import job
+
+with open_catalogue() as catalogue:
+    INSTALLED = catalogue.components()
+TASKS, MODELS = ({each["name"]: each for each in INSTALLED[group]} for group in ("task", "model"))
+RANKED = [each for each in INSTALLED["method"] if each["paradigm"] != "reference"]
+CELLS = [
+    (task, method["name"], model)
+    for task, model in [
+        ("dyck1", "rnn"),
+        ("counting", "gru"),
+        ("dyck1", "transformer"),
+        ("mazes", "message_passing"),
+    ]
+    for method in RANKED
+    if not misfit(TASKS[task], method, MODELS[model])
+]
+TINY = ["depth=2", "horizon=4", "task.test_examples=20", "tuned=none"]
+
+
+@dataclass
+class ChangedAbove(Task):
+    """Above level 2 it has half as many examples, of level 1, with their labels turned round."""
+
+    task: Task
+
+    @property
+    def space(self):
+        return self.task.space
+
+    def sample(self, level, n, rng):
+        return self._drawn(self.task.sample, level, n, rng)
+
+    def sample_test(self, level, n, rng):
+        return self._drawn(self.task.sample_test, level, n, rng)
+
+    def reference(self, level):
+        return self.task.reference(level if level <= 2 else 1)
+
+    def _drawn(self, sample, level, n, rng):
+        if level <= 2:
+            return sample(level, n, rng)
+        batch = sample(1, n // 2, rng)
+        return Batch(batch.inputs, np.where(batch.targets < 0, batch.targets, 1 - batch.targets))
+
+
+def flat(state):
+    """Every stored value, with arrays as their bytes."""
+    return json.dumps(state, default=lambda array: array.tobytes().hex())
+
+
+def brief(task, method, model):
+    settings = configured(f"task={task}", f"method={method}", f"model={model}", *TINY)
+    settings["task"]["examples"] //= 10
+    # Extraction and induction follow only if the networks fit.
+    settings["train"]["max_steps"] = 1000 if "extractor" in settings["method"] else 4
+    inducer = settings["method"].get("inducer", {})
+    inducer |= {key: 4 for key in ("steps", "max_steps") if key in inducer}
+    return settings
+
+
+def trained_twice(settings, monkeypatch):
+    (usual,) = job.train_and_score(settings, [0])
+    monkeypatch.setattr(job, "build_task", lambda settings: ChangedAbove(build_task(settings)))
+    (changed,) = job.train_and_score(settings, [0])
+    return usual, changed
+
+
+def test_the_contract_covers_every_ranked_method():
+    assert {method for _, method, _ in CELLS} == {each["name"] for each in RANKED}
+    assert len(RANKED) >= 13
+
+
+@pytest.mark.parametrize("cell", CELLS, ids="-".join)
+def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_loads(
+    cell, monkeypatch
+):
+    settings = brief(*cell)
+    (record, state), (other_record, other_state) = trained_twice(settings, monkeypatch)
+    assert flat(state) == flat(other_state)
+    assert (record["report"], record["curves"]) == (other_record["report"], other_record["curves"])
+    assert record["counts"] != other_record["counts"]
+    assert record["ranked"]
+    if "inducer" in settings["method"]:
+        assert "successor" in record["report"]
+
+    task = build_task(settings)
+    loaded = build_method(restore(record["config"])).load(task.space, unpack(pack(state)))
+    tests = Datasets(task, cell[0], settings["task"]["version"], 2, 20)
+    assert risk_on(loaded.at(2), tests.test(2)) == record["risk"]["2"]
+    assert loaded.at(None)(tests.test(1).inputs).shape == tests.test(1).targets.shape
+
+
+def test_that_contract_would_catch_the_oracle_which_cannot_be_ranked(monkeypatch):
+    settings = brief("dyck1", "oracle", "rnn")
+    (record, state), (_, other_state) = trained_twice(settings, monkeypatch)
+    assert flat(state) != flat(other_state)
+    assert not record["ranked"]
+    settings["method"]["paradigm"] = "invariance"
+    with pytest.raises(ValueError, match="trains on test levels"):
+        job.train_and_score(settings, [0])
+
+
+@pytest.mark.parametrize("method", [method for _, method, model in CELLS if model == "rnn"])
+def test_every_method_learns_level_3_of_dyck1_on_most_seeds(method):
+    settings = configured(f"method={method}", "depth=3", "horizon=4", "task.examples=3000")
+    # Level 3 is answered by its base model, so the successor need not be trained well.
+    inducer = settings["method"].get("inducer", {})
+    inducer |= {key: 4 for key in inducer if key == "steps"}
+    risks = [record["risk"]["3"] for record, _ in job.train_and_score(settings, [0, 1, 2])]
+    assert sorted(risks)[1] < 0.1
+
+
+@pytest.mark.parametrize(
+    "cell", [cell for cell in CELLS if cell[2] != "gru" and "rpni" not in cell[1]], ids="-".join
+)
+def test_a_run_that_diverges_is_recorded_as_such(cell):
+    settings = brief(*cell)
+    settings["train"] |= {"learning_rate": 1000, "weight_decay": 1000, "max_steps": 20}
+    settings["train"] |= {key: 0 for key in settings["train"] if key == "head_steps"}
+    ((record, _),) = job.train_and_score(settings, [0])
+    assert (record["status"], record["diverged"], record["failed_stage"]) == (
+        "ok",
+        True,
+        "base_model",
+    )
+    assert record["reason"].startswith("diverged")
+    assert 0 <= record["dgr"] <= 1
+
+
+def test_the_references_score_as_the_tasks_were_built_to_make_them():
+    def scored(task, method, *overrides):
+        settings = configured(
+            f"task={task}", f"method={method}", "depth=2", "horizon=9", *overrides
+        )
+        ((record, _),) = job.train_and_score(settings, [0])
+        assert (record["paradigm"], record["ranked"]) == ("reference", False)
+        return record
+
+    assert scored("dyck1", "chance")["dgr"] == pytest.approx(0.5, abs=0.02)
+    assert scored("mazes", "chance", "task.examples=9")["dgr"] == 1
+    assert scored("dyck1", "length_parity")["dgr"] == 0.5
+    assert scored("dyck1", "symbol_counts")["dgr"] == pytest.approx(0.25, abs=0.01)
+    assert scored("dyck1_paper", "length_parity")["dgr"] == pytest.approx(0.25, abs=0.03)
+    assert scored("dyck1_paper", "symbol_counts")["dgr"] == pytest.approx(0.12, abs=0.03)
+    oracle = scored("counting", "oracle", "method.probes=2", "model=gru", "task.examples=1000")
+    assert list(oracle["risk"]) == list(oracle["overlap"]) == ["1", "2", "3", "9"]
+    assert oracle["dgr"] < 0.1
+
+
+def test_a_lifelong_record_from_run_to_prediction(tmp_path):
+    choices = "method=replay", "depth=2", "horizon=4", "task.examples=1000", "logger=none"
+    printed = output("run", *choices, cwd=tmp_path)
+    (record,) = export(tmp_path)
+    assert record["risk_matrix"] == [[0, 0.5], [0, 0]]
+    assert (record["forgetting"], record["diverged"], record["tuned"]) == (0, False, False)
+    assert record["report"]["stages"]["2"]["stored_examples"] == 200
+    assert "stored examples" in printed
+    assert output("predict", record["id"], "-", cwd=tmp_path, stdin="(())\n(()\n") == "1\n0\n"

@@ -1,0 +1,210 @@
+from statistics import fmean
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import AtGround, Contrary, configured, learner, levels_of, risk_on, same_weights
+from peanobench.config.settings import build_method
+from peanobench.core.data import subset
+from peanobench.core.protocols import Anchor, Shape, stage_after
+from peanobench.core.randomness import stream
+from peanobench.learners.fisher import fisher_information
+from peanobench.learners.network import seeded_torch, weights_of
+from peanobench.learners.pool import Pool
+from peanobench.learners.resizing import Resizing
+from peanobench.learners.stacked import StackedLearner
+from peanobench.metrics import forgetting
+from peanobench.paradigms.lifelong.capacity import widths
+from peanobench.paradigms.lifelong.ewc import Ewc, combined
+from peanobench.paradigms.lifelong.finetune import Finetune
+from peanobench.paradigms.lifelong.progressive import Progressive
+from peanobench.paradigms.lifelong.replay import Replay
+from peanobench.tasks.dyck1 import Dyck1
+from peanobench.tasks.mazes import Mazes
+
+FIXED = "fixed", 1.5
+methods = pytest.mark.parametrize("method", ["finetune", "replay", "ewc", "progressive"])
+BRIEF = ["tuned=none", "train.max_steps=3"]
+
+
+def weights_by_stage(outcome):
+    return [stage["weights"] for stage in outcome.value.state()["stages"]]
+
+
+def stage_figures(outcome, name):
+    return [stage[name] for stage in outcome.report["stages"].values()]
+
+
+@pytest.fixture
+def lessons_given(monkeypatch):
+    lessons, fit = [], StackedLearner.fit
+
+    def watched(self, space, given):
+        lessons.extend(given)
+        return fit(self, space, given)
+
+    monkeypatch.setattr(StackedLearner, "fit", watched)
+    return lessons
+
+
+def test_replay_and_ewc_forget_less_than_finetuning_on_conflicting_levels():
+    trainer, tests = learner(max_steps=600), levels_of(Contrary(), 2, seed=99)
+    data = {seed: levels_of(Contrary(), 2, seed=seed) for seed in range(5)}
+
+    def measured(method):
+        stages = [each.value.stages() for each in method.fit(Contrary.space, data).values()]
+        matrices = [
+            [[risk_on(each[stage_after(row)], test) for test in tests.values()] for row in tests]
+            for each in stages
+        ]
+        return forgetting(matrices), fmean(matrix[1][1] for matrix in matrices)
+
+    assert measured(Finetune(trainer, *FIXED))[0] > 0.9
+    assert max(measured(Replay(trainer, *FIXED, 50, 0.5))) < 0.1
+    lost, new_risk = measured(Ewc(trainer, *FIXED, 10_000.0, 100))
+    assert lost < 0.2
+    # A frozen network would forget nothing either, and have a risk of 1 here.
+    assert new_risk < 0.7
+
+
+@pytest.mark.parametrize(
+    ("task", "overrides"),
+    [(Dyck1(), ["train.max_steps=60"]), (Mazes(), ["task=mazes", "train.head_steps=0"])],
+    ids=["words", "mazes"],
+)
+def test_ewc_without_a_penalty_and_replay_without_a_memory_are_finetuning(task, overrides):
+    def last_weights(*method):
+        built = build_method(configured(*BRIEF, *overrides, *method))
+        return weights_by_stage(built.fit(task.space, {0: levels_of(task, 3, 40)})[0])[-1]
+
+    plain = last_weights("method=finetune")
+    assert same_weights(plain, last_weights("method=ewc", "method.penalty=0"))
+    assert same_weights(plain, last_weights("method=replay", "method.memory=0"))
+    assert not same_weights(plain, last_weights("method=ewc"))
+    assert not same_weights(plain, last_weights("method=replay"))
+
+
+@methods
+def test_every_stage_takes_its_steps_on_its_own_data(method, lessons_given):
+    data = levels_of(Dyck1(), 3)
+    settings = configured(
+        *BRIEF, f"method={method}", "train.max_steps=70", "train.early_stop=false"
+    )
+    outcome = build_method(settings).fit(Dyck1.space, {0: data})[0]
+    assert (stage_figures(outcome, "steps"), outcome.steps) == ([70] * 3, 210)
+    for level, lesson in zip(data, lessons_given, strict=True):
+        assert lesson.data[level] is data[level]
+        assert max(lesson.data) == level
+        remembered = sum(map(len, lesson.data.values())) - len(data[level])
+        assert remembered == [0, *stage_figures(outcome, "stored_examples")][level - 1]
+    first, second, third = (each["readout.weight"] for each in weights_by_stage(outcome))
+    assert (first != second).all()
+    assert (second != third).all()
+
+
+def test_a_stage_starts_from_the_last_and_trains_even_if_that_fits_already(lessons_given):
+    batch = levels_of(Contrary(), 1)[1]
+    outcome = Finetune(learner(), *FIXED).fit(Contrary.space, {0: {1: batch, 2: batch}})[0]
+    assert same_weights(lessons_given[1].start, weights_by_stage(outcome)[0])
+    assert stage_figures(outcome, "steps")[1] == 50
+
+
+def test_replay_keeps_an_even_bounded_sample_and_draws_its_share(lessons_given):
+    data = levels_of(Dyck1(), 4, 1000)
+    outcome = Replay(learner(max_steps=1), *FIXED, 300, 0.25).fit(Dyck1.space, {0: data})[0]
+    assert stage_figures(outcome, "stored_examples") == [300] * 4
+    last = lessons_given[-1]
+    for level in 1, 2, 3:
+        assert 70 < len(last.data[level]) < 130
+        seen = set(map(bytes, data[level].inputs))
+        assert set(map(bytes, last.data[level].inputs)) <= seen
+    assert (Pool(last).draw(stream(), 10_000).levels < 4).mean() == pytest.approx(0.25, abs=0.02)
+
+
+def test_progressive_leaves_its_old_columns_untouched_and_reads_them():
+    method, data = Progressive(learner(), *FIXED), levels_of(Contrary(), 3)
+    short, long = (
+        method.fit(Contrary.space, {0: {level: data[level] for level in levels}})[0]
+        for levels in ([1, 2], [1, 2, 3])
+    )
+    assert all(map(same_weights, weights_by_stage(short), weights_by_stage(long)))
+    assert [risk_on(long.value.at(level), data[level]) for level in data] == [0, 0, 0]
+    # A column has 16 x (5 tokens + 16 + 2 biases) + 34 weights, and 16 x 16 for each older one.
+    assert stage_figures(long, "parameters") == [402, 402 * 2 + 256, 402 * 3 + 256 * 3]
+    inputs = data[3].inputs
+    before = long.value.at(3)._scores(torch.tensor(inputs))
+    weights_by_stage(long)[0]["layer.weight_ih_l0"][:] = 0
+    after = method.load(Contrary.space, long.value.state()).at(3)._scores(torch.tensor(inputs))
+    assert not torch.equal(before, after)
+
+
+def test_resources_by_hand():
+    data = {0: levels_of(Contrary(), 2, 30)}
+    outcome = Ewc(learner(max_steps=2), *FIXED, 1.0, 20).fit(Contrary.space, data)[0]
+    assert stage_figures(outcome, "parameters") == [402, 402]
+    assert stage_figures(outcome, "stored_examples") == [0, 0]
+    assert stage_figures(outcome, "stored_numbers") == [804, 804]
+    assert stage_figures(outcome, "work") == [2 * 32 + 20, 4 * 32 + 40]
+
+
+def test_widths_follow_the_phases_within_their_limits():
+    assert widths(16, ["grow", "fixed", "shrink"], 1.5, 5) == [16, 24, 24, 16, 11]
+    assert widths(2, "shrink", 1.01, 4) == [2, 1, 1, 1]
+    assert widths(600, "grow", 2, 3) == [600, 1024, 1024]
+
+
+@methods
+@pytest.mark.parametrize("model", ["lstm", "transformer", "message_passing", "conv"])
+def test_capacity_grows_and_shrinks_with_every_method_and_model(method, model):
+    name, task = ("dyck1", Dyck1()) if model in ("lstm", "transformer") else ("mazes", Mazes())
+    choices = f"task={name}", f"method={method}", f"model={model}", "model.hidden=6"
+    changes = "method.capacity=[grow,shrink]", "method.resize=2", "train.batch_size=4"
+    data = levels_of(task, 3, 8)
+    outcome = build_method(configured(*BRIEF, *choices, *changes)).fit(task.space, {0: data})[0]
+    assert stage_figures(outcome, "hidden") == [6, 12, 6]
+    assert outcome.value.at(3)(data[3].inputs).shape == data[3].targets.shape
+
+
+@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
+def test_new_units_change_no_answer_and_are_the_first_to_go(cell):
+    trainer, space = learner(cell), Dyck1.space
+    with seeded_torch(stream(cell)):
+        small, wide = (trainer.untrained(space, Shape(hidden), 1) for hidden in (5, 9))
+    grown = Resizing(weights_of(small), 5, weights_of(wide), 9).weights(weights_of(small))
+    inputs = torch.tensor(levels_of(Dyck1(), 2, 20)[2].inputs).long()
+    torch.testing.assert_close(trainer.load(space, grown, Shape(9)).module(inputs), small(inputs))
+    for name in "layer.weight_hh_l0", "readout.weight":
+        grown[name][:, 5:] = 0
+    assert same_weights(Resizing(grown, 9, weights_of(small), 5).weights(grown), weights_of(small))
+
+
+@pytest.mark.parametrize("task", [Dyck1(), AtGround()], ids=["word", "positions"])
+def test_fisher_information_agrees_with_a_sum_over_every_answer(task):
+    trainer, examples = learner(hidden=3), levels_of(task, 2, 3)[2]
+    with seeded_torch(stream()):
+        network = trainer.load(task.space, weights_of(trainer.model.build(task.space)))
+    weights, exact = network.module.layer.weight_hh_l0, 0
+    for inputs, targets in zip(examples.inputs, examples.targets, strict=True):
+        logs = network.module(torch.tensor(inputs)[None].long()).view(-1, 2).log_softmax(1)
+        scored = logs[targets.ravel() >= 0]
+        for log in scored.flatten():
+            (slope,) = torch.autograd.grad(log, weights, retain_graph=True)
+            exact += log.detach().exp() * slope**2 / (len(scored) * len(examples))
+    repeated = subset(examples, np.arange(1200) % 3)
+    estimate = fisher_information(network, repeated, stream())["layer.weight_hh_l0"]
+    np.testing.assert_allclose(estimate, exact, rtol=0.2)
+
+
+@given(st.lists(st.integers(-9, 9), min_size=3, max_size=3), st.integers(0, 9), st.integers(0, 9))
+def test_one_anchor_pulls_as_two_do(places, first, second):
+    here, *centres = places
+    anchors = [
+        Anchor({"w": np.array(float(centre))}, {"w": np.array(float(stiffness))})
+        for centre, stiffness in zip(centres, (first, second), strict=True)
+    ]
+    pulls = [each.stiffness["w"] * (here - each.centre["w"]) for each in anchors]
+    one = combined(*anchors)
+    assert one.stiffness["w"] * (here - one.centre["w"]) == pytest.approx(sum(pulls), abs=1e-9)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import AtGround, configured, encode, levels_of, same_weights
+from peanobench.config.settings import build_method
+from peanobench.core.randomness import stream
+from peanobench.learners.network import seeded_torch
+from peanobench.models.transformer import HEAD_SIZE, Transformer, _angles, _turned
+from peanobench.tasks.dyck1 import Dyck1
+
+encodings = pytest.mark.parametrize("positions", ["none", "sinusoidal", "rotary"])
+
+
+def network(positions, space=Dyck1.space, layers=2):
+    with seeded_torch(stream()):
+        return Transformer(32, layers, 4, positions).build(space)
+
+
+def test_a_layer_is_torchs_own_encoder_layer():
+    ours = network("none").layers[0]
+    theirs = torch.nn.TransformerEncoderLayer(32, 4, 64, 0.0, batch_first=True, norm_first=True)
+    names = {
+        "norm1.": "project.0.",
+        "self_attn.in_proj_": "project.1.",
+        "self_attn.out_proj.": "merge.",
+        "norm2.": "perceptron.0.",
+        "linear1.": "perceptron.1.",
+        "linear2.": "perceptron.3.",
+    }
+    theirs.load_state_dict(
+        {
+            its + part: ours.state_dict()[own + part]
+            for its, own in names.items()
+            for part in ("weight", "bias")
+        }
+    )
+    words = torch.from_numpy(stream().normal(size=(3, 7, 32))).float()
+    mask = torch.nn.Transformer.generate_square_subsequent_mask(7)
+    torch.testing.assert_close(ours(words, None), theirs(words, mask))
+
+
+@encodings
+def test_an_output_depends_on_nothing_after_it_and_on_no_other_word(positions):
+    module = network(positions, AtGround.space)
+    together = module(torch.tensor(encode(["(()(", "(()))((("])).long())
+    torch.testing.assert_close(together[0, :4], together[1, :4])
+    torch.testing.assert_close(together[0, :5], module(torch.tensor(encode(["(()("])).long())[0])
+
+
+@encodings
+def test_one_layer_tells_the_order_of_earlier_symbols_only_with_an_encoding(positions):
+    first, second = network(positions, layers=1)(torch.tensor(encode(["(())", "()()"])).long())
+    assert torch.allclose(first, second, atol=1e-6) == (positions == "none")
+
+
+def test_rotary_attention_sees_distances_and_not_places():
+    turns = (1j * _angles(40, HEAD_SIZE)).exp()
+    query, key = torch.from_numpy(stream().normal(size=(2, 1, HEAD_SIZE))).float()
+    scores = _turned(query.repeat(40, 1), turns) @ _turned(key.repeat(40, 1), turns).T
+    torch.testing.assert_close(scores[:10, :10], scores[30:, 30:], atol=1e-4, rtol=0)
+    assert abs(scores[5, 0] - scores[5, 1]) > 0.01
+    np.testing.assert_allclose(_angles(3, 8)[2], [2, 0.2, 0.02, 0.002], rtol=1e-5)
+
+
+def test_a_seed_trains_the_same_alone_and_among_others():
+    method = build_method(configured("method=vrex", "model=transformer", "train.max_steps=5"))
+    data = levels_of(Dyck1(), 2, 50)
+    among, alone = (method.fit(Dyck1.space, dict.fromkeys(seeds, data)) for seeds in ([0, 1], [1]))
+    assert same_weights(among[1].value.state(), alone[1].value.state())
+    assert not same_weights(among[0].value.state(), alone[1].value.state())
