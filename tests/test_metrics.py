@@ -1,5 +1,6 @@
 """The measures, against cases worked by hand."""
 
+import doctest
 import math
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from helpers import ROOT
 from peanobench import metrics
 
 TWO = {"alone": [0.2, 0.4], "matrix": [[0.2, 0.5], [0.4, 0.1]]}
@@ -136,3 +138,8 @@ def test_bad_input_is_refused_with_its_cause(cause):
 def test_the_measures_need_neither_torch_nor_hydra():
     script = "import sys, peanobench.metrics; print({'torch', 'hydra'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_example_in_the_docs_runs_as_shown():
+    failed, tried = doctest.testfile(str(ROOT / "docs/measures.md"), module_relative=False)
+    assert (failed, tried) == (0, 7)

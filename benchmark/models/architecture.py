@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 from torch import Tensor, nn
 
 from peanobench.core.data import Space
-from peanobench.core.protocols import Shape
+from peanobench.core.protocols import AS_CONFIGURED, Shape
 
 
 class Sized(Protocol):
@@ -47,6 +47,8 @@ Model = TypeVar("Model", bound=Sized)
 
 
 def shaped(model: Model, shape: Shape) -> Model:
+    if shape == AS_CONFIGURED:
+        return model
     fields: Any = model
     changed: Model = replace(fields, hidden=shape.hidden or model.hidden, context=shape.context)
     return changed

@@ -2,6 +2,7 @@
 # The adapter's settings, judged on training levels alone: learn from 1 to 3, and predict 4
 defaults:
   - override /method: successor_adapter
+  - override /tuned: none
 
 depth: 3
 horizon: 4
