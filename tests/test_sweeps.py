@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from helpers import EXTRA, PEANO, QUICK, assert_refused, environment, export, output, peano
+from peanobench.config.catalogue import open_catalogue
 
 BAD_INPUT = {
     "task=dyk1": ["unknown task 'dyk1'", "nearest is 'dyck1'"],
@@ -46,7 +47,7 @@ BAD_INPUT = {
     "method=finetune method.capacity=[grow,shrnk]": ["nearest is 'shrink'"],
     "method=finetune method.capacity=[]": ["method.capacity"],
     "method=ewc method.penalty=-1": ["method.penalty=-1"],
-    "model=transformer model.positions=rope": ["nearest is 'rotary'"],
+    "model=transformer model.positions=rotory": ["nearest is 'rotary'"],
     "task=counting method=length_parity": ["length_parity does not fit task counting"],
     "sizes.target=10001": ["sizes.target=10001", "task.examples"],
     "sizes.source=0": ["too few levels for method successor"],
@@ -118,6 +119,15 @@ def test_list_names_everything_and_what_goes_together(tmp_path):
     assert {row[0] for row in rows} >= names
     assert ["dyck1", "successor", "gru,", "lstm,", "rnn,", "transformer"] in rows
     assert ["mazes", "successor", "conv,", "message_passing"] in rows
+
+
+def test_what_the_list_reads_from_a_file_is_what_a_run_composes():
+    with open_catalogue() as catalogue:
+        for group, components in catalogue.components().items():
+            for each in components:
+                composed = catalogue.defaults(**{group: each["name"]})[group]
+                listed = {"description", "paradigm", "form", "forms", "family", "families"}
+                assert all(each[key] == composed[key] for key in listed & composed.keys())
 
 
 def test_a_per_position_task_runs_from_network_to_successor(tmp_path):

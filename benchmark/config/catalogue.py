@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from importlib.resources import files
-from itertools import zip_longest
 
+import yaml
 from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
 
@@ -27,22 +28,27 @@ class Catalogue:
         return settings_of(config, config.hydra.runtime.choices)
 
     def components(self) -> dict[str, list[Settings]]:
-        """Every task, method and model. Composing is slow, so each time reads one of each."""
-        found: dict[str, list[Settings]] = {group: [] for group in schema.DESCRIPTORS}
-        for names in zip_longest(*map(self.names, found)):
-            choices = {group: name for group, name in zip(found, names, strict=True) if name}
-            settings = self.defaults(**choices)
-            for group in choices:
-                found[group].append(settings[group])
-        return found
+        """What each task, method and model says of itself in its own file. Composing is slow."""
+        return {
+            group: [_declared(group, name) for name in self.names(group)]
+            for group in schema.DESCRIPTORS
+        }
 
     def experiments(self) -> dict[str, str]:
         """Each experiment's description: the comment on its second line."""
-        folder = files(CONFIG_MODULE) / "experiment"
-        texts = {
-            name: (folder / f"{name}.yaml").read_text("utf-8") for name in self.names("experiment")
-        }
+        texts = {name: _text("experiment", name) for name in self.names("experiment")}
         return {name: text.splitlines()[1].lstrip("# ") for name, text in texts.items()}
+
+
+def _declared(group: str, name: str) -> Settings:
+    written = yaml.safe_load(_text(group, name))
+    # A file that also sets other keys has its own under the name of its group.
+    own = asdict(schema.DESCRIPTORS[group]()) | written.get(group, written)
+    return {"name": name, **own}
+
+
+def _text(group: str, name: str) -> str:
+    return (files(CONFIG_MODULE) / group / f"{name}.yaml").read_text("utf-8")
 
 
 @contextmanager
