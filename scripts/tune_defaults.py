@@ -23,7 +23,7 @@ METHODS = {
     "mazes": [*EVERYWHERE, "deep_thinking"],
 }
 # For erm, besides the task's own.
-MODELS = {"dyck1": ["gru", "lstm", "transformer"], "counting": ["gru", "lstm", "transformer"]}
+MODELS = {"dyck1": ["gru", "lstm", "transformer"], "counting": ["gru", "lstm"]}
 
 
 def tune(*overrides: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Progressive networks (Rusu et al.): a column for each level, which reads the frozen old ones."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -52,9 +53,15 @@ class Laterals:
         symbols, ((_, first), *later) = torch.tensor(inputs).long(), self.columns
         features = first.module.features(symbols)
         for _, network in later:
-            features = torch.cat([features, network.module.features(symbols, features)], dim=-1)
-        context: Floats = features.numpy()
+            own = network.module.features(symbols, _damped(features))
+            features = torch.cat([features, own], dim=-1)
+        context: Floats = _damped(features).numpy()
         return context
+
+
+def _damped(features: torch.Tensor) -> torch.Tensor:
+    """To about the length of a symbol's one-hot vector. Any longer, and they drown it out."""
+    return features / math.sqrt(features.shape[-1])
 
 
 @dataclass(frozen=True)
