@@ -1,0 +1,21 @@
+# @package _global_
+# peano tune task=dyck1 method=successor_adapter model=rnn depth=3 'seed=[100,101,102]' tune.trials=8
+#
+#   method.inducer.label_share  method.inducer.learning_rate  method.inducer.rank  train.learning_rate  train.weight_decay  held out risk  training risk  score
+#   0.5                         0.01                          4                    0.01                 0.01                0.4630         0.0000         0.4630
+#   1.0                         0.003                         4                    0.03                 0.01                0.4987         0.0000         0.4987
+#   0.5                         0.01                          16                   0.003                0.0                 0.5257         0.0000         0.5257
+#   1.0                         0.01                          1                    0.01                 0.1                 0.4050         0.0000         0.4050
+#   0.5                         0.003                         16                   0.001                0.0                 0.4873         0.0000         0.4873
+#   1.0                         0.003                         1                    0.03                 0.1                 0.5057         0.0000         0.5057
+#   1.0                         0.003                         1                    0.003                0.0                 0.3947         0.0000         0.3947  best
+#   0.5                         0.01                          4                    0.001                0.01                0.4753         0.0000         0.4753
+method:
+  inducer:
+    label_share: 1.0
+    learning_rate: 0.003
+    rank: 1
+train:
+  learning_rate: 0.003
+  weight_decay: 0.0
+tuned_by: depth3-b1f100bc217ed969
