@@ -84,7 +84,7 @@ def test_a_space_may_be_smaller_than_the_budget_but_not_reach_into_the_protocol(
     settings = configured("method=erm", "tuned=none")
     space = space_of(settings, pinned={"train.learning_rate"})
     assert points_to_try(settings, space, 8) == [
-        {"train.weight_decay": value} for value in (0.01, 0.0, 0.1)
+        {"train.weight_decay": value} for value in (0.01, 0.0)
     ]
     settings["method"]["search"] = {"task.examples": [10]}
     with pytest.raises(BadInput, match="unknown key to search"):

@@ -10,7 +10,7 @@ min_depth: 1
 
 capacity: fixed
 resize: 1.5
-penalty: 1.0
+penalty: 0.01
 fisher_examples: 200
 
 # The scale of the Fisher information differs a thousandfold between tasks.

@@ -11,4 +11,4 @@ hidden: 16
 
 search:
   train.learning_rate: [0.001, 0.003, 0.01, 0.03]
-  train.weight_decay: [0.0, 0.01, 0.1]
+  train.weight_decay: [0.0, 0.01]

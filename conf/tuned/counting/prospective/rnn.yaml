@@ -5,15 +5,15 @@
 #   fourier           4                   0.01                 0.01                1.0000         0.0000         1.0000
 #   fourier           25                  0.03                 0.01                1.0000         0.0000         1.0000
 #   both              4                   0.003                0.0                 1.0000         0.0000         1.0000
-#   linear            4                   0.01                 0.1                 0.6153         0.0000         0.6153  best
+#   linear            4                   0.01                 0.01                0.6817         0.0000         0.6817  best
 #   linear            25                  0.001                0.0                 0.7207         0.0000         0.7207
 #   both              4                   0.01                 0.01                1.0000         0.0000         1.0000
-#   fourier           25                  0.03                 0.1                 1.0000         0.0000         1.0000
+#   fourier           25                  0.03                 0.0                 1.0000         0.0000         1.0000
 #   linear            25                  0.001                0.01                0.7410         0.0000         0.7410
 method:
   embedding: linear
   frequencies: 4
 train:
   learning_rate: 0.01
-  weight_decay: 0.1
-tuned_by: depth3-4a4f21805dfb66d9
+  weight_decay: 0.01
+tuned_by: depth3-33ad0d380b3d0d21

@@ -1,19 +1,19 @@
 # @package _global_
-# peano tune task=counting method=vrex model=rnn depth=3 train.learning_rate=0.003 train.weight_decay=0.0 'seed=[100,101,102]' tune.trials=8
+# peano tune task=counting method=vrex model=rnn depth=3 train.learning_rate=0.003 train.weight_decay=0.01 'seed=[100,101,102]' tune.trials=8
 #
 #   method.penalty  method.warm_up  held out risk  training risk  score
-#   10.0            100             0.6030         0.0000         0.6030
-#   100.0           0               0.6527         0.0000         0.6527
-#   1.0             250             0.5580         0.0000         0.5580
-#   0.1             100             0.5293         0.0000         0.5293
-#   10.0            250             0.5507         0.0000         0.5507
-#   100.0           100             0.5407         0.0000         0.5407
-#   1.0             0               0.5593         0.0000         0.5593
-#   10.0            0               0.5230         0.0000         0.5230  best
+#   10.0            100             0.5857         0.0000         0.5857
+#   100.0           0               0.6530         0.0000         0.6530
+#   1.0             250             0.5917         0.0000         0.5917
+#   0.1             100             0.5410         0.0000         0.5410  best
+#   10.0            250             0.5627         0.0000         0.5627
+#   100.0           100             0.5577         0.0000         0.5577
+#   1.0             0               0.5597         0.0000         0.5597
+#   10.0            0               0.5850         0.0000         0.5850
 train:
   learning_rate: 0.003
-  weight_decay: 0.0
+  weight_decay: 0.01
 method:
-  penalty: 10.0
-  warm_up: 0
-tuned_by: depth3-fc522fca75d5b590
+  penalty: 0.1
+  warm_up: 100
+tuned_by: depth3-11430e7dcfe74d44

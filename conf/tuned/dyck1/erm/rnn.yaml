@@ -2,15 +2,15 @@
 # peano tune task=dyck1 method=erm model=rnn depth=3 'seed=[100,101,102]' tune.trials=8
 #
 #   train.learning_rate  train.weight_decay  held out risk  training risk  score
-#   0.01                 0.01                0.4837         0.0000         0.4837
+#   0.01                 0.01                0.4837         0.0000         0.4837  best
 #   0.03                 0.01                0.5000         0.0000         0.5000
 #   0.003                0.0                 0.5000         0.0000         0.5000
-#   0.01                 0.1                 0.4020         0.0000         0.4020  best
 #   0.001                0.0                 0.5000         0.0000         0.5000
-#   0.03                 0.1                 0.5000         0.0000         0.5000
+#   0.03                 0.0                 0.5000         0.0000         0.5000
 #   0.001                0.01                0.5000         0.0000         0.5000
-#   0.001                0.1                 0.5000         0.0000         0.5000
+#   0.01                 0.0                 0.4923         0.0000         0.4923
+#   0.003                0.01                0.5000         0.0000         0.5000
 train:
   learning_rate: 0.01
-  weight_decay: 0.1
-tuned_by: depth3-28889ad74290681e
+  weight_decay: 0.01
+tuned_by: depth3-89bcae468b49c563

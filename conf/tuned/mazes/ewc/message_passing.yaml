@@ -2,17 +2,17 @@
 # peano tune task=mazes method=ewc model=message_passing depth=3 train.learning_rate=0.01 train.weight_decay=0.01 'seed=[100,101,102]' tune.trials=8
 #
 #   method.penalty  held out risk  training risk  score
-#   1.0             1.0000         0.0000         1.0000  best
+#   0.01            1.0000         0.0000         1.0000  best
 #   10000.0         1.0000         0.0000         1.0000
 #   10.0            1.0000         0.0000         1.0000
+#   1.0             1.0000         0.0000         1.0000
 #   0.1             1.0000         0.0000         1.0000
 #   100.0           1.0000         0.0000         1.0000
-#   0.01            1.0000         0.0000         1.0000
 #   0.001           1.0000         0.0000         1.0000
 #   1000.0          1.0000         0.0000         1.0000
 train:
   learning_rate: 0.01
   weight_decay: 0.01
 method:
-  penalty: 1.0
-tuned_by: depth3-7282f6bc9f1ee52b
+  penalty: 0.01
+tuned_by: depth3-eaa94653807f00af
