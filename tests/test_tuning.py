@@ -8,6 +8,7 @@ from helpers import ROOT, assert_refused, configured, export, output, peano
 from peanobench.config.settings import depth_of_search, leaves, parameters
 from peanobench.core.errors import BadInput
 from peanobench.store.stamp import is_tuned
+from peanobench.tuning.runner import best_of
 from peanobench.tuning.space import points_to_try, space_of
 
 SMALL = ["task.examples=100", "task.test_examples=50", "train.max_steps=40", "depth=3"]
@@ -34,8 +35,17 @@ def test_a_search_records_its_trials_and_prints_the_best(searched):
         for trial in summary["trials"]
     ]
     assert len(set(scores)) > 1
-    best = summary["trials"][scores.index(min(scores))]["values"]
+    failed = {each["id"] for each in trials if each["failed_stage"]}
+    failures = [len(failed & set(trial["records"])) for trial in summary["trials"]]
+    assert failures == [trial["failed_seeds"] for trial in summary["trials"]]
+    ranks = list(zip(failures, scores, strict=True))
+    best = summary["trials"][ranks.index(min(ranks))]["values"]
     assert {f"{key}={value}" for key, value in best.items()} <= set(shlex.split(printed))
+
+
+def test_a_trial_that_fits_beats_a_better_score_that_does_not_and_the_first_of_equals_wins():
+    trials = [(0, 0.5), (1, 0.1), (0, 0.4), (0, 0.4)]
+    assert best_of([{"failed_seeds": failed, "score": score} for failed, score in trials]) == 2
 
 
 def test_a_search_goes_on_from_its_store(searched):

@@ -43,7 +43,14 @@ def scores(records: list[Record]) -> dict[str, float]:
         record["risk"][str(level)] for record in records for level in range(1, record["horizon"])
     )
     figures = (round(each, 9) for each in (held_out, training, held_out + training))
-    return dict(zip(SCORES, figures, strict=True))
+    failed = sum(record["failed_stage"] is not None for record in records)
+    return {**dict(zip(SCORES, figures, strict=True)), "failed_seeds": failed}
+
+
+def best_of(trials: list[dict[str, Any]]) -> int:
+    """A model that does not fit can score well by luck. Of equals the first wins."""
+    ranks = [(trial["failed_seeds"], trial["score"]) for trial in trials]
+    return ranks.index(min(ranks))
 
 
 def _conclude(search: Search) -> None:
@@ -52,8 +59,7 @@ def _conclude(search: Search) -> None:
         {"values": point, **scores(trial.records()), "records": list(trial.ids.values())}
         for point, trial in search.trials
     ]
-    # Of equals the first wins, so the settings change only for a gain.
-    best = min(range(len(trials)), key=lambda index: trials[index]["score"])
+    best = best_of(trials)
     point, winner = search.trials[best]
     mark = stamp(winner.settings, depth)
     names = {group: settings[group]["name"] for group in DESCRIPTORS}
@@ -86,8 +92,9 @@ def _conclude(search: Search) -> None:
 
 
 def _table(trials: list[dict[str, Any]], best: int) -> str:
-    rows = [[*trials[0]["values"], *(name.replace("_", " ") for name in SCORES), ""]]
+    rows = [[*trials[0]["values"], "failed", *(name.replace("_", " ") for name in SCORES), ""]]
     for index, trial in enumerate(trials):
         figures = (f"{trial[name]:.4f}" for name in SCORES)
-        rows.append([*trial["values"].values(), *figures, "best" if index == best else ""])
+        mark = "best" if index == best else ""
+        rows.append([*trial["values"].values(), trial["failed_seeds"], *figures, mark])
     return table(rows)
