@@ -134,14 +134,15 @@ def test_a_shipped_variant_has_the_optimiser_of_the_method_that_it_extends(task)
 
 
 def test_defaults_that_saw_level_3_are_not_used_below_it_and_each_run_can_be_repeated(tmp_path):
-    tuned = configured("method=erm")["train"]["weight_decay"]
-    plain = configured("method=erm", "tuned=none")["train"]["weight_decay"]
+    cell = "task=counting", "method=erm"
+    tuned = configured(*cell)["train"]["learning_rate"]
+    plain = configured(*cell, "tuned=none")["train"]["learning_rate"]
     assert tuned != plain
-    sweep = "run", "method=erm", *SMALL, "horizon=5", "logger=none"
+    sweep = "run", *cell, *SMALL, "horizon=5", "logger=none"
     output(*sweep, "depth=2,3", cwd=tmp_path)
-    found = [(each["depth"], each["config"]["train"]["weight_decay"]) for each in export(tmp_path)]
+    found = [(each["depth"], each["config"]["train"]["learning_rate"]) for each in export(tmp_path)]
     assert found == [(2, plain), (3, tuned)]
-    output(*sweep, "depth=2", f"train.weight_decay={tuned}", cwd=tmp_path)
+    output(*sweep, "depth=2", f"train.learning_rate={tuned}", cwd=tmp_path)
     for record in export(tmp_path):
         lines = output("show", record["id"], cwd=tmp_path).splitlines()
         _, *command = shlex.split(next(line for line in lines if line.startswith("  peano run")))
