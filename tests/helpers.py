@@ -8,11 +8,9 @@ from itertools import accumulate, product
 from pathlib import Path
 
 import numpy as np
-from hydra import compose
 
 from peanobench import Automaton, Batch, Space, Task
-from peanobench.config.catalogue import CONFIG_NAME, open_catalogue
-from peanobench.config.settings import settings_of
+from peanobench.config.catalogue import open_catalogue
 from peanobench.core.data import pad_words, wrong_examples
 from peanobench.core.randomness import stream
 from peanobench.learners.stacked import StackedLearner
@@ -87,9 +85,8 @@ def same_weights(first, second):
 
 def configured(*overrides):
     """The settings of a run with these overrides."""
-    with open_catalogue():
-        config = compose(CONFIG_NAME, list(overrides), return_hydra_config=True)
-        return settings_of(config, config.hydra.runtime.choices)
+    with open_catalogue() as catalogue:
+        return catalogue.defaults(**dict(each.split("=", 1) for each in overrides))
 
 
 def heights(text):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import Invert, same_weights
+from helpers import Invert, risk_on, same_weights
 from maze_helpers import as_grid, serpent
 from peanobench.core.data import Batch, wrong_examples
 from peanobench.core.protocols import Lesson
@@ -47,8 +47,7 @@ def levels(depth, n=500):
 
 
 def risk(hypothesis, level):
-    batch = TASK.sample_test(level, 50, stream("test", level))
-    return wrong_examples(hypothesis(batch.inputs), batch.targets).mean()
+    return risk_on(hypothesis, TASK.sample_test(level, 50, stream("test", level)))
 
 
 @pytest.fixture(scope="module")

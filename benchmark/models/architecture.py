@@ -47,6 +47,7 @@ Model = TypeVar("Model", bound=Sized)
 
 
 def shaped(model: Model, shape: Shape) -> Model:
+    # A user's model needs the fields of `Sized` only for a method that reshapes it.
     if shape == AS_CONFIGURED:
         return model
     fields: Any = model
