@@ -47,6 +47,9 @@ tune:
 tuned_by: null
 
 store: results
+# Its name in peano status, and its group in W&B. By default, from the experiment and the cells.
+sweep: null
+checkpoint_seconds: 10
 rerun: false
 dry_run: false
 

@@ -64,6 +64,8 @@ class MazesConfig(TaskConfig):
 @dataclass(kw_only=True)
 class ModelConfig(Component):
     description: str = ""
+    # For the leaderboard: what is built in, beyond what any network has.
+    priors: str = ""
     family: str = MISSING
     forms: list[str] = MISSING
     # For peano tune: the values to try, under the dotted name of each key.
@@ -91,6 +93,9 @@ class TransformerConfig(SizedModelConfig):
 @dataclass(kw_only=True)
 class MethodConfig(Component):
     description: str = ""
+    # For the leaderboard: whether its answers use the test level, and what is built in.
+    told_level: bool | None = None
+    priors: str = ""
     paradigm: str = one_of(*PARADIGMS, REFERENCE)
     forms: list[str] = MISSING
     # None fits every family of models.
@@ -266,6 +271,8 @@ class RunConfig:
     tuned_by: str | None = MISSING
     logger: Any = MISSING
     store: str = MISSING
+    sweep: str | None = MISSING
+    checkpoint_seconds: float = between(0, 1e9)
     rerun: bool = MISSING
     dry_run: bool = MISSING
 

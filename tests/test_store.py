@@ -14,7 +14,8 @@ from peanobench.core.errors import BadInput
 from peanobench.reporting.export import write_csv
 from peanobench.store.archive import pack, unpack
 from peanobench.store.folder import Store
-from peanobench.store.record import FORMAT, new_record, record_id
+from peanobench.store.formats import FORMAT
+from peanobench.store.record import new_record, record_id
 
 
 @pytest.fixture

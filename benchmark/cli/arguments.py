@@ -4,6 +4,7 @@ import argparse
 from typing import NoReturn
 
 from peanobench.core.errors import BadInput
+from peanobench.leaderboard.selection import Selection, select
 from peanobench.store.folder import Store
 
 
@@ -16,8 +17,28 @@ class Parser(argparse.ArgumentParser):
             "--store", type=Store, default="results", metavar="DIR", help="default: results"
         )
 
+    def add_selection(self) -> None:
+        self.add_argument(
+            "--store",
+            type=Store,
+            action="append",
+            metavar="DIR",
+            help="give it once for each store; default: results",
+        )
+        self.add_argument(
+            "--where",
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help="such as task=dyck1,counting, model.hidden=16 or method!=oracle; may be repeated",
+        )
+
     def add_id(self) -> None:
         self.add_argument("id", metavar="ID", help="a record's id, or enough of its beginning")
 
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}\nSee {self.prog} --help.")
+
+
+def selection_of(options: argparse.Namespace) -> Selection:
+    return select(options.store or [Store("results")], options.where)

@@ -15,7 +15,11 @@ COMMANDS = {
     "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
     "tune": "search a method's settings on training levels, and print the overrides to use",
     "list": "tasks, methods, models and experiments, and which go together",
+    "status": "done, failed and missing cells of the sweeps in a store",
+    "leaderboard": "the ranking, as text, a page, Markdown, LaTeX or CSV, with figures",
+    "compare": "the paired difference between two rows of the leaderboard",
     "export": "every record of a store, as JSON or CSV",
+    "wandb": "a Weights & Biases run for every record of a store",
     "show": "one record in full, with the command that repeats it",
     "predict": "apply a stored result to your own inputs",
     "induce": "learn a successor from your own automata, and write any level as DOT",
@@ -46,7 +50,7 @@ def _dispatch(arguments: list[str]) -> None:
         prog="peano",
         usage="peano COMMAND [ARGUMENTS]",
         description="A benchmark suite for easy-to-hard generalisation.\n\ncommands:\n"
-        + "\n".join(f"  {name:11}{summary}" for name, summary in COMMANDS.items()),
+        + "\n".join(f"  {name:13}{summary}" for name, summary in COMMANDS.items()),
         epilog='"peano run" alone is the demonstration. Every command has its own --help.',
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

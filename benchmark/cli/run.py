@@ -8,10 +8,11 @@ from hydra._internal.utils import get_args_parser
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from peanobench.conf import schema
-from peanobench.config.catalogue import CONFIG_MODULE, CONFIG_NAME, GROUPS
+from peanobench.config.catalogue import CONFIG_NAME, GROUPS
 from peanobench.config.explain import config_errors_as_bad_input
+from peanobench.config.settings import CONFIG_MODULE
 from peanobench.core.errors import BadInput
-from peanobench.sweep.job import run_job
+from peanobench.sweep.worker import run_job
 
 
 def main(arguments: list[str]) -> None:

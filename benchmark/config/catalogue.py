@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cached_property
 from importlib.resources import files
 
 import yaml
@@ -10,9 +11,9 @@ from hydra import compose, initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
 
 from peanobench.conf import schema
-from peanobench.config.settings import Settings, settings_of
+from peanobench.config.composer import Composer
+from peanobench.config.settings import CONFIG_MODULE, Settings, settings_of
 
-CONFIG_MODULE = "peanobench.conf"
 CONFIG_NAME = "config"
 GROUPS = ("task", "method", "model", "logger", "experiment")
 
@@ -24,8 +25,13 @@ class Catalogue:
     def defaults(self, **choices: str) -> Settings:
         """The settings of a run with these components and no other overrides."""
         overrides = [f"{group}={name}" for group, name in choices.items()]
-        config = compose(CONFIG_NAME, overrides, return_hydra_config=True)
+        config = self._composer(overrides)
         return settings_of(config, config.hydra.runtime.choices)
+
+    @cached_property
+    def _composer(self) -> Composer:
+        master = compose(CONFIG_NAME, return_hydra_config=True)
+        return Composer(GlobalHydra.instance().config_loader(), master)
 
     def components(self) -> dict[str, list[Settings]]:
         """What each task, method and model says of itself in its own file. Composing is slow."""

@@ -1,6 +1,5 @@
 """Hydra's and OmegaConf's errors, retold in a line or two."""
 
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
@@ -10,7 +9,7 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 from yaml import YAMLError
 
 from peanobench.config.validation import unknown_key
-from peanobench.core.errors import BadInput, unknown
+from peanobench.core.errors import BadInput, raised_in, unknown
 
 
 @contextmanager
@@ -21,8 +20,7 @@ def config_errors_as_bad_input() -> Iterator[None]:
         raise _explained(error) from error
     except ValueError as error:
         # Hydra refuses some flags and values with a plain ValueError.
-        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals["__name__"].startswith("hydra."):
+        if raised_in(error) != "hydra":
             raise
         raise BadInput(_first_line(error)) from error
 

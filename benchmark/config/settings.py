@@ -1,19 +1,23 @@
 """Settings: a config as plain values, with its components' names, and the objects they build."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
+from importlib.resources import files
 from typing import Any, cast
 
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
 from peanobench.conf.schema import DESCRIPTORS
-from peanobench.core.protocols import Method
+from peanobench.config.sources import is_ours, source_of
+from peanobench.core.protocols import Learner, Method
 from peanobench.core.task import Task
 from peanobench.paradigms.references.chance import Chance
 
 Settings = dict[str, Any]
+
+CONFIG_MODULE = "peanobench.conf"
 
 # The keys that a result depends on, besides the seed.
 SCIENCE = ("task", "method", "model", "depth", "horizon", "train", "eval", "sizes")
@@ -22,6 +26,7 @@ INCIDENTAL = {
     *("task.description", "task.horizon", "model.description", "model.forms"),
     *("method.description", "method.forms", "method.families", "method.min_depth"),
     *("method.search", "model.search", "tuned_by"),
+    *("method.told_level", "method.priors", "model.priors"),
 }
 
 
@@ -30,7 +35,23 @@ def settings_of(config: DictConfig, choices: dict[str, str] | DictConfig) -> Set
     settings = {key: plain(config[key]) for key in (*SCIENCE, "tuned_by")}
     for group in DESCRIPTORS:
         settings[group] = {"name": choices[group], **settings[group]}
+    if sources := _sources(settings):
+        settings["sources"] = sources
     return settings
+
+
+def _sources(settings: Settings) -> dict[str, str]:
+    """A hash for each part that is a user's, so that a mended one is not taken for the old one."""
+    sources = {}
+    for group in (*DESCRIPTORS, "train"):
+        part = settings[group]
+        targets = [value for key, value in sorted(leaves(part)) if key.endswith("_target_")]
+        shipped = (
+            group == "train" or (files(CONFIG_MODULE) / group / f"{part['name']}.yaml").is_file()
+        )
+        if not (shipped and all(map(is_ours, targets))):
+            sources[group] = source_of(targets)
+    return sources
 
 
 def plain(value: Any) -> Any:
@@ -63,7 +84,7 @@ def depth_of_search(settings: Settings) -> int:
 def examples_by_level(settings: Settings) -> dict[int, int]:
     """How many the method is given of each level that it sees at all."""
     depth, full = settings["depth"], settings["task"]["examples"]
-    target, source = settings["sizes"]["target"], settings["sizes"]["source"]
+    target, source = (settings.get("sizes", {}).get(key) for key in ("target", "source"))
     sizes = dict.fromkeys(range(1, depth), source) | {depth: target}
     return {level: size or full for level, size in sizes.items() if size != 0}
 
@@ -91,9 +112,11 @@ def build_task(settings: Settings) -> Task:
     return cast(Task, _build_component(settings, "task"))
 
 
-def build_method(settings: Settings) -> Method:
-    """With no examples at all, every method guesses."""
+def build_method(settings: Settings, wrap: Callable[[Learner], Any] | None = None) -> Method:
+    """With no examples at all, every method guesses. `wrap` gives a stand-in for the learner."""
     learner = build(settings["train"], model=_build_component(settings, "model"))
+    if wrap is not None:
+        learner = wrap(learner)
     if not examples_by_level(settings):
         return Chance(learner)
     return cast(Method, _build_component(settings, "method", learner=learner))

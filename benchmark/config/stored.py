@@ -4,52 +4,76 @@ Nothing stored is ever imported, called or interpolated, so opening a store runs
 """
 
 import json
+import re
 import shlex
+from functools import cache
 from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from peanobench.conf.schema import DESCRIPTORS
-from peanobench.config.catalogue import open_catalogue
+from peanobench.config.catalogue import Catalogue, open_catalogue
 from peanobench.config.settings import Settings, depth_of_search, leaves, parameters
 from peanobench.core.errors import BadInput
+
+# The keys of a stored config that follow from its cell.
+DERIVED = re.compile(r"depth|seed|sources\..*|(task|method|model)\.name")
+
+
+class Installed:
+    """Composing is slow, so this remembers the defaults of each cell."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._names = {group: catalogue.names(group) for group in DESCRIPTORS}
+        self._defaults = cache(catalogue.defaults)
+
+    def lacks(self, stored: Settings) -> list[str]:
+        """The groups whose component is not installed."""
+        return [group for group in DESCRIPTORS if stored[group]["name"] not in self._names[group]]
+
+    def defaults(self, stored: Settings, any_model: bool = False) -> Settings:
+        """Of the record's cell, or with `any_model` of its task and method.
+
+        The default component stands in for one that is not installed.
+        """
+        lacking = self.lacks(stored)
+        names = {group: stored[group]["name"] for group in DESCRIPTORS if group not in lacking}
+        model = names.pop("model", None)
+        if lacking:
+            names["tuned"] = "none"
+        if not any_model and model not in (None, self._defaults(**names)["model"]["name"]):
+            names["model"] = model
+        if depth_of_search(self._defaults(**names)) > stored["depth"]:
+            names["tuned"] = "none"
+        return self._defaults(**names)
+
+    def command(self, stored: Settings, seed: int | list[int]) -> str:
+        """What repeats a record: its cell, and whatever is not known to be the default."""
+        cell = {group: stored[group]["name"] for group in DESCRIPTORS}
+        cell |= {"depth": stored["depth"], "seed": seed}
+        own = {key: value for key, value in leaves(stored) if not DERIVED.fullmatch(key)}
+        if not self.lacks(stored):
+            defaults = dict(leaves(self.defaults(stored)))
+            own = {key: value for key, value in own.items() if defaults.get(key, value) != value}
+        overrides = [f"{key}={spelled(value)}" for key, value in (cell | own).items()]
+        return shlex.join(["peano", "run", *overrides])
 
 
 def restore(stored: Settings) -> Settings:
     """Settings to load the record's model with: the installed targets, and the stored values."""
-    installed = _installed(stored)
-    for group in "method", "model":
-        if installed[group]["name"] != stored[group]["name"]:
-            raise BadInput(
-                f"this record needs {group} {stored[group]['name']!r}, not installed here"
-            )
-    return _overlaid(installed, parameters(stored))
+    with open_catalogue() as catalogue:
+        installed = Installed(catalogue)
+        for group in installed.lacks(stored):
+            if group != "task":
+                raise BadInput(
+                    f"this record needs {group} {stored[group]['name']!r}, not installed here"
+                )
+        return _overlaid(installed.defaults(stored), parameters(stored))
 
 
 def command(stored: Settings) -> str:
-    """The command that repeats a record: its cell, and whatever differs from the defaults."""
-    cell = {group: stored[group]["name"] for group in DESCRIPTORS}
-    cell |= {"depth": stored["depth"], "seed": stored["seed"]}
-    defaults = dict(leaves(_installed(stored)))
-    changed = {
-        key: value
-        for key, value in leaves(stored)
-        if key in defaults and defaults[key] != value and key not in cell
-        if key.removesuffix(".name") not in DESCRIPTORS
-    }
-    overrides = [f"{key}={spelled(value)}" for key, value in (cell | changed).items()]
-    return shlex.join(["peano", "run", *overrides])
-
-
-def _installed(stored: Settings) -> Settings:
-    """The defaults for those of the record's components that are installed."""
     with open_catalogue() as catalogue:
-        names = {group: stored[group]["name"] for group in DESCRIPTORS}
-        choices = {group: name for group, name in names.items() if name in catalogue.names(group)}
-        defaults = catalogue.defaults(**choices)
-        if depth_of_search(defaults) > stored["depth"]:
-            return catalogue.defaults(**choices, tuned="none")
-        return defaults
+        return Installed(catalogue).command(stored, stored["seed"])
 
 
 def _overlaid(installed: Settings, stored: Settings) -> Settings:

@@ -1,6 +1,7 @@
 """The errors that reach a user as a line or two, without a traceback."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
 
 
@@ -18,6 +19,12 @@ def unknown(what: str, given: str, valid: Iterable[str]) -> BadInput:
     nearest = difflib.get_close_matches(given.lower(), choices, n=1, cutoff=0)
     hint = f"; the nearest is {nearest[0]!r}" if nearest else ""
     return BadInput(f"unknown {what} {given!r}{hint}\nvalid: {', '.join(choices) or 'none'}")
+
+
+def raised_in(error: BaseException) -> str:
+    """The top-level package of the code that raised `error`."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def check_range(given: str, value: float, low: float, high: float) -> None:

@@ -3,10 +3,13 @@
 import os
 import sys
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 from peanobench.core.errors import BadInput
 from peanobench.core.limits import MAX_INPUT_CHARACTERS, MAX_INPUT_LINES
+
+PARTIAL = ".partial"
 
 
 def read_text(file: str, most_characters: int) -> str:
@@ -40,18 +43,22 @@ def write_output(out: Path, content: bytes) -> None:
             out.write_bytes(content)
         else:
             out.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(out.resolve(), content)
+            write_whole({out.resolve(): content})
     except OSError as error:
         raise BadInput(f"cannot write {out}: {error.strerror}") from error
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+def write_whole(files: Mapping[Path, bytes]) -> None:
+    """All are written before the first takes its name, so a full disk changes none of them."""
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}{PARTIAL}") for path in files}
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        for path, partial in partials.items():
+            with partial.open("wb") as file:
+                file.write(files[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, partial in partials.items():
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)

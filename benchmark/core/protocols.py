@@ -62,7 +62,10 @@ Context = Callable[[Ints, Ints], Floats]
 
 
 class Emphasis(Protocol):
-    """An objective other than the mean loss, told by its gradient."""
+    """An objective other than the mean loss, told by its gradient.
+
+    Its attributes are numbers and arrays, so that a checkpoint can hold them.
+    """
 
     def __call__(self, losses: Floats, levels: Ints, /) -> Floats:
         """For one update's batch: how many times its usual gradient each example contributes."""

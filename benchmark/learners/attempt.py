@@ -1,17 +1,17 @@
 """Training blocks in short attempts: one that has not fitted soon seldom fits later."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import torch
-from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
 from peanobench.core.data import Batch, wrong_examples
 from peanobench.core.protocols import Hypothesis, Outcome, State
+from peanobench.learners.checkpoints import Stepwise
 from peanobench.learners.network import seeded_torch, weights_of
 from peanobench.learners.settings import Attempts
 from peanobench.learners.trainer import curve, train
@@ -22,7 +22,7 @@ from peanobench.models.readout import mean_loss, readout_for
 CHECK_EVERY = 300
 
 
-class Attempt(LightningModule, ABC):
+class Attempt(Stepwise):
     """Trains `pupil`. The blocks' noise rises from none to all in the first half of an attempt.
 
     A `new_head` first learns alone. Otherwise it takes the blocks' output for a bias, and drives it
@@ -36,10 +36,9 @@ class Attempt(LightningModule, ABC):
         rng: np.random.Generator,
         new_head: nn.Module | None = None,
     ) -> None:
-        super().__init__()
-        self.pupil, self.settings, self.rng, self.new_head = pupil, settings, rng, new_head
+        super().__init__(rng)
+        self.pupil, self.settings, self.new_head = pupil, settings, new_head
         self.noise = 0.0
-        self.losses: list[float] = []
 
     @abstractmethod
     def loss(self) -> Tensor:
@@ -65,7 +64,7 @@ class Attempt(LightningModule, ABC):
 
     def on_train_batch_start(self, step: int, index: int) -> int | None:
         """Lightning ends the training at -1."""
-        if index == 0 or index % CHECK_EVERY:
+        if step == 1 or (step - 1) % CHECK_EVERY:
             return None
         diverged = not math.isfinite(self.losses[-1])
         return -1 if diverged or (self.settings.early_stop and not self.errors()[0]) else None

@@ -12,6 +12,7 @@ from peanobench.core.data import PAD, Batch, Space
 from peanobench.core.protocols import AS_CONFIGURED, Hypothesis, Lesson, Outcome, Shape, State
 from peanobench.core.randomness import stream
 from peanobench.learners.attempt import Attempt, until_fitted
+from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
 from peanobench.learners.network import Network, load_weights
 from peanobench.learners.pool import Pool
 from peanobench.learners.settings import Attempts
@@ -104,3 +105,10 @@ class StackTraining(Attempt):
 
     def report(self) -> dict[str, Any]:
         return {} if self.emphasis is None else self.emphasis.report()
+
+    def progress(self, steps: int) -> State:
+        return super().progress(steps) | {"emphasis": emphasis_state(self.emphasis)}
+
+    def resume(self, progress: State) -> None:
+        super().resume(progress)
+        resume_emphasis(self.emphasis, progress["emphasis"])

@@ -2,12 +2,15 @@
 
 from collections import deque
 
+import numpy as np
+import torch
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from peanobench.core.data import Space, wrong_examples
 from peanobench.core.protocols import Lesson, State
 from peanobench.core.randomness import stream
+from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
 from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.learners.pool import Drawn, Pool
 from peanobench.models.architecture import Architecture
@@ -69,3 +72,26 @@ class Replica:
         fits = [weights_of(self.module) for checkpoint in earlier if self.adopt(checkpoint)]
         self.adopt(kept)
         return fits[-self._snapshots :]
+
+    def progress(self) -> State:
+        """A copy of all that training has changed."""
+        checkpoints = self.last_finite, *self.promising
+        return {
+            "rng": self._rng.bit_generator.state,
+            "emphasis": emphasis_state(self.emphasis),
+            "weights": weights_of(self.module),
+            "history": [np.array(self.steps), np.array(self.losses)],
+            "kept": [self.kept_step, self.errors],
+            "checkpoints": [[step, weights.numpy().copy()] for step, weights in checkpoints],
+        }
+
+    def resume(self, progress: State) -> None:
+        self._rng.bit_generator.state = progress["rng"]
+        resume_emphasis(self.emphasis, progress["emphasis"])
+        load_weights(self.module, progress["weights"])
+        self.steps, self.losses = (each.tolist() for each in progress["history"])
+        self.kept_step, self.errors = progress["kept"]
+        self.last_finite, *promising = (
+            (step, torch.tensor(weights)) for step, weights in progress["checkpoints"]
+        )
+        self.promising.extend(promising)

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning.pytorch import LightningModule
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.func import functional_call
 
 from peanobench.core.data import PAD, Ints, Space
 from peanobench.core.protocols import State
+from peanobench.learners.checkpoints import Resumable
 from peanobench.learners.network import weights_of
 from peanobench.learners.pool import Drawn
 from peanobench.learners.replica import Replica
@@ -31,7 +31,7 @@ LANES = 32
 ROUND = 50
 
 
-class Stack(LightningModule):
+class Stack(Resumable):
     """Trains `replicas`, whose data share a shape, and leaves the weights in their modules.
 
     Without an `architecture` to compute them together, there is one replica, which runs itself.
@@ -49,7 +49,7 @@ class Stack(LightningModule):
         self.architecture, self.space, self.settings = architecture, space, settings
         self.readout = readout_for(space)
         self.rounds = math.ceil(settings.max_steps / ROUND)
-        self.active = dict(enumerate(replicas))
+        self.replicas, self.active = replicas, dict(enumerate(replicas))
         self.shapes = {name: p.shape for name, p in replicas[0].module.named_parameters()}
         sizes = [shape.numel() for shape in self.shapes.values()]
         self.sizes = [*sizes, -sum(sizes) % LANES]
@@ -91,6 +91,17 @@ class Stack(LightningModule):
         for place, row in enumerate(list(self.active)):
             self._review(row, step, losses[:, place].clone(), shares[:, place].clone())
         self.trainer.should_stop = not self.active
+
+    def progress(self, steps: int) -> State:
+        return {
+            "active": list(self.active),
+            "replicas": [each.progress() for each in self.replicas],
+        }
+
+    def resume(self, progress: State) -> None:
+        self.active = {row: self.replicas[row] for row in progress["active"]}
+        for replica, own in zip(self.replicas, progress["replicas"], strict=True):
+            replica.resume(own)
 
     def _rows(self, states: Iterable[State]) -> Tensor:
         rows = [np.concatenate([state[name].ravel() for name in self.shapes]) for state in states]

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from contextlib import closing
 
 import numpy as np
-from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
+from peanobench.core.journal import OPEN_JOURNAL
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Curve
+from peanobench.learners.checkpoints import Checkpoints, Resumable
 from peanobench.learners.network import one_thread
 
 CURVE_POINTS = 40
@@ -24,10 +26,20 @@ logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
 
 def train(module: LightningModule, steps: int, title: str, unit: str = "step") -> None:
     """Call `training_step` with 1, 2, ... up to `steps`, or until the module asks to stop."""
+    journal = OPEN_JOURNAL.get()
+    if journal is None or not isinstance(module, Resumable):
+        _fit(module, range(1, steps + 1), title, unit, [])
+    elif not (checkpoints := Checkpoints(module, steps, journal)).finished:
+        _fit(module, range(checkpoints.step + 1, steps + 1), title, unit, [checkpoints])
+
+
+def _fit(
+    module: LightningModule, steps: range, title: str, unit: str, callbacks: list[Callback]
+) -> None:
     with (
         one_thread(),
         warnings.catch_warnings(),
-        closing(progress(range(1, steps + 1), title, unit)) as numbers,
+        closing(progress(steps, title, unit)) as numbers,
     ):
         warnings.filterwarnings("ignore", module="lightning")
         trainer = Trainer(
@@ -35,6 +47,7 @@ def train(module: LightningModule, steps: int, title: str, unit: str = "step") -
             devices=1,
             max_epochs=1,
             barebones=True,
+            callbacks=callbacks,
             # A job is one process, even under Slurm or MPI.
             plugins=[LightningEnvironment()],
         )

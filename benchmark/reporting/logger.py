@@ -8,7 +8,7 @@ from peanobench.store.record import Record
 
 class Logger(Protocol):
     def log(self, record: Record, folder: Path) -> None:
-        """Publish `record`, keeping any files under `folder`."""
+        """Publish `record`, which also names its `sweep`. Keep any files under `folder`."""
 
 
 class NoLogger:

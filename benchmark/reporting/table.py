@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> str:
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)) for row in cells)
     return "\n".join((indent + line).rstrip() for line in lines)
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that would steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else " " for each in text)

@@ -1,6 +1,8 @@
 """One Weights & Biases run for each record."""
 
+import glob
 import os
+import shutil
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Literal
 
 from peanobench.store.record import FLAGS, Record
 
+CELL = ("task", "method", "paradigm", "model", "depth", "seed")
 SUMMARY = ("id", "status", "error", "failed_stage", "steps", "dgr", "reach", "length_control")
 
 
@@ -20,9 +23,18 @@ class WandbLogger:
     def log(self, record: Record, folder: Path) -> None:
         # W&B reads this on import. Left on, it calls home even when offline.
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        # A table waits there until it is sent, so it belongs with its run.
+        os.environ.setdefault("WANDB_DATA_DIR", str(folder / "wandb"))
         import wandb
 
+        # Of a crash that has been mended, of a rerun, or cut off while it was written.
+        for earlier in (folder / "wandb").glob(f"offline-run-*-{glob.escape(record['id'])}"):
+            shutil.rmtree(earlier, ignore_errors=True)
         run = wandb.init(
+            id=record["id"],
+            resume="allow" if self.mode == "online" else None,
+            group=record["sweep"],
+            tags=[record["paradigm"]],
             dir=folder,
             mode=self.mode,
             project=self.project,
@@ -46,10 +58,19 @@ class WandbLogger:
             run.define_metric("risk*", step_metric="level")
             for row in _training_rows(record) + _risk_rows(record):
                 run.log(row)
-            run.summary.update({key: record[key] for key in (*SUMMARY, *FLAGS)})
+            if record["risk"]:
+                table = wandb.Table([*CELL, "level", "risk", "trained"], data=_table_rows(record))
+                run.log({"by_level": table})
+            run.summary.update({key: record.get(key) for key in (*CELL, *SUMMARY, *FLAGS)})
             exit_code = int(record["status"] != "ok")
         finally:
             run.finish(exit_code)
+
+
+def _table_rows(record: Record) -> list[list[object]]:
+    """Each names its cell, so that a dashboard can join the tables of many runs and group them."""
+    cell, levels = [record[key] for key in CELL], map(int, record["risk"])
+    return [[*cell, at, record["risk"][str(at)], at <= record["depth"]] for at in levels]
 
 
 def _training_rows(record: Record) -> list[dict[str, float]]:

@@ -30,10 +30,13 @@ def pack(state: State) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(packed: bytes) -> State:
+def unpack(packed: bytes, only: str | None = None) -> State:
+    """With `only`, the arrays under any other key are not read, and the key is left out."""
     with np.load(io.BytesIO(packed), allow_pickle=False) as members:
+        outline = members[OUTLINE].tobytes()
+        if only is not None:
+            outline = json.dumps({only: dict(json.loads(outline)).get(only)})
         state: State = json.loads(
-            members[OUTLINE].tobytes(),
-            object_hook=lambda node: members[node[ARRAY]] if ARRAY in node else node,
+            outline, object_hook=lambda node: members[node[ARRAY]] if ARRAY in node else node
         )
     return state

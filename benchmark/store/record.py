@@ -9,12 +9,13 @@ from typing import Any
 
 from peanobench.conf.schema import REFERENCE
 from peanobench.config.settings import Settings, parameters
-from peanobench.store.digest import digest
+from peanobench.config.sources import own_source
+from peanobench.core.digest import digest
+from peanobench.store.formats import FORMAT, Given
 from peanobench.store.stamp import is_tuned
 
 Record = dict[str, Any]
 
-FORMAT = 2
 # The fields that every record has, and that hold a single value.
 SCALARS = (
     *("id", "task", "method", "paradigm", "model", "depth", "horizon", "seed", "status", "error"),
@@ -45,13 +46,26 @@ def new_record(settings: Settings, seed: int, **results: Any) -> Record:
         "finished_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "ranked": settings["method"]["paradigm"] != REFERENCE,
         "tuned": is_tuned(settings),
+        "given": given(settings["method"], settings["model"]),
         "risk": {},
         **results,
         "config": _config(settings, seed),
-        "versions": _versions(),
+        "versions": versions(),
     }
     # Levels become strings here, so that a fresh record is the same as one read back.
     return dict(json.loads(json.dumps(record, allow_nan=False)))
+
+
+def crash_record(settings: Settings, seed: int, error: str, traceback: str) -> Record:
+    # A message may quote a file name that is not valid text.
+    error, traceback = (text.encode(errors="replace").decode() for text in (error, traceback))
+    return new_record(settings, seed, status="failed", error=error, traceback=traceback)
+
+
+def given(method: Settings, model: Settings) -> Given:
+    """What their configs say that they are given, besides the data."""
+    priors = [part["priors"] for part in (method, model) if part.get("priors")]
+    return {"level": method.get("told_level"), "priors": priors}
 
 
 def _config(settings: Settings, seed: int) -> Settings:
@@ -59,5 +73,6 @@ def _config(settings: Settings, seed: int) -> Settings:
 
 
 @cache
-def _versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"python": platform.python_version(), **libraries, "source": own_source()}

@@ -5,7 +5,7 @@ matching as soon as one of those is changed.
 """
 
 from peanobench.config.settings import Settings, depth_of_search, has_sizes, parameters
-from peanobench.store.digest import digest
+from peanobench.core.digest import digest
 
 
 def stamp(settings: Settings, depth: int) -> str:

@@ -1,31 +1,22 @@
-"""One job: a configuration and a stack of seeds, from sampling to the store."""
+"""One job: a configuration and a stack of seeds, from sampling to records."""
 
 import logging
 import time
-import traceback
+from collections.abc import Callable
 from dataclasses import asdict
-
-from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
+from typing import Any
 
 from peanobench.conf.schema import REFERENCE
 from peanobench.config.settings import (
     Settings,
-    build,
     build_method,
     build_task,
     examples_by_level,
-    plain,
-    settings_of,
 )
-from peanobench.config.validation import checked_seeds
 from peanobench.core.progress import progress
-from peanobench.core.protocols import Method, Outcome, Privileged, Solution, State
+from peanobench.core.protocols import Learner, Method, Outcome, Privileged, Solution, State
 from peanobench.evaluation.datasets import Datasets
 from peanobench.evaluation.evaluator import Evaluator
-from peanobench.reporting.logger import Logger
-from peanobench.reporting.summary import titles
-from peanobench.store.folder import Store
 from peanobench.store.record import Record, new_record
 
 log = logging.getLogger(__name__)
@@ -33,37 +24,14 @@ log = logging.getLogger(__name__)
 Result = tuple[Record, State | None]
 
 
-def run_job(config: DictConfig) -> bool:
-    """Hydra's task function. Returns whether all went well: to exit would end the other jobs."""
-    settings = settings_of(config, dict(HydraConfig.get().runtime.choices))
-    seeds, store = checked_seeds([plain(config.seed)]), Store(config.store)
-    log.info("%s seed=%s", *titles([settings]), ",".join(map(str, seeds)))
-    try:
-        results, well = train_and_score(settings, seeds), True
-    except Exception as error:
-        log.exception("the job crashed")
-        message, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
-        crashed = (
-            new_record(settings, seed, status="failed", error=message, traceback=trace)
-            for seed in seeds
-        )
-        # A rerun that crashes must not cost a finished record.
-        results = [(record, None) for record in crashed if not store.is_done(record["id"])]
-        well = False
-    try:
-        for record, state in results:
-            store.save(record, state)
-    except (OSError, TypeError) as error:
-        log.error("cannot save to the store %s: %s", store.root, error)
-        return False
-    for record, _ in results:
-        _publish(plain(config.logger), record, store)
-    return well
-
-
-def train_and_score(settings: Settings, seeds: list[int]) -> list[Result]:
-    task, method, about = build_task(settings), build_method(settings), settings["task"]
-    started = time.process_time()
+def train_and_score(
+    settings: Settings,
+    seeds: list[int],
+    wrap_learner: Callable[[Learner], Any] | None = None,
+    clock: Callable[[], float] = time.process_time,
+) -> list[Result]:
+    task, about = build_task(settings), settings["task"]
+    method, started = build_method(settings, wrap_learner), clock()
     datasets = Datasets(
         task, about["name"], about["version"], about["examples"], about["test_examples"]
     )
@@ -77,7 +45,7 @@ def train_and_score(settings: Settings, seeds: list[int]) -> list[Result]:
     evaluator = Evaluator(datasets, settings["depth"], settings["horizon"], **settings["eval"])
     solutions = {seed: outcome.value for seed, outcome in outcomes.items()}
     scores = evaluator.score(solutions, training, own_levels)
-    cpu_seconds = round((time.process_time() - started) / len(seeds), 3)
+    cpu_seconds = round((clock() - started) / len(seeds), 3)
     results: list[Result] = []
     for seed, outcome in outcomes.items():
         record = new_record(
@@ -114,11 +82,3 @@ def _shortfall(outcome: Outcome[Solution]) -> Record:
     first = next(breaks, None)
     reason = "; ".join(filter(None, [first, outcome.reason])) or None
     return {"failed_stage": outcome.failed_stage, "reason": reason, "diverged": first is not None}
-
-
-def _publish(logger_settings: Settings, record: Record, store: Store) -> None:
-    try:
-        logger: Logger = build(logger_settings)
-        logger.log(record, store.root)
-    except Exception as error:
-        log.warning("warning: record %s is stored, but logging it failed: %s", record["id"], error)

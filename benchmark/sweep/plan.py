@@ -3,14 +3,15 @@
 import logging
 from dataclasses import dataclass
 
-from hydra.core.config_loader import ConfigLoader
 from omegaconf import DictConfig
 
 from peanobench.config.compatibility import misfit, too_few_levels
+from peanobench.config.composer import Composer
 from peanobench.config.settings import Settings, build_task, depth_of_search, plain, settings_of
 from peanobench.config.validation import checked_seeds, validate
 from peanobench.core.errors import BadInput
 from peanobench.store.folder import Store
+from peanobench.store.formats import Brief
 from peanobench.store.record import Record, record_id
 from peanobench.sweep.overrides import expand
 
@@ -27,26 +28,33 @@ class Configuration:
     store: Store
     rerun: bool
     dry_run: bool
+    logger: Settings
+    sweep: str | None
+    experiment: str | None
+
+    def reused(self) -> dict[str, Brief]:
+        """The stored records that spare a training, by id."""
+        stored = [] if self.rerun else filter(None, map(self.store.brief, self.ids.values()))
+        return {brief["id"]: brief for brief in stored if brief["status"] == "ok"}
 
     def pending_seeds(self) -> list[int]:
-        return [seed for seed, id_ in self.ids.items() if self.rerun or not self.store.is_done(id_)]
+        reused = self.reused()
+        return [seed for seed, id_ in self.ids.items() if id_ not in reused]
 
     def records(self) -> list[Record]:
         return list(filter(None, map(self.store.get, self.ids.values())))
 
 
-def make_plan(
-    loader: ConfigLoader, master: DictConfig, arguments: list[str]
-) -> list[Configuration]:
-    choices, given_seeds = expand(loader, arguments)
+def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
+    choices, given_seeds = expand(composer.loader, arguments)
     plan: dict[object, Configuration] = {}
     misfits = []
     for overrides in choices:
-        config, settings = _composed(loader, master, overrides)
+        config, settings = _composed(composer, overrides)
         if depth_of_search(settings) > config.depth:
             # Those settings were chosen with a level in view that this run must not see.
             overrides = [*overrides, "tuned=none", "tuned_by=null"]
-            config, settings = _composed(loader, master, overrides)
+            config, settings = _composed(composer, overrides)
         seeds = checked_seeds([plain(config.seed)] if given_seeds is None else given_seeds)
         parts = settings["task"], settings["method"], settings["model"]
         if reason := misfit(*parts, config.depth) or too_few_levels(settings):
@@ -55,26 +63,35 @@ def make_plan(
         _check_task(settings)
         ids = {seed: record_id(settings, seed) for seed in seeds}
         store = Store(config.store)
-        configuration = Configuration(overrides, settings, ids, store, config.rerun, config.dry_run)
+        options = config.rerun, config.dry_run, plain(config.logger), config.sweep
+        experiment = config.hydra.runtime.choices.experiment
+        configuration = Configuration(overrides, settings, ids, store, *options, experiment)
         plan.setdefault((store.root, *ids.values()), configuration)
     if not plan:
         raise BadInput(misfits[0])
+    for store in {each.store.root: each.store for each in plan.values()}.values():
+        store.check_format()
     for reason in dict.fromkeys(misfits):
         log.warning("skipped: %s", reason)
     return list(plan.values())
 
 
-def _composed(
-    loader: ConfigLoader, master: DictConfig, overrides: list[str]
-) -> tuple[DictConfig, Settings]:
-    config = loader.load_sweep_config(master, overrides)
+def _composed(composer: Composer, overrides: list[str]) -> tuple[DictConfig, Settings]:
+    config = composer(overrides)
     validate(config)
     return config, settings_of(config, config.hydra.runtime.choices)
 
 
 def _check_task(settings: Settings) -> None:
     """Building a task is cheap, and lets it refuse its options."""
-    task, name, declared = build_task(settings), settings["task"]["name"], settings["task"]["form"]
+    try:
+        task = build_task(settings)
+    except BadInput:
+        raise
+    except Exception:
+        # Its jobs will store the crash, and the other tasks still run.
+        return
+    name, declared = settings["task"]["name"], settings["task"]["form"]
     if task.space.form != declared:
         raise BadInput(f"task.form is {declared}, but {name} has form {task.space.form}")
     if (horizon := settings["horizon"]) > task.last_level:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from peanobench.config.settings import Settings, parameters
+from peanobench.core.digest import digest
 from peanobench.core.files import write_output
 from peanobench.reporting.efficiency import (
     Sizes,
@@ -14,7 +15,6 @@ from peanobench.reporting.efficiency import (
     transfers,
 )
 from peanobench.reporting.summary import summarise, titles
-from peanobench.store.digest import digest
 from peanobench.sweep.plan import Configuration
 
 

@@ -1,16 +1,22 @@
 """Carrying out a plan: launch what the store lacks, then show all that was asked for."""
 
 import logging
+import shlex
+import sys
 from collections import defaultdict
 from pathlib import Path
 
-from hydra.core.utils import JobReturn
+from hydra.errors import HydraException
 from hydra.plugins.launcher import Launcher
 
+from peanobench.core.digest import digest
 from peanobench.core.errors import BadInput, RunFailed
 from peanobench.reporting.summary import titles
-from peanobench.store.folder import Store
-from peanobench.store.record import Record
+from peanobench.store.formats import FORMAT, Cell, Manifest
+from peanobench.store.record import crash_record, versions
+from peanobench.sweep.delivery import Delivery
+from peanobench.sweep.ending import Ending
+from peanobench.sweep.launchers import Job, endings
 from peanobench.sweep.plan import Configuration
 from peanobench.sweep.results import show_results
 
@@ -37,44 +43,65 @@ def listed_dry_run(plan: list[Configuration]) -> bool:
 
 
 def launch(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) -> RunFailed | None:
-    """Run what is missing. Returns the error to end with, if any job crashed."""
+    """Run what is missing. Returns the error to end with, if any job failed."""
     if type(seeds_per_job) is not int or seeds_per_job < 1:
         raise BadInput("hydra.sweeper.seeds_per_job must be an integer, at least 1")
-    _prepare_stores(plan)
-    jobs = [job for configuration in plan for job in _jobs(configuration, seeds_per_job)]
+    by_store: dict[Path, list[Configuration]] = defaultdict(list)
+    for configuration in plan:
+        by_store[configuration.store.root].append(configuration)
+    jobs = [job for part in by_store.values() for job in _begin(part, seeds_per_job)]
+    _note_other_source(plan)
     if not jobs:
         log.info("the store has all of this already; rerun=true trains it again")
         return None
-    crashed = sum(not _went_well(job) for job in launcher.launch(jobs, initial_job_idx=0))
-    message = f"{crashed} of {len(jobs)} jobs crashed; the same command runs them again"
-    return RunFailed(message) if crashed else None
-
-
-def _prepare_stores(plan: list[Configuration]) -> None:
-    cells: dict[Path, list[Record]] = defaultdict(list)
-    for configuration in plan:
-        settings = configuration.settings
-        names = {group: settings[group]["name"] for group in ("task", "method", "model")}
-        cells[configuration.store.root] += [
-            {"id": id_, **names, "depth": settings["depth"], "seed": seed}
-            for seed, id_ in configuration.ids.items()
-        ]
-    for store in map(Store, cells):
-        store.prepare()
-        store.save_manifest(cells[store.root])
-
-
-def _went_well(job: JobReturn) -> bool:
     try:
-        return bool(job.return_value)
-    except Exception:
-        log.exception("the job crashed before it could store a record")
-        return False
+        failed = sum(not _went_well(job, ending) for job, ending in endings(launcher, jobs))
+    except HydraException:
+        raise
+    except Exception as error:
+        return RunFailed(f"the launcher failed: {type(error).__name__}: {error}")
+    message = f"{failed} of {len(jobs)} jobs crashed; the same command runs them again"
+    return RunFailed(message) if failed else None
 
 
-def _jobs(configuration: Configuration, size: int) -> list[list[str]]:
-    seeds = configuration.pending_seeds()
+def _begin(plan: list[Configuration], size: int) -> list[Job]:
+    """The jobs for one store, once it knows what is meant to run."""
+    store, cells = plan[0].store, [cell for each in plan for cell in _cells(each)]
+    name = plan[0].sweep or f"{plan[0].experiment or 'sweep'}-{digest(cells)[:8]}"
+    command = f"{sys.argv[0]} {shlex.join(sys.argv[1:])}".strip()
+    store.prepare()
+    store.save_manifest(Manifest(format=FORMAT, name=name, command=command, cells=cells))
+    jobs = []
+    for configuration in plan:
+        seeds, sweep = configuration.pending_seeds(), configuration.sweep or name
+        Delivery(store, configuration.logger, sweep).catch_up(configuration.reused())
+        starts = range(0, len(seeds), size)
+        jobs += [Job(configuration, seeds[start : start + size], sweep) for start in starts]
+    return jobs
+
+
+def _cells(configuration: Configuration) -> list[Cell]:
+    settings = configuration.settings
+    task, method, model = (settings[group]["name"] for group in ("task", "method", "model"))
     return [
-        [*configuration.overrides, f"seed=[{','.join(map(str, seeds[start : start + size]))}]"]
-        for start in range(0, len(seeds), size)
+        Cell(id=id_, task=task, method=method, model=model, depth=settings["depth"], seed=seed)
+        for seed, id_ in configuration.ids.items()
     ]
+
+
+def _note_other_source(plan: list[Configuration]) -> None:
+    reused = (brief for each in plan for brief in each.reused().values())
+    source = versions()["source"]
+    if count := sum(brief.get("versions", {}).get("source") != source for brief in reused):
+        log.info("%d stored records are from another revision of peanobench, and are kept", count)
+
+
+def _went_well(job: Job, ending: Ending) -> bool:
+    if ending.last_words is not None:
+        settings, store = job.configuration.settings, job.configuration.store
+        crashes = [
+            (crash_record(settings, seed, ending.troubles[0], ending.last_words), None)
+            for seed in job.seeds
+        ]
+        Delivery(store, job.configuration.logger, job.sweep).deliver(crashes, keep_done=True)
+    return not ending.troubles

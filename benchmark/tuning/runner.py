@@ -13,7 +13,8 @@ from peanobench.conf.schema import DESCRIPTORS
 from peanobench.core.files import write_output
 from peanobench.reporting.summary import titles
 from peanobench.reporting.table import table
-from peanobench.store.record import FORMAT, Record
+from peanobench.store.formats import FORMAT
+from peanobench.store.record import Record
 from peanobench.store.stamp import stamp
 from peanobench.sweep.runner import launch, listed_dry_run
 from peanobench.tuning.search import FOLDER, Search, as_overrides, key_of
@@ -22,7 +23,10 @@ from peanobench.tuning.space import SEARCHABLE
 log = logging.getLogger(__name__)
 
 # Keys that say how a search is run, and that a run with its result should not inherit.
-ITS_OWN = ("store", "logger", "rerun", "dry_run", "tune", "tuned", "tuned_by")
+ITS_OWN = (
+    *("store", "sweep", "checkpoint_seconds", "logger", "rerun", "dry_run"),
+    *("tune", "tuned", "tuned_by"),
+)
 SCORES = ("held_out_risk", "training_risk", "score")
 
 

@@ -4,10 +4,8 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from hydra.core.config_loader import ConfigLoader
-from omegaconf import DictConfig
-
 from peanobench.conf.schema import REFERENCE
+from peanobench.config.composer import Composer
 from peanobench.config.settings import has_sizes
 from peanobench.config.stored import spelled
 from peanobench.core.errors import BadInput
@@ -28,16 +26,16 @@ class Search:
     save: Path | None
 
 
-def plan_searches(loader: ConfigLoader, master: DictConfig, arguments: list[str]) -> list[Search]:
+def plan_searches(composer: Composer, arguments: list[str]) -> list[Search]:
     searches, reasons = [], []
-    for cell in make_plan(loader, master, [*arguments, "tuned=none"]):
+    for cell in make_plan(composer, [*arguments, "tuned=none"]):
         space = space_of(cell.settings, pinned={key_of(each) for each in cell.overrides})
         if reason := _untunable(cell, bool(space)):
             reasons.append(reason)
             continue
-        options = loader.load_sweep_config(master, cell.overrides).tune
+        options = composer(cell.overrides).tune
         trials = [
-            (point, make_plan(loader, master, _trial(cell, point))[0])
+            (point, make_plan(composer, _trial(cell, point))[0])
             for point in points_to_try(cell.settings, space, options.trials)
         ]
         searches.append(Search(cell, trials, options.save and Path(options.save)))

@@ -4,6 +4,8 @@ defaults:
 
 _target_: peanobench.paradigms.deep_thinking.DeepThinking
 description: One block with tied weights, run for longer on harder levels
+told_level: true
+priors: One more step for each level
 paradigm: invariance
 forms: [grid]
 families: [blocks]

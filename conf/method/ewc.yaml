@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.lifelong.ewc.Ewc
 description: Finetuning that holds on to the weights that mattered before
+told_level: false
 paradigm: lifelong
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

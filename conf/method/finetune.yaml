@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.lifelong.finetune.Finetune
 description: One network, trained on each level in turn
+told_level: false
 paradigm: lifelong
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

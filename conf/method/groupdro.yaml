@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.groupdro.GroupDro
 description: One network, trained on whichever levels it does worst on
+told_level: false
 paradigm: invariance
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.lifelong.progressive.Progressive
 description: A new column for each level, which reads the frozen old ones
+told_level: true
 paradigm: lifelong
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

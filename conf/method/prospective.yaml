@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.prospective.Prospective
 description: One network that also reads the level, as time
+told_level: true
 paradigm: prospective
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

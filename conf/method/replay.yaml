@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.lifelong.replay.Replay
 description: Finetuning with a bounded memory of earlier examples
+told_level: false
 paradigm: lifelong
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

@@ -3,6 +3,8 @@ defaults:
   - override /successor@_global_.method: ${family}
 
 description: A learned rule that edits each level's automaton, or a learned block to append to a stack
+told_level: true
+priors: One constant step from level to level
 paradigm: inductive
 forms: [word, positions, grid]
 families: [recurrent, attention, blocks]

@@ -4,6 +4,8 @@ defaults:
 
 _target_: peanobench.paradigms.on_weights.OnWeights
 description: One low-rank change of a network's weights, applied once for each level
+told_level: true
+priors: One constant step from level to level
 paradigm: inductive
 forms: [word, positions]
 families: [recurrent, attention]

@@ -4,6 +4,8 @@ defaults:
 
 _target_: peanobench.paradigms.inductive.Inductive
 description: The paper's language model, which writes the next level's transitions
+told_level: true
+priors: One constant step from level to level
 paradigm: inductive
 forms: [word]
 families: [recurrent, attention]

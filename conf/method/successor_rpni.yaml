@@ -4,6 +4,8 @@ defaults:
 
 _target_: peanobench.paradigms.passive.Passive
 description: The same rule, on automata that RPNI learns from the data; it uses no network
+told_level: true
+priors: One constant step from level to level
 paradigm: inductive
 forms: [word, positions]
 families: [recurrent]

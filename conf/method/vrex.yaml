@@ -4,6 +4,7 @@ defaults:
 
 _target_: peanobench.paradigms.vrex.Vrex
 description: One network, penalised for the variance of its loss between levels
+told_level: false
 paradigm: invariance
 forms: [word, positions, grid, seq2seq]
 min_depth: 1

@@ -7,6 +7,7 @@ defaults:
 model:
   _target_: peanobench.models.conv.Conv
   description: Plain convolutional blocks
+  priors: A grid, and a block for each level
   family: blocks
   forms: [grid]
 

@@ -5,6 +5,7 @@ defaults:
 
 _target_: peanobench.models.message_passing.MessagePassing
 description: Blocks that pass one bit each way through every doorway
+priors: A grid with walls, a block for each level, and one bit for each doorway, chosen after seeing test levels
 family: blocks
 forms: [grid]
 

@@ -15,7 +15,9 @@ class PlanningSweeper(Sweeper):
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
-        self.loader, self.master = hydra_context.config_loader, config
+        from peanobench.config.composer import Composer
+
+        self.composer = Composer(hydra_context.config_loader, config)
         self.job_launcher = Plugins.instance().instantiate_launcher(
             hydra_context=hydra_context, task_function=task_function, config=config
         )
@@ -24,7 +26,7 @@ class PlanningSweeper(Sweeper):
         from peanobench.sweep.plan import make_plan
         from peanobench.sweep.runner import run_plan
 
-        plan = make_plan(self.loader, self.master, self.overrides(arguments))
+        plan = make_plan(self.composer, self.overrides(arguments))
         run_plan(plan, self.job_launcher, self.seeds_per_job)
 
     def overrides(self, arguments: list[str]) -> list[str]:
@@ -36,5 +38,5 @@ class TuningSweeper(PlanningSweeper):
         from peanobench.tuning.runner import run_searches
         from peanobench.tuning.search import plan_searches
 
-        searches = plan_searches(self.loader, self.master, self.overrides(arguments))
+        searches = plan_searches(self.composer, self.overrides(arguments))
         run_searches(searches, self.job_launcher, self.seeds_per_job)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from lightning.pytorch import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.func import functional_call
 
 from peanobench.core.data import Batch, Levels
+from peanobench.learners.checkpoints import Stepwise
 from peanobench.models.readout import Readout, mean_loss
 
 Weights = Mapping[str, Tensor]
@@ -62,7 +62,7 @@ class Adapter(nn.Module):
         return weights
 
 
-class AdapterTraining(LightningModule):
+class AdapterTraining(Stepwise):
     """A fit of one level, adapted t times, must be near a fit t levels up, and solve that level.
 
     `fits` has the weights of h_i and of its snapshots, by level. `network` runs any of them.
@@ -78,10 +78,9 @@ class AdapterTraining(LightningModule):
         rng: np.random.Generator,
         settings: AdapterSettings,
     ) -> None:
-        super().__init__()
+        super().__init__(rng)
         self.adapter, self.network, self.readout = adapter, network, readout
-        self.fits, self.data, self.rng, self.settings = fits, data, rng, settings
-        self.losses: list[float] = []
+        self.fits, self.data, self.settings = fits, data, settings
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay

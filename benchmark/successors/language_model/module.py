@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
 from peanobench.core.data import PAD, pad_words
+from peanobench.learners.checkpoints import Stepwise
 from peanobench.models.cells import CELLS
 from peanobench.successors.language_model.notation import END, NAMES, SEPARATOR
 
@@ -46,7 +46,7 @@ class Writer(nn.Module):
         return None
 
 
-class WriterTraining(LightningModule):
+class WriterTraining(Stepwise):
     """Teaches `writer` the steps, under fresh names each time. Only additions are scored."""
 
     def __init__(
@@ -58,12 +58,11 @@ class WriterTraining(LightningModule):
         learning_rate: float,
         weight_decay: float,
     ) -> None:
-        super().__init__()
-        self.writer, self.rng, self.batch_size = writer, rng, batch_size
+        super().__init__(rng)
+        self.writer, self.batch_size = writer, batch_size
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.inputs = pad_words([[*text, SEPARATOR, *addition] for text, addition in steps])
         self.targets = pad_words([[PAD] * len(text) + [*addition, END] for text, addition in steps])
-        self.losses: list[float] = []
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(

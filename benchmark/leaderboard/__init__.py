@@ -1,0 +1,1 @@
+"""Ranking the records of stores, and writing the ranking out."""

@@ -1,0 +1,66 @@
+"""What the installed configs can tell about a row: its defaults, what it fits, what it is given."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from peanobench.config.catalogue import Catalogue, open_catalogue
+from peanobench.config.compatibility import misfit
+from peanobench.config.settings import parameters
+from peanobench.config.stored import Installed
+from peanobench.leaderboard.rows import Row
+from peanobench.leaderboard.standings import Pairs
+from peanobench.leaderboard.tables import Table, pairs_of
+from peanobench.store.formats import Given
+from peanobench.store.record import given
+
+MODEL = "model"
+ABSENT = "absent"
+
+
+class Knowledge:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._installed = Installed(catalogue)
+        declared = catalogue.components()
+        self._methods, self._models = (
+            {each["name"]: each for each in declared[group]} for group in ("method", "model")
+        )
+
+    def overrides(self, row: Row) -> Pairs:
+        """How a row differs from its task and method with all their defaults."""
+        defaults = parameters(self._installed.defaults(row.config))
+        lacking = self._installed.lacks(row.config)
+        usual = pairs_of({key: each for key, each in defaults.items() if key not in lacking})
+        own = dict.fromkeys(usual, ABSENT) | dict(row.settings)
+        changed = {key: value for key, value in own.items() if usual.get(key) != value}
+        if row.model != self._installed.defaults(row.config, any_model=True)["model"]["name"]:
+            changed[MODEL] = row.model
+        return changed
+
+    def command(self, row: Row) -> str:
+        return self._installed.command(row.config, [each["seed"] for each in row.records])
+
+    def given(self, row: Row) -> Given:
+        """A record from an older release does not say."""
+        recorded = (record["given"] for record in row.records if "given" in record)
+        return next(recorded, None) or given(
+            self._methods.get(row.method, {}), self._models.get(row.model, {})
+        )
+
+    def misfit(self, table: Table, method: str, model: str | None) -> str | None:
+        """Why it cannot be in `table`, if that is known. No model stands for any."""
+        task = table.rows[0].config["task"]
+        models = [each for name, each in self._models.items() if model in (None, name)]
+        if method not in self._methods or not models or "form" not in task:
+            return None
+        models.sort(key=lambda each: task["form"] not in each["forms"])
+        reasons = [misfit(task, self._methods[method], each, table.depth) for each in models]
+        return reasons[0] if all(reasons) else None
+
+    def paradigm(self, method: str) -> str:
+        return str(self._methods.get(method, {}).get("paradigm", ""))
+
+
+@contextmanager
+def open_knowledge() -> Iterator[Knowledge]:
+    with open_catalogue() as catalogue:
+        yield Knowledge(catalogue)

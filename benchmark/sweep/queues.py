@@ -1,0 +1,90 @@
+"""Submitting through Hydra's submitit launchers, and doing the waiting ourselves."""
+
+import logging
+import subprocess
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+from unittest.mock import patch
+
+import submitit
+from hydra_plugins.hydra_submitit_launcher.submitit_launcher import (
+    BaseSubmititLauncher,
+    LocalLauncher,
+)
+from joblib import cpu_count
+
+from peanobench.sweep.ending import Ending, death, ending_of
+
+log = logging.getLogger(__name__)
+
+Submitted = submitit.Job[Any]
+
+# Slurm's default MaxArraySize is 1,001.
+ARRAY = 1000
+# Slurm is asked about its queue ever less often, down to once in this many seconds.
+LONGEST_PAUSE = 60
+
+
+def submit_and_watch(
+    launcher: BaseSubmititLauncher, jobs: Sequence[list[str]]
+) -> Iterator[tuple[int, Ending]]:
+    """Each job's index, as it ends. Locally there is no queue, so a job waits for a free core."""
+    local = isinstance(launcher, LocalLauncher)
+    size, most = (1, cpu_count()) if local else (ARRAY, len(jobs))
+    running: dict[int, Submitted] = {}
+    submitted, queue = 0, _SlurmQueue()
+    while submitted < len(jobs) or running:
+        while submitted < len(jobs) and len(running) < most:
+            batch = _submit(launcher, jobs[submitted : submitted + size], submitted)
+            running |= dict(enumerate(batch, start=submitted))
+            submitted += len(batch)
+        time.sleep(0.2 if local else 1)
+        gone = set() if local else queue.gone([job.job_id for job in running.values()])
+        for index, job in list(running.items()):
+            if job.done() if local else job.job_id in gone or job.paths.result_pickle.exists():
+                yield index, _ending(running.pop(index))
+
+
+def _submit(
+    launcher: BaseSubmititLauncher, jobs: Sequence[list[str]], first: int
+) -> list[Submitted]:
+    """The launcher never hands out its jobs, so take them before it can wait for them."""
+    submitted: list[Submitted] = []
+    map_array = submitit.AutoExecutor.map_array
+
+    def take(executor: submitit.AutoExecutor, *arguments: Any) -> list[Submitted]:
+        submitted.extend(map_array(executor, *arguments))
+        return []
+
+    with patch.object(submitit.AutoExecutor, "map_array", take):
+        launcher.launch(jobs, initial_job_idx=first)
+    return submitted
+
+
+def _ending(job: Submitted) -> Ending:
+    log.info("job %s has ended; its log is %s", job.job_id, job.paths.stderr)
+    # This waits a little for a shared file system to show the result.
+    with patch.object(job, "wait"):
+        try:
+            return ending_of(job.result())
+        except Exception as error:
+            return death(f"job {job.job_id} was killed, or ended without a result", error)
+
+
+class _SlurmQueue:
+    """Submitit asks sacct, and so waits for ever for a killed job where there is no accounting."""
+
+    def __init__(self) -> None:
+        self._started = self._ask_at = time.monotonic()
+
+    def gone(self, ids: Collection[str]) -> set[str]:
+        if (now := time.monotonic()) < self._ask_at:
+            return set()
+        self._ask_at = now + min(LONGEST_PAUSE, (now - self._started) / 10)
+        command = "squeue", "--me", "--all", "--array", "--noheader", "--format=%i"
+        # A controller that does not answer says nothing about the jobs.
+        with suppress(subprocess.CalledProcessError):
+            return set(ids) - set(subprocess.check_output(command, text=True).split())
+        return set()
