@@ -2,12 +2,15 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import time
 from itertools import accumulate, product
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from peanobench import Automaton, Batch, Space, Task
 from peanobench.config.catalogue import open_catalogue
@@ -49,6 +52,31 @@ def output(*arguments, cwd, **options):
 
 def export(cwd):
     return json.loads(output("export", "--format", "json", cwd=cwd))
+
+
+def results(cwd):
+    """The records, without what differs between two runs of one command."""
+    return [record | {"finished_at": None, "cost": None} for record in export(cwd)]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def skip_for(obstacle):
+    """.ci/run installs the outside programs, so there a test must not do without them."""
+    if obstacle:
+        (pytest.fail if os.environ.get("PEANOBENCH_SKIP_NO_PROGRAM") else pytest.skip)(obstacle)
+
+
+def program(name):
+    path = shutil.which(name)
+    skip_for(None if path else f"{name} is not installed")
+    return path
 
 
 def assert_refused(result, *causes):
@@ -205,6 +233,20 @@ class Fragile(AtGround):
     def sample(self, level, n, rng):
         if Path("broken").exists():
             raise RuntimeError("=the sampler broke")
+        return super().sample(level, n, rng)
+
+
+class Treacherous(AtGround):
+    """A file in the working folder says how it fails at level 3: by `exit`, `death` or `hang`."""
+
+    def sample(self, level, n, rng):
+        if level == 3 and Path("exit").exists():
+            sys.exit("the sampler gave up")
+        if level == 3 and Path("death").exists():
+            os._exit(1)
+        if level == 3 and Path("hang").exists():
+            Path("hang").write_text(os.environ["SLURM_JOB_ID"])
+            time.sleep(600)
         return super().sample(level, n, rng)
 
 

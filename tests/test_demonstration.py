@@ -3,12 +3,11 @@
 import csv
 import io
 import json
-import struct
 
 import pytest
-from wandb.proto.wandb_internal_pb2 import Record
 
 from helpers import SHARED, assert_refused, export, output, peano
+from wandb_files import offline_runs
 
 CONTRACT = {
     *("id", "task", "method", "paradigm", "model", "depth", "seed", "status", "error"),
@@ -170,32 +169,10 @@ def test_predict_agrees_with_every_outside_label(predict):
     assert predict(brackets).stdout.split() == [str(int(label == "True")) for label in labels]
 
 
-def wandb_entries(path):
-    """An offline run is a LevelDB-style log: 32 KiB blocks of chunks with 7-byte headers."""
-    data, position, entry = path.read_bytes(), 7, b""
-    while position + 7 <= len(data):
-        if (room := -position % 32768) and room < 7:
-            position += room
-            continue
-        length, kind = struct.unpack_from("<HB", data, position + 4)
-        entry += data[position + 7 : position + 7 + length]
-        position += 7 + length
-        if kind in (1, 4):
-            yield Record.FromString(entry)
-            entry = b""
-
-
-def values(items):
-    return {item.key or "/".join(item.nested_key): json.loads(item.value_json) for item in items}
-
-
 def test_each_record_has_one_offline_wandb_run(records, folder):
     seeds = []
-    for path in folder.glob("results/wandb/offline-run-*/run-*.wandb"):
-        entries = list(wandb_entries(path))
-        config = values(item for entry in entries for item in entry.run.config.update)
-        summary = values(item for entry in entries for item in entry.summary.update)
-        rows = [values(entry.history.item) for entry in entries]
+    for run in offline_runs(folder):
+        config, summary, rows = run.config, run.summary, run.rows
         record = records[config["seed"]]
         seeds.append(config["seed"])
         assert config["train"] == record["config"]["train"]

@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 
-from helpers import TESTS, output
+from helpers import TESTS, assert_refused, output, peano
 from peanobench.config.catalogue import open_catalogue
 from peanobench.config.settings import parameters
 from peanobench.config.stored import restore
@@ -15,7 +15,7 @@ from peanobench.reporting.export import write_csv
 from peanobench.store.archive import pack, unpack
 from peanobench.store.folder import Store
 from peanobench.store.formats import FORMAT
-from peanobench.store.record import new_record, record_id
+from peanobench.store.record import crash_record, new_record, record_id
 
 
 @pytest.fixture
@@ -87,16 +87,55 @@ def test_a_stray_file_is_named_skipped_and_kept(store, settings, caplog, content
     assert stray.read_bytes() == content
 
 
-def test_a_newer_format_is_refused(store, settings):
-    store.save(new_record(settings, 0, format=FORMAT + 1), None)
-    with pytest.raises(BadInput, match=f"format {FORMAT + 1}"):
-        store.records()
+@pytest.mark.parametrize(
+    "change",
+    [{"dgr": "low"}, {"depth": "4"}, {"status": "fine"}, {"risk": {"one": 0}}, {"config": {}}],
+)
+def test_a_record_with_a_field_of_the_wrong_kind_is_named_and_skipped(
+    store, settings, caplog, change
+):
+    store.save(record := new_record(settings, 0) | change, None)
+    assert store.briefs() == []
+    assert record["id"] in caplog.text
+
+
+def test_a_record_that_an_editor_has_saved_is_the_same_record(store, settings):
+    store.save(record := new_record(settings, 0), None)
+    (path,) = (store.root / "records").iterdir()
+    path.write_text(json.dumps(record, indent=2), encoding="utf-8-sig", newline="\r\n")
+    assert json.loads(output("export", "--store", ".", cwd=store.root)) == [record]
+    assert store.get(record["id"]) == record
+
+
+@pytest.mark.parametrize("folder", ["records", "sweeps"])
+@pytest.mark.parametrize(
+    "command", ["status", "export", "leaderboard", "compare erm erm", "wandb", "run"]
+)
+def test_a_newer_format_is_refused(folder, command, tmp_path):
+    (file := tmp_path / "results" / folder / "new.json").parent.mkdir(parents=True)
+    file.write_text(json.dumps({"format": FORMAT + 1, "all": "else has changed"}))
+    assert_refused(peano(*command.split(), cwd=tmp_path), f"format {FORMAT + 1}", "upgrade")
+    assert list(tmp_path.glob("results/*")) == [file.parent]
+
+
+def test_a_finished_record_yields_only_to_a_finished_rerun(store, settings):
+    store.save(crash_record(settings, 0, "no \udc80 such file", ""), None)
+    assert store.records()[0]["error"] == "no ? such file"
+    store.save(first := new_record(settings, 0, dgr=0.25), {"w": 1}, keep_done=True)
+    store.save(new_record(settings, 0, dgr=0.5), {"w": 2}, keep_done=True)
+    store.save(crash_record(settings, 0, "late", ""), None)
+    assert (store.records(), store.state(first)) == ([first], {"w": 1})
+    store.save(rerun := new_record(settings, 0, dgr=0.75), {"w": 3})
+    assert (store.records(), store.state(rerun)) == ([rerun], {"w": 3})
 
 
 def test_a_format_1_store_opens_and_predicts(tmp_path):
     old = TESTS / "stores/format-1"
     (record,) = json.loads(output("export", "--store", old, cwd=tmp_path))
     assert (record["format"], record["dgr"]) == (1, 0)
+    assert "1 done, 0 failed, 0 missing" in output("status", "--store", old, cwd=tmp_path)
+    page = output("leaderboard", "--store", old, "--format", "html", cwd=tmp_path)
+    assert "The automaton of level 2" in page
     assert "The learned rule" in output("show", record["id"], "--store", old, cwd=tmp_path)
     words = "(" * 50 + ")" * 50 + "\n(()\n"
     assert (

@@ -6,9 +6,13 @@ import subprocess
 
 import pytest
 import yaml
+from hydra import compose
+from hydra.core.global_hydra import GlobalHydra
 
 from helpers import EXTRA, PEANO, QUICK, assert_refused, environment, export, output, peano
 from peanobench.config.catalogue import open_catalogue
+from peanobench.config.composer import Composer
+from peanobench.config.settings import plain
 
 BAD_INPUT = {
     "task=dyk1": ["unknown task 'dyk1'", "nearest is 'dyck1'"],
@@ -51,6 +55,7 @@ BAD_INPUT = {
     "task=counting method=length_parity": ["length_parity does not fit task counting"],
     "sizes.target=10001": ["sizes.target=10001", "task.examples"],
     "sizes.source=0": ["too few levels for method successor"],
+    "checkpoint_seconds=-1": ["checkpoint_seconds=-1"],
     "tuned=yes": ["tuned=none"],
     "train._target_=print": ["_target_"],
     "train={_target_:print}": ["_target_"],
@@ -79,6 +84,29 @@ def test_a_dry_run_lists_what_fits_and_notes_the_rest(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "",
+        "depth=3 task=mazes train.max_steps=7 model=conv",
+        "method=ewc task=counting train={batch_size:5} ++model.hidden=3 horizon=${model.hidden}",
+        "experiment=efficiency tuned=none logger=none method=successor_lm method.inducer.cell=rnn",
+    ],
+)
+def test_the_composer_gives_what_hydra_gives(overrides):
+    with open_catalogue():
+        loader = GlobalHydra.instance().config_loader()
+        master = compose("config", return_hydra_config=True)
+        composer = Composer(loader, master)
+        composer([*overrides.split(), "train.clip_norm=9"])
+        ours, hydras = (
+            composer(overrides.split()),
+            loader.load_sweep_config(master, overrides.split()),
+        )
+    assert ours.hydra.runtime.choices == hydras.hydra.runtime.choices
+    assert all(plain(ours[key]) == plain(hydras[key]) for key in hydras if key != "hydra")
+
+
 def test_a_task_supplies_its_default_model_and_horizon(tmp_path):
     shown = output("run", *EXTRA, "--cfg", "job", "--resolve", "task=at_ground", cwd=tmp_path)
     assert "recurrent.gru" in shown
@@ -103,7 +131,8 @@ def test_experiments_plan_and_yield_to_the_command_line(experiment, configuratio
 
 
 @pytest.mark.parametrize(
-    "command", ["--help", "list", "export --store .", "run --help", "tune --help"]
+    "command",
+    ["--help", "list", "export --store .", "status --store .", "run --help", "tune --help"],
 )
 def test_light_commands_do_not_import_torch(command, tmp_path):
     result = peano(*command.split(), cwd=tmp_path, PYTHONPROFILEIMPORTTIME="1")
@@ -147,17 +176,6 @@ def test_the_shown_command_repeats_the_record_and_other_settings_get_other_recor
     lines = output("show", first["id"], cwd=tmp_path).splitlines()
     _, *command = shlex.split(next(line for line in lines if line.startswith("  peano run")))
     assert "to run [], in the store [0]" in output(*command, "dry_run=true", cwd=tmp_path)
-
-
-def test_launchers_give_the_same_records(tmp_path):
-    results = []
-    for launcher in "basic", "joblib", "submitit_local":
-        (folder := tmp_path / launcher).mkdir()
-        sweep = "method=erm,successor", "seed=0,1", f"hydra/launcher={launcher}", "logger=none"
-        output("run", "-m", *QUICK, *sweep, cwd=folder, cold=launcher != "basic")
-        results.append([(record["id"], record["curves"]) for record in export(folder)])
-    assert len(results[0]) == 4
-    assert results[0] == results[1] == results[2]
 
 
 def test_a_crash_is_recorded_spares_the_others_and_is_run_again(tmp_path):

@@ -10,19 +10,25 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["torch", "lightning"])
+FORKS.set_forkserver_preload(["torch", "lightning", "hydra", "omegaconf"])
 
 
 def run_warm(arguments, cwd, env, stdin):
     with TemporaryDirectory() as folder:
-        streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
-        for path, text in zip(streams, [stdin or "", "", ""], strict=True):
-            path.write_bytes(text.encode())
-        process = FORKS.Process(target=_become_peano, args=(arguments, cwd, env, streams))
-        process.start()
+        process, streams = start_warm(arguments, cwd, env, folder, stdin)
         process.join()
-        printed = [path.read_text("utf-8") for path in streams[1:]]
+        printed = [path.read_text("utf-8") for path in streams]
     return CompletedProcess(arguments, process.exitcode, *printed)
+
+
+def start_warm(arguments, cwd, env, folder, stdin=None):
+    """The process, and the files in `folder` that have its standard output and error."""
+    streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
+    for path, text in zip(streams, [stdin or "", "", ""], strict=True):
+        path.write_bytes(text.encode())
+    process = FORKS.Process(target=_become_peano, args=(arguments, cwd, env, streams))
+    process.start()
+    return process, streams[1:]
 
 
 def _become_peano(arguments, cwd, env, streams):

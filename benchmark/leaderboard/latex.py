@@ -2,13 +2,17 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 from peanobench.leaderboard.board import Board
 from peanobench.leaderboard.sheets import NUMERIC, PROSE, Sheet, preamble, sheets_of
 from peanobench.reporting.table import printable
 
 # A float cannot break across pages, and LaTeX holds only so many that wait for a page.
-ROWS_IN_A_FLOAT, FLOATS_WAITING = 30, 16
+LINES_IN_A_FLOAT, FLOATS_WAITING = 42, 16
+# The characters on a line of a narrow column.
+NARROW = 16
+LONGEST_CAPTION = 600
 SPECIAL = {
     **{each: f"\\{each}" for each in "&%$#_{}"},
     **{each: f"{{{each}}}" for each in "[]*`"},
@@ -45,6 +49,19 @@ def _character(character: str) -> str:
     return character if accented or character in "ßæÆœŒøØłŁ" else f"U+{ord(character):04X}"
 
 
+def _pages(sheet: Sheet) -> list[list[Sequence[str]]]:
+    pages: list[list[Sequence[str]]] = []
+    room = 0
+    for row in sheet.rows:
+        prose = (text for name, text in zip(sheet.header, row, strict=True) if name in PROSE)
+        if (lines := 1 + max(map(len, prose), default=0) // NARROW) > room:
+            pages.append([])
+            room = LINES_IN_A_FLOAT
+        pages[-1].append(row)
+        room -= lines
+    return pages
+
+
 def _floats(sheet: Sheet) -> Iterator[str]:
     # A column with nothing in it would only take room.
     kept = [index for index in range(len(sheet.header)) if any(row[index] for row in sheet.rows)]
@@ -58,18 +75,19 @@ def _floats(sheet: Sheet) -> Iterator[str]:
     def line(cells: Sequence[str]) -> str:
         return "    " + " & ".join(escaped(cells[index]) for index in kept) + r" \\"
 
-    for start in range(0, len(sheet.rows), ROWS_IN_A_FLOAT):
-        caption = f"{sheet.title}, continued." if start else f"{sheet.title}. {sheet.legend}"
+    for number, rows in enumerate(_pages(sheet)):
+        caption = " ".join([f"{sheet.title}.", sheet.legend, *sheet.footnotes])
+        caption = f"{sheet.title}, continued." if number else shorten(caption, LONGEST_CAPTION)
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
                 r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
-                rf"  \caption{{{escaped(caption.strip())}}}",
+                rf"  \caption{{{escaped(caption)}}}",
                 rf"  \begin{{tabular}}{{{columns}}}",
                 r"    \toprule",
                 line(sheet.header),
                 r"    \midrule",
-                *map(line, sheet.rows[start : start + ROWS_IN_A_FLOAT]),
+                *map(line, rows),
                 r"    \bottomrule",
                 r"  \end{tabular}",
                 r"\end{table}",

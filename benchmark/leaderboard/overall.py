@@ -32,10 +32,9 @@ def entrants_of(tables: Sequence[Table], knowledge: Knowledge) -> list[Entrant]:
     """One is scored only if it is in every table, or skipping a hard task would pay."""
     commands = _commands(tables, knowledge)
     named = []
-    for (method, overrides), rows in commands.items():
-        model, *others = {row.model for row in rows.values()}
-        settings = {key: value for key, value in overrides if key != MODEL}
-        named.append((method if others else f"{method}/{model}", settings))
+    for method, overrides in commands:
+        settings = dict(overrides)
+        named.append((f"{method}/{settings.pop(MODEL)}" if MODEL in settings else method, settings))
     entrants = []
     for label, ((method, overrides), rows) in zip(told_apart(named), commands.items(), strict=True):
         scored = [(table.task, row.by_seed) for table, row in rows.items() if row.score]

@@ -14,11 +14,12 @@ MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def as_text(board: Board) -> str:
-    parts = [
-        "\n".join(filter(None, [printable(sheet.title), _wrapped(sheet.legend, "  ")]))
-        + f"\n{table([sheet.header, *sheet.rows])}"
-        for sheet in sheets_of(board)
-    ]
+    parts = []
+    for sheet in sheets_of(board):
+        lines = [printable(sheet.title), _wrapped(sheet.legend, "  ")]
+        lines.append(table([sheet.header, *sheet.rows]))
+        lines += [f"  {printable(each)}" for each in sheet.footnotes]
+        parts.append("\n".join(filter(None, lines)))
     return "\n\n".join([*parts, "\n".join(map(_wrapped, preamble(board)))]) + "\n"
 
 
@@ -29,6 +30,7 @@ def as_markdown(board: Board) -> str:
         rows = [_line(map(_escaped, row)) for row in (sheet.header, *sheet.rows)]
         grid = "\n".join([rows[0], _line(rule), *rows[1:]])
         parts += [f"## {_escaped(sheet.title)}", _escaped(sheet.legend), grid]
+        parts += map(_escaped, sheet.footnotes)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from peanobench.leaderboard import wording
@@ -22,11 +22,13 @@ class Sheet:
     legend: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    footnotes: Sequence[str] = ()
 
 
 def sheets_of(board: Board) -> Iterator[Sheet]:
     for table in board.tables:
-        yield _ranking(table.title, table.description, table.lines)
+        ranking = _ranking(table.title, table.description, table.rows)
+        yield replace(ranking, footnotes=_absences(table))
         yield _given(table, board.knowledge)
     if board.overall:
         yield _ranking("Overall", wording.OVERALL, board.overall)
@@ -55,6 +57,13 @@ def _ranking(title: str, legend: str, lines: Sequence[Standing]) -> Sheet:
         for line in lines
     ]
     return Sheet(title, legend, ("rank", "row", "paradigm", *SCORE, "note"), rows)
+
+
+def _absences(table: Table) -> list[str]:
+    labels = defaultdict(list)
+    for line in table.absent:
+        labels[line.note].append(line.label)
+    return [f"No score for {', '.join(names)}: {reason}." for reason, names in labels.items()]
 
 
 def _given(table: Table, knowledge: Knowledge) -> Sheet:

@@ -21,9 +21,11 @@ class Standing:
 
     @property
     def why_unranked(self) -> str | None:
+        if self.score is None:
+            return None
         if self.paradigm == REFERENCE:
             return "never ranked"
-        if self.score is not None and self.score.n < SEEDS_TO_RANK:
+        if self.score.n < SEEDS_TO_RANK:
             return f"needs {SEEDS_TO_RANK} seeds to be ranked"
         return None
 

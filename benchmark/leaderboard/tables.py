@@ -38,10 +38,6 @@ class Table:
         return f"{self.variant}, depth {self.depth}"
 
     @property
-    def lines(self) -> list[Standing]:
-        return [*self.rows, *self.absent]
-
-    @property
     def horizon(self) -> int:
         return int(self.rows[0].config["horizon"])
 
@@ -73,11 +69,12 @@ def tables_of(records: Sequence[Brief]) -> list[Table]:
 
 
 def pairs_of(config: Settings, protocol: bool = False) -> Pairs:
-    """The settings of the method and model, or else those of the protocol."""
+    """The settings of the method and model, or else those of the protocol that are set."""
     return {
         key: spelled(value)
         for key, value in leaves(config)
         if key not in CELL and bool(PROTOCOL.fullmatch(key)) == protocol
+        if value is not None or not protocol
     }
 
 

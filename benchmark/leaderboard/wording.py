@@ -12,7 +12,8 @@ HOW_TO_READ = (
 )
 OVERALL = (
     "The mean over tasks, each averaged over its depths. A row is a method with the same overrides "
-    "on every task, and n is its fewest seeds in any table."
+    "on every task, and with each task's default model unless it names one. Its n is its fewest "
+    "seeds in any table."
 )
 BY_PARADIGM = "Each paradigm's best row, and the median DGR of all its rows."
 GIVEN = (

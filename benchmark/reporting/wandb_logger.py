@@ -1,11 +1,13 @@
 """One Weights & Biases run for each record."""
 
 import glob
+import logging
 import os
 import shutil
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Literal
 
 from peanobench.store.record import FLAGS, Record
@@ -21,6 +23,17 @@ class WandbLogger:
     entity: str | None
 
     def log(self, record: Record, folder: Path) -> None:
+        # On a full disk, W&B prints a traceback for each line that its debug log cannot take...
+        loud, logging.raiseExceptions = logging.raiseExceptions, False
+        try:
+            self._log(record, folder)
+        finally:
+            logging.raiseExceptions = loud
+        # ...and says nothing of a run that it has cut short. This raises instead.
+        with TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"room")
+
+    def _log(self, record: Record, folder: Path) -> None:
         # W&B reads this on import. Left on, it calls home even when offline.
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         # A table waits there until it is sent, so it belongs with its run.

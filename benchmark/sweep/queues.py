@@ -1,9 +1,10 @@
 """Submitting through Hydra's submitit launchers, and doing the waiting ourselves."""
 
 import logging
+import math
 import subprocess
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 from unittest.mock import patch
@@ -25,6 +26,9 @@ Submitted = submitit.Job[Any]
 ARRAY = 1000
 # Slurm is asked about its queue ever less often, down to once in this many seconds.
 LONGEST_PAUSE = 60
+# The seconds that a shared file system gets to show the result of a job that has left the queue.
+GRACE = 15
+LOG_CHARACTERS = 5000
 
 
 def submit_and_watch(
@@ -41,9 +45,10 @@ def submit_and_watch(
             running |= dict(enumerate(batch, start=submitted))
             submitted += len(batch)
         time.sleep(0.2 if local else 1)
-        gone = set() if local else queue.gone([job.job_id for job in running.values()])
+        if not local:
+            queue.look_for(running.values())
         for index, job in list(running.items()):
-            if job.done() if local else job.job_id in gone or job.paths.result_pickle.exists():
+            if job.done() if local else queue.has_ended(job):
                 yield index, _ending(running.pop(index))
 
 
@@ -65,12 +70,13 @@ def _submit(
 
 def _ending(job: Submitted) -> Ending:
     log.info("job %s has ended; its log is %s", job.job_id, job.paths.stderr)
-    # This waits a little for a shared file system to show the result.
-    with patch.object(job, "wait"):
-        try:
-            return ending_of(job.result())
-        except Exception as error:
-            return death(f"job {job.job_id} was killed, or ended without a result", error)
+    cause = f"job {job.job_id} was killed, or ended without a result"
+    if not job.paths.result_pickle.exists():
+        return Ending([cause], (job.stderr() or cause)[-LOG_CHARACTERS:])
+    try:
+        return ending_of(job.result())
+    except Exception as error:
+        return death(cause, error)
 
 
 class _SlurmQueue:
@@ -78,13 +84,19 @@ class _SlurmQueue:
 
     def __init__(self) -> None:
         self._started = self._ask_at = time.monotonic()
+        self._gone_since: dict[str, float] = {}
 
-    def gone(self, ids: Collection[str]) -> set[str]:
+    def look_for(self, jobs: Iterable[Submitted]) -> None:
         if (now := time.monotonic()) < self._ask_at:
-            return set()
+            return
         self._ask_at = now + min(LONGEST_PAUSE, (now - self._started) / 10)
         command = "squeue", "--me", "--all", "--array", "--noheader", "--format=%i"
         # A controller that does not answer says nothing about the jobs.
         with suppress(subprocess.CalledProcessError):
-            return set(ids) - set(subprocess.check_output(command, text=True).split())
-        return set()
+            queued = set(subprocess.check_output(command, text=True).split())
+            gone = (job.job_id for job in jobs if job.job_id not in queued)
+            self._gone_since = {id_: self._gone_since.get(id_, now) for id_ in gone}
+
+    def has_ended(self, job: Submitted) -> bool:
+        gone_for = time.monotonic() - self._gone_since.get(job.job_id, math.inf)
+        return gone_for > GRACE or job.paths.result_pickle.exists()

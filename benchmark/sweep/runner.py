@@ -93,7 +93,7 @@ def _note_other_source(plan: list[Configuration]) -> None:
     reused = (brief for each in plan for brief in each.reused().values())
     source = versions()["source"]
     if count := sum(brief.get("versions", {}).get("source") != source for brief in reused):
-        log.info("%d stored records are from another revision of peanobench, and are kept", count)
+        log.info("records that are kept, though from another revision of peanobench: %d", count)
 
 
 def _went_well(job: Job, ending: Ending) -> bool:

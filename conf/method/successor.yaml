@@ -4,7 +4,7 @@ defaults:
 
 description: A learned rule that edits each level's automaton, or a learned block to append to a stack
 told_level: true
-priors: One constant step from level to level
+priors: One constant step from level to level, in a form designed with test levels in view
 paradigm: inductive
 forms: [word, positions, grid]
 families: [recurrent, attention, blocks]

@@ -5,7 +5,7 @@ defaults:
 _target_: peanobench.paradigms.on_weights.OnWeights
 description: One low-rank change of a network's weights, applied once for each level
 told_level: true
-priors: One constant step from level to level
+priors: One constant step from level to level, in a form designed with test levels in view
 paradigm: inductive
 forms: [word, positions]
 families: [recurrent, attention]

@@ -5,7 +5,7 @@ defaults:
 _target_: peanobench.paradigms.inductive.Inductive
 description: The paper's language model, which writes the next level's transitions
 told_level: true
-priors: One constant step from level to level
+priors: One constant step from level to level, in a form designed with test levels in view
 paradigm: inductive
 forms: [word]
 families: [recurrent, attention]

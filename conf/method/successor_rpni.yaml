@@ -5,7 +5,7 @@ defaults:
 _target_: peanobench.paradigms.passive.Passive
 description: The same rule, on automata that RPNI learns from the data; it uses no network
 told_level: true
-priors: One constant step from level to level
+priors: One constant step from level to level, in a form designed with test levels in view
 paradigm: inductive
 forms: [word, positions]
 families: [recurrent]

@@ -1,0 +1,10 @@
+defaults:
+  - /schema/task@_here_
+  - _self_
+
+_target_: helpers.Treacherous
+version: 1
+form: positions
+horizon: 12
+examples: 1000
+test_examples: 100
