@@ -99,12 +99,26 @@ def test_the_composer_gives_what_hydra_gives(overrides):
         master = compose("config", return_hydra_config=True)
         composer = Composer(loader, master)
         composer([*overrides.split(), "train.clip_norm=9"])
-        ours, hydras = (
-            composer(overrides.split()),
-            loader.load_sweep_config(master, overrides.split()),
-        )
-    assert ours.hydra.runtime.choices == hydras.hydra.runtime.choices
-    assert all(plain(ours[key]) == plain(hydras[key]) for key in hydras if key != "hydra")
+        ours, choices = composer(overrides.split())
+        hydras = loader.load_sweep_config(master, overrides.split())
+    assert choices == {
+        group: name
+        for group, name in hydras.hydra.runtime.choices.items()
+        if name and not group.startswith("hydra/")
+    }
+    assert plain(ours) == {key: plain(hydras[key]) for key in hydras if key != "hydra"}
+
+
+def test_a_search_path_and_an_experiment_that_sets_up_hydra_still_work(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text(
+        "# @package _global_\n"
+        "defaults: [override /hydra/launcher: joblib, override /method: erm]\n"
+        "hydra: {sweeper: {params: {depth: '2,3'}}}\n"
+    )
+    path = f"hydra.searchpath=[file://{tmp_path}]"
+    plan = output("run", path, "experiment=mine", "dry_run=true", cwd=tmp_path)
+    assert plan.count("method=erm") == 2
 
 
 def test_a_task_supplies_its_default_model_and_horizon(tmp_path):

@@ -25,8 +25,7 @@ class Catalogue:
     def defaults(self, **choices: str) -> Settings:
         """The settings of a run with these components and no other overrides."""
         overrides = [f"{group}={name}" for group, name in choices.items()]
-        config = self._composer(overrides)
-        return settings_of(config, config.hydra.runtime.choices)
+        return settings_of(*self._composer(overrides))
 
     @cached_property
     def _composer(self) -> Composer:

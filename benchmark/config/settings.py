@@ -30,7 +30,7 @@ INCIDENTAL = {
 }
 
 
-def settings_of(config: DictConfig, choices: dict[str, str] | DictConfig) -> Settings:
+def settings_of(config: DictConfig, choices: dict[str, str]) -> Settings:
     """`choices` has the option that Hydra took from each group, which is the component's name."""
     settings = {key: plain(config[key]) for key in (*SCIENCE, "tuned_by")}
     for group in DESCRIPTORS:

@@ -51,8 +51,6 @@ def _check_node(node: DictConfig, prefix: str) -> None:
         return
     known = {field.name: field.metadata for field in fields(schema)}
     for key in map(str, node):
-        if prefix + key == "hydra":
-            continue
         # Hydra lets +key=value past a schema.
         if key not in known:
             raise unknown_key(prefix + key, schema)

@@ -24,7 +24,7 @@ from peanobench.leaderboard.standings import Standing
 from peanobench.leaderboard.tables import Table
 from peanobench.reporting.table import printable
 
-MOST_RANKED = 40
+MOST_RANKED, LONGEST_LABEL = 40, 45
 STYLE: dict[Any, Any] = {
     # Publishers refuse the default, Type 3.
     "pdf.fonttype": 42,
@@ -61,7 +61,7 @@ def _risk_by_level(table: Table) -> Figure:
     for row in champions(table):
         (colour, dashes), curves = LOOKS[row.paradigm], seed_curves(row)
         axes.add_collection(LineCollection(curves, colors=colour, linewidths=0.5, alpha=0.35))
-        label = printable(f"{row.paradigm}: {row.label} (n={len(curves)})")
+        label = printable(f"{row.paradigm}: {row.label[:LONGEST_LABEL]} (n={len(curves)})")
         axes.plot(*zip(*mean_curve(curves), strict=True), color=colour, dashes=dashes, label=label)
     ticks = level_ticks(table.horizon)
     axes.set(xscale="log", xlim=(1, table.horizon), ylim=(-0.02, 1.02), ylabel="risk")
@@ -69,7 +69,7 @@ def _risk_by_level(table: Table) -> Figure:
     axes.minorticks_off()
     axes.set_xlabel("level (the shaded ones are trained on; thin lines are seeds)")
     axes.set_title(printable(table.title), y=1)
-    figure.legend(loc="lower center", ncols=2, frameon=False, handlelength=4)
+    figure.legend(loc="lower center", ncols=2, fontsize=7, frameon=False, handlelength=4)
     return figure
 
 
@@ -83,7 +83,9 @@ def _ranking(title: str, lines: Sequence[Standing]) -> Figure:
         if score.interval:
             axes.plot(score.interval, [place, place], color=colour)
     labels = [
-        printable(f"{wording.rank(line)}  {line.label[:50]} ({line.paradigm}, n={score.n})")
+        printable(
+            f"{wording.rank(line)}  {line.label[:LONGEST_LABEL]} ({line.paradigm}, n={score.n})"
+        )
         for line, score in scored
     ]
     axes.set_yticks(range(len(scored)), labels)

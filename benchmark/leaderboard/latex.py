@@ -67,6 +67,7 @@ def _floats(sheet: Sheet) -> Iterator[str]:
     kept = [index for index in range(len(sheet.header)) if any(row[index] for row in sheet.rows)]
     names = [sheet.header[index] for index in kept]
     width = 0.2 if len(names) > len(PROSE) else 0.45
+    size = "scriptsize" if len(names) > 7 else "footnotesize"
     columns = "".join(
         "r" if name in NUMERIC else f"p{{{width}\\linewidth}}" if name in PROSE else "l"
         for name in names
@@ -81,7 +82,7 @@ def _floats(sheet: Sheet) -> Iterator[str]:
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
-                r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
+                rf"  \centering\{size}\setlength{{\tabcolsep}}{{4pt}}",
                 rf"  \caption{{{escaped(caption)}}}",
                 rf"  \begin{{tabular}}{{{columns}}}",
                 r"    \toprule",

@@ -50,11 +50,11 @@ def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
     plan: dict[object, Configuration] = {}
     misfits = []
     for overrides in choices:
-        config, settings = _composed(composer, overrides)
+        config, settings, experiment = _composed(composer, overrides)
         if depth_of_search(settings) > config.depth:
             # Those settings were chosen with a level in view that this run must not see.
             overrides = [*overrides, "tuned=none", "tuned_by=null"]
-            config, settings = _composed(composer, overrides)
+            config, settings, _ = _composed(composer, overrides)
         seeds = checked_seeds([plain(config.seed)] if given_seeds is None else given_seeds)
         parts = settings["task"], settings["method"], settings["model"]
         if reason := misfit(*parts, config.depth) or too_few_levels(settings):
@@ -64,7 +64,6 @@ def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
         ids = {seed: record_id(settings, seed) for seed in seeds}
         store = Store(config.store)
         options = config.rerun, config.dry_run, plain(config.logger), config.sweep
-        experiment = config.hydra.runtime.choices.experiment
         configuration = Configuration(overrides, settings, ids, store, *options, experiment)
         plan.setdefault((store.root, *ids.values()), configuration)
     if not plan:
@@ -76,10 +75,10 @@ def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
     return list(plan.values())
 
 
-def _composed(composer: Composer, overrides: list[str]) -> tuple[DictConfig, Settings]:
-    config = composer(overrides)
+def _composed(composer: Composer, overrides: list[str]) -> tuple[DictConfig, Settings, str | None]:
+    config, choices = composer(overrides)
     validate(config)
-    return config, settings_of(config, config.hydra.runtime.choices)
+    return config, settings_of(config, choices), choices.get("experiment")
 
 
 def _check_task(settings: Settings) -> None:

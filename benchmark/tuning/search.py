@@ -33,7 +33,7 @@ def plan_searches(composer: Composer, arguments: list[str]) -> list[Search]:
         if reason := _untunable(cell, bool(space)):
             reasons.append(reason)
             continue
-        options = composer(cell.overrides).tune
+        options = composer(cell.overrides).config.tune
         trials = [
             (point, make_plan(composer, _trial(cell, point))[0])
             for point in points_to_try(cell.settings, space, options.trials)

@@ -8,7 +8,7 @@ from peanobench.automata.table import NOWHERE, Automaton, breadth_first
 from peanobench.core.data import REJECT, Space, label_text
 
 MAX_STATES = 40
-RADIUS, COLUMN, ROW, MARGIN = 14, 84, 64, 56
+RADIUS, COLUMN, ROW, MARGIN = 14, 84, 80, 56
 
 
 class Node(NamedTuple):
@@ -70,10 +70,11 @@ def _edge(source: complex, target: complex, symbols: str) -> Edge:
         points = [source + each for each in (-7 - 12j, -20 - 44j, 20 - 44j, 7 - 13j)]
         return Edge(_path("C", points), *_rounded(source - 45j), symbols)
     left, middle = (target - source) / abs(target - source) * -1j, (source + target) / 2
-    bend = abs(target - source) / 5
+    # One that skips a column has nodes to get round.
+    bend = abs(target - source) / 5 if abs((target - source).real) != COLUMN else RADIUS
     control = middle + left * bend
     start, end = (at + RADIUS * (control - at) / abs(control - at) for at in (source, target))
-    label = middle + left * (0.65 * bend + 9)
+    label = middle + left * (0.6 * bend + 8)
     return Edge(_path("Q", [start, control, end]), *_rounded(label), symbols)
 
 
