@@ -70,7 +70,7 @@ def wait_until(condition, seconds=120):
 def skip_for(obstacle):
     """.ci/run installs the outside programs, so there a test must not do without them."""
     if obstacle:
-        (pytest.fail if os.environ.get("PEANOBENCH_SKIP_NO_PROGRAM") else pytest.skip)(obstacle)
+        (pytest.fail if os.environ.get("PEANOBENCH_NEED_PROGRAMS") else pytest.skip)(obstacle)
 
 
 def program(name):
