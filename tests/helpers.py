@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -237,7 +238,7 @@ class Fragile(AtGround):
 
 
 class Treacherous(AtGround):
-    """A file in the working folder says how it fails at level 3: by `exit`, `death` or `hang`."""
+    """A file in the working folder says how it fails: by `exit`, `death`, `hang` or `timeout`."""
 
     def sample(self, level, n, rng):
         if level == 3 and Path("exit").exists():
@@ -247,6 +248,9 @@ class Treacherous(AtGround):
         if level == 3 and Path("hang").exists():
             Path("hang").write_text(os.environ["SLURM_JOB_ID"])
             time.sleep(600)
+        if level == 5 and Path("timeout").exists():
+            # Submitit's warning that time is up, once training is over.
+            signal.raise_signal(signal.SIGUSR2)
         return super().sample(level, n, rng)
 
 

@@ -58,6 +58,19 @@ def test_a_worker_that_dies_costs_only_its_own_job(launcher, serial, tmp_path):
     assert results(tmp_path) == serial
 
 
+def test_a_time_limit_leaves_the_checkpoints_for_the_next_attempt(serial, tmp_path):
+    sweep = *SWEEP, "task=treacherous", "checkpoint_seconds=0", "rerun=true"
+    (tmp_path / "timeout").touch()
+    result = peano(*sweep, "hydra/launcher=submitit_local", cwd=tmp_path, cold=True)
+    assert result.returncode == 1
+    assert all("not requeued" in record["error"] for record in export(tmp_path))
+    assert list(tmp_path.glob("results/checkpoints/*.npz"))
+    (tmp_path / "timeout").unlink()
+    output(*sweep, cwd=tmp_path)
+    assert results(tmp_path) == serial[2:]
+    assert not list(tmp_path.glob("results/checkpoints/*"))
+
+
 def test_a_launcher_that_cannot_start_says_so(tmp_path):
     result = peano(*SWEEP, "hydra/launcher=submitit_slurm", cwd=tmp_path, PATH=str(tmp_path))
     assert result.returncode == 1

@@ -40,7 +40,7 @@ def test_the_wheel_holds_every_source_and_config_file(wheel):
         )
         for folder, place in FOLDERS.items()
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".yaml")
+        if path.suffix in (".py", ".yaml", ".html", ".css", ".js")
     }
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 

@@ -115,7 +115,6 @@ def test_a_source_hash_follows_a_packages_own_imports_and_no_others(tmp_path, mo
         "__init__": "",
         "model": "import torch\nfrom . import cell\nraise SystemExit('imported')",
         "cell": "from .deep.gates import GATES",
-        "deep/__init__": "",
         "deep/gates": "GATES = 3",
         "task": "",
     }

@@ -10,7 +10,7 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["torch", "lightning", "hydra", "omegaconf"])
+FORKS.set_forkserver_preload(["torch", "lightning", "hydra", "peanobench.cli.run"])
 
 
 def run_warm(arguments, cwd, env, stdin):

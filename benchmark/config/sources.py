@@ -5,7 +5,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import PathFinder
 from importlib.resources import files
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -19,7 +19,9 @@ LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 @cache
 def own_source() -> str:
     packages = OURS, f"{OURS}.tasks", f"{OURS}.conf"
-    return _hashed({path for each in packages for path in Path(str(files(each))).rglob("*.py")})
+    paths = {path for each in packages for path in Path(str(files(each))).rglob("*.py")}
+    # A clone has this folder inside the package, and a wheel beside it.
+    return _hashed(path for path in paths if path.parents[1].name != "hydra_plugins")
 
 
 def is_ours(target: str) -> bool:
@@ -37,28 +39,28 @@ def _reached(target: str) -> str:
     paths: set[Path] = set()
     names = [target]
     while names:
-        for spec in _modules(names.pop()):
-            path = Path(spec.origin or "")
-            followed = _top(spec.name) == _top(target) or not _is_library(path)
-            if not followed or is_ours(spec.name):
+        for path, package in _modules(name := names.pop()):
+            if _top(name) != _top(target) and _is_library(path):
                 break
-            if path.is_file() and path not in paths:
+            if path not in paths:
                 paths.add(path)
-                names += _imports(path, spec.parent or "")
+                names += _imports(path, package)
     return _hashed(paths)
 
 
-def _modules(dotted: str) -> Iterator[ModuleSpec]:
-    """The packages on the way to a name, and the module that it is or is in."""
-    top, *rest = dotted.split(".")
-    if top in sys.stdlib_module_names or not top.isidentifier() or top == "__main__":
+def _modules(dotted: str) -> Iterator[tuple[Path, str]]:
+    """The files that importing a name would run, each with the package that it is in."""
+    parts = dotted.split(".")
+    if parts[0] in (*sys.stdlib_module_names, "", "__main__", OURS):
         return
-    spec = find_spec(top)
-    while spec is not None:
-        yield spec
-        if not (rest and spec.submodule_search_locations):
+    spec = find_spec(parts[0])
+    for depth in range(1, len(parts) + 1):
+        if spec is None:
             return
-        spec = PathFinder.find_spec(f"{spec.name}.{rest.pop(0)}", spec.submodule_search_locations)
+        folders = list(spec.submodule_search_locations or [])
+        if spec.origin and Path(spec.origin).is_file():
+            yield Path(spec.origin), ".".join(parts[: depth - (not folders)])
+        spec = PathFinder.find_spec(parts[depth], folders) if depth < len(parts) else None
 
 
 def _imports(path: Path, package: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 import uuid
 import zipfile
 import zlib
@@ -26,10 +27,11 @@ UNREADABLE = (
 def read(path: Path, decode: Decode[T]) -> T | None:
     """None if there is no such file, or if `decode` makes nothing of it."""
     try:
-        if path.is_file():
+        if stat.S_ISREG(path.stat().st_mode):
             return decode(path, path.read_bytes())
-        if os.path.lexists(path):
-            _name(path, "it is not a file")
+        _name(path, "it is not a file")
+    except (FileNotFoundError, NotADirectoryError):
+        pass
     except UNREADABLE as error:
         _name(path, str(error))
     return None

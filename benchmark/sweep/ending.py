@@ -15,10 +15,11 @@ class Ending:
 
 
 def ending_of(returned: JobReturn) -> Ending:
-    try:
-        return Ending(returned.return_value)
-    except Exception as error:
-        return death(f"{type(error).__name__}: {error}", error)
+    # The public property would print the error as well as raise it.
+    value = returned._return_value
+    if isinstance(value, BaseException):
+        return death(f"{type(value).__name__}: {value}", value)
+    return Ending(value)
 
 
 def death(cause: str, error: BaseException) -> Ending:
