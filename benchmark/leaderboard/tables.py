@@ -58,7 +58,7 @@ def tables_of(records: Sequence[Brief]) -> list[Table]:
     places: dict[tuple[str, int, tuple[tuple[str, str], ...]], list[tuple[Settings, list[Brief]]]]
     places = defaultdict(list)
     for config, group in alike.values():
-        protocol = tuple(sorted(pairs_of(config, protocol=True).items()))
+        protocol = tuple(pairs_of(config, protocol=True).items())
         places[config["task"]["name"], config["depth"], protocol].append((config, group))
     ordered = sorted(places)
     variants = told_apart([(task, dict(protocol)) for task, _, protocol in ordered])
@@ -72,7 +72,7 @@ def pairs_of(config: Settings, protocol: bool = False) -> Pairs:
     """The settings of the method and model, or else those of the protocol that are set."""
     return {
         key: spelled(value)
-        for key, value in leaves(config)
+        for key, value in sorted(leaves(config))
         if key not in CELL and bool(PROTOCOL.fullmatch(key)) == protocol
         if value is not None or not protocol
     }
