@@ -14,6 +14,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
+
 from peanobench.core.digest import digest
 from peanobench.reporting.table import table
 from peanobench.store.folder import Store
@@ -55,7 +57,7 @@ def fill(store: Store, originals: Store, size: int) -> None:
             (store.root / f"records/{own['id']}.json").write_text(json.dumps(record))
             model = originals.root / f"models/{original['id']}.npz"
             os.link(model, store.root / f"models/{own['id']}.npz")
-            cells.append(Cell(**{key: record[key] for key in Cell.__annotations__}))  # type: ignore[typeddict-item]
+            cells.append(msgspec.convert(record, Cell))
     store.save_manifest(Manifest(format=FORMAT, name="copies", cells=cells))
 
 

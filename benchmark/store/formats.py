@@ -81,6 +81,7 @@ class Config(TypedDict):
     model: Named
     train: dict[str, Any]
     eval: dict[str, Any]
+    sizes: NotRequired[dict[str, int | None]]
 
 
 class Manifest(Versioned):

@@ -44,7 +44,8 @@ class Gallery:
         for record in row.scored:
             if report := part(record, "successor"):
                 verdict = [f"Verdict: {report['verdict']}."] if "verdict" in report else []
-                by_rule[(*map(str, report.get("rule") or []), *verdict)].append(record)
+                lines = rule if isinstance(rule := report.get("rule"), list) else []
+                by_rule[(*map(str, lines), *verdict)].append(record)
         commonest = sorted(by_rule.items(), key=lambda item: -len(item[1]))[:MOST_KINDS]
         found = (
             Learned([each["seed"] for each in records], rule, self._levels(records[0]))
