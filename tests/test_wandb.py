@@ -67,7 +67,9 @@ def test_a_whole_store_can_be_logged_later(folder):
     assert len(check_runs(folder)) == 8
 
 
-def test_online_reaches_wandb_with_the_project_and_the_records_id(folder, capsys):
+def test_online_reaches_wandb_with_the_project_and_the_records_id(folder, monkeypatch):
+    monkeypatch.setenv("WANDB_RUN_GROUP", "paper")
+    monkeypatch.setenv("WANDB_TAGS", "a,b")
     arguments = ["--store", str(folder / "results"), "--mode", "online", "--entity", "lab"]
     with patch("wandb.init") as init:
         command.main(arguments)
@@ -76,6 +78,8 @@ def test_online_reaches_wandb_with_the_project_and_the_records_id(folder, capsys
         assert {(each["mode"], each["entity"], each["resume"]) for each in asked} == {
             ("online", "lab", "allow")
         }
+        assert (asked[0]["group"], asked[0]["tags"]) == ("paper", ["invariance", "a", "b"])
         init.side_effect = RuntimeError("no API key")
         with pytest.raises(RunFailed, match="after 0 of 8 records: no API key"):
             command.main(arguments)
+    assert len(offline_runs(folder)) == 8

@@ -20,7 +20,7 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     store, logger = options.store, WandbLogger(options.mode, options.project, options.entity)
     sweeps = {cell["id"]: each["name"] for each in store.manifests() for cell in each["cells"]}
-    ids = [brief["id"] for brief in store.briefs()]
+    ids = [each["id"] for each in store.outcomes()]
     for done, id_ in enumerate(progress(ids, "W&B", "record")):
         try:
             logger.log(store.get(id_) | {"sweep": sweeps.get(id_)}, store.root)

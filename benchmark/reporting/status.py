@@ -4,26 +4,26 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from peanobench.reporting.table import printable, table
-from peanobench.store.formats import Brief, Cell, Manifest
+from peanobench.store.formats import Cell, Ended, Manifest
 
 STATES = {"ok": "done", "failed": "failed", None: "missing"}
 
 
-def status(manifests: Sequence[Manifest], briefs: Sequence[Brief]) -> str:
-    records = {brief["id"]: brief for brief in briefs}
+def status(manifests: Sequence[Manifest], outcomes: Sequence[Ended]) -> str:
+    records = {each["id"]: each for each in outcomes}
     planned = {cell["id"]: cell for manifest in manifests for cell in manifest["cells"]}
     parts = [
         _sweep(f"Sweep {each['name']}", each["cells"], records, each.get("command"))
         for each in sorted(manifests, key=lambda each: each["name"])
     ]
-    if others := [brief for brief in briefs if brief["id"] not in planned]:
+    if others := [each for each in outcomes if each["id"] not in planned]:
         parts.append(_sweep("In no sweep", others, records, None))
     everything = [*planned.values(), *others]
     return "\n\n".join([*parts, f"In all: {_tally(everything, records)}"])
 
 
 def _sweep(
-    title: str, cells: Sequence[Cell], records: Mapping[str, Brief], command: str | None
+    title: str, cells: Sequence[Cell], records: Mapping[str, Ended], command: str | None
 ) -> str:
     groups: dict[tuple[str, str, str, int], list[Cell]] = defaultdict(list)
     for cell in cells:
@@ -45,11 +45,11 @@ def _sweep(
     return "\n".join(lines)
 
 
-def _counts(cells: Sequence[Cell], records: Mapping[str, Brief]) -> Counter[str | None]:
+def _counts(cells: Sequence[Cell], records: Mapping[str, Ended]) -> Counter[str | None]:
     return Counter(records[c["id"]]["status"] if c["id"] in records else None for c in cells)
 
 
-def _tally(cells: Sequence[Cell], records: Mapping[str, Brief]) -> str:
+def _tally(cells: Sequence[Cell], records: Mapping[str, Ended]) -> str:
     counts = _counts(cells, records)
     return ", ".join(f"{counts[state]} {word}" for state, word in STATES.items())
 

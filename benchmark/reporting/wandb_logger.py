@@ -40,14 +40,15 @@ class WandbLogger:
         os.environ.setdefault("WANDB_DATA_DIR", str(folder / "wandb"))
         import wandb
 
-        # Of a crash that has been mended, of a rerun, or cut off while it was written.
-        for earlier in (folder / "wandb").glob(f"offline-run-*-{glob.escape(record['id'])}"):
-            shutil.rmtree(earlier, ignore_errors=True)
+        if self.mode == "offline":
+            # Of a crash that has been mended, of a rerun, or cut off while it was written.
+            for earlier in (folder / "wandb").glob(f"offline-run-*-{glob.escape(record['id'])}"):
+                shutil.rmtree(earlier, ignore_errors=True)
         run = wandb.init(
             id=record["id"],
             resume="allow" if self.mode == "online" else None,
-            group=record["sweep"],
-            tags=[record["paradigm"]],
+            group=os.environ.get("WANDB_RUN_GROUP") or record["sweep"],
+            tags=[record["paradigm"], *filter(None, os.environ.get("WANDB_TAGS", "").split(","))],
             dir=folder,
             mode=self.mode,
             project=self.project,

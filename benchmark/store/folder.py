@@ -6,13 +6,15 @@ from contextlib import AbstractContextManager
 from operator import itemgetter
 from pathlib import Path
 
+import msgspec
+
 from peanobench.core.digest import digest
 from peanobench.core.errors import BadInput
 from peanobench.core.files import write_whole
 from peanobench.core.protocols import State
 from peanobench.store.archive import pack, unpack
 from peanobench.store.damage import UNREADABLE, listing, read, read_all, set_aside_if_damaged
-from peanobench.store.formats import Brief, Manifest, brief_of, json_text, manifest_of
+from peanobench.store.formats import Brief, Ended, Manifest, brief_of, json_text, manifest_of
 from peanobench.store.record import Record
 from peanobench.store.shelf import FolderShelf
 
@@ -99,6 +101,12 @@ class Store:
     def briefs(self) -> list[Brief]:
         self.manifests()
         return sorted(read_all(self._records, brief_of), key=ORDER)
+
+    def outcomes(self) -> list[Ended]:
+        """How each cell ended, and no more, which keeps a large store small in memory."""
+        self._check_exists()
+        briefs = read_all(self._records, brief_of)
+        return sorted((msgspec.convert(brief, Ended) for brief in briefs), key=ORDER)
 
     def texts(self) -> list[bytes]:
         """Every record as JSON, in the order of `briefs`."""

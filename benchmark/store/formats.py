@@ -26,6 +26,11 @@ class Cell(TypedDict):
     seed: int
 
 
+class Ended(Cell):
+    status: Literal["ok", "failed"]
+    error: str | None
+
+
 class Cost(TypedDict):
     cpu_seconds: NotRequired[float]
 
@@ -40,13 +45,11 @@ class Given(TypedDict):
     priors: list[str]
 
 
-class Brief(Versioned, Cell):
+class Brief(Versioned, Ended):
     """The part of a record that tables are made from."""
 
     paradigm: str
     horizon: int
-    status: Literal["ok", "failed"]
-    error: str | None
     failed_stage: str | None
     reason: str | None
     steps: int | None

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import subprocess
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -74,7 +75,7 @@ def _ending(job: Submitted) -> Ending:
     if not job.paths.result_pickle.exists():
         return Ending([cause], (job.stderr() or cause)[-LOG_CHARACTERS:])
     try:
-        return ending_of(job.result())
+        return ending_of(job.results()[0])
     except Exception as error:
         return death(cause, error)
 
@@ -91,9 +92,11 @@ class _SlurmQueue:
             return
         self._ask_at = now + min(LONGEST_PAUSE, (now - self._started) / 10)
         command = "squeue", "--me", "--all", "--array", "--noheader", "--format=%i"
+        # A user's defaults for squeue could hide our jobs.
+        plain = {key: value for key, value in os.environ.items() if not key.startswith("SQUEUE_")}
         # A controller that does not answer says nothing about the jobs.
         with suppress(subprocess.CalledProcessError):
-            queued = set(subprocess.check_output(command, text=True).split())
+            queued = set(subprocess.check_output(command, env=plain, text=True).split())
             gone = (job.job_id for job in jobs if job.job_id not in queued)
             self._gone_since = {id_: self._gone_since.get(id_, now) for id_ in gone}
 
