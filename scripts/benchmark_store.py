@@ -76,6 +76,9 @@ def main() -> None:
         seconds(f"run {ORIGINALS} logger=none store=originals", folder)
         for size in sizes:
             fill(store := Store(folder / f"{size}/results"), Store(folder / "originals"), size)
+            # Otherwise the first commands would compete with the writing of the store.
+            parsing_seconds(store)
+            os.sync()
             times["json.loads of each file"].append(parsing_seconds(store))
             for command in COMMANDS:
                 times[command].append(seconds(command, store.root.parent))

@@ -74,7 +74,8 @@ def _edge(source: complex, target: complex, symbols: str) -> Edge:
     bend = abs(target - source) / 5 if abs((target - source).real) != COLUMN else RADIUS
     control = middle + left * bend
     start, end = (at + RADIUS * (control - at) / abs(control - at) for at in (source, target))
-    label = middle + left * (0.6 * bend + 8)
+    # Past the middle, to keep clear of the label of an edge that comes the other way.
+    label = middle + (target - source) / 12 + left * (0.6 * bend + 8)
     return Edge(_path("Q", [start, control, end]), *_rounded(label), symbols)
 
 
