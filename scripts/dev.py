@@ -52,7 +52,8 @@ def demo(*overrides: str) -> None:
 
 
 def test(*arguments: str) -> None:
-    call("pytest", "--numprocesses", "2", "--dist", "loadfile", *arguments)
+    # One more than the cores of a small machine, since some tests wait for Slurm or a browser.
+    call("pytest", "--numprocesses", "3", "--dist", "loadfile", *arguments)
 
 
 def lint() -> None:

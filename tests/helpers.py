@@ -238,7 +238,7 @@ class Fragile(AtGround):
 
 
 class Treacherous(AtGround):
-    """A file in the working folder says how it fails: by `exit`, `death`, `hang` or `timeout`."""
+    """A file in the working folder says how it fails: by `exit`, `death`, `hang` or `preemption`."""
 
     def sample(self, level, n, rng):
         if level == 3 and Path("exit").exists():
@@ -248,8 +248,8 @@ class Treacherous(AtGround):
         if level == 3 and Path("hang").exists():
             Path("hang").write_text(os.environ["SLURM_JOB_ID"])
             time.sleep(600)
-        if level == 5 and Path("timeout").exists():
-            # Submitit's warning that time is up, once training is over.
+        if level == 5 and Path("preemption").exists():
+            Path("preemption").unlink()
             signal.raise_signal(signal.SIGUSR2)
         return super().sample(level, n, rng)
 

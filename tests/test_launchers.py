@@ -46,27 +46,26 @@ def test_a_job_that_calls_exit_is_a_crash_like_any_other(tmp_path):
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 def test_a_worker_that_dies_costs_only_its_own_job(launcher, serial, tmp_path):
-    sweep = *SWEEP, f"hydra/launcher={launcher}"
     (tmp_path / "death").touch()
-    result = peano(*sweep, cwd=tmp_path, cold=True)
+    result = peano(*SWEEP, f"hydra/launcher={launcher}", cwd=tmp_path, cold=True)
     assert result.returncode == 1
     assert "task=treacherous method=successor model=rnn depth=3 seed=[0,1] failed" in result.stderr
     assert statuses(tmp_path) == FINE + FAILED
     assert export(tmp_path)[-1]["traceback"]
     (tmp_path / "death").unlink()
-    output(*sweep, cwd=tmp_path, cold=True)
+    output(*SWEEP, cwd=tmp_path)
     assert results(tmp_path) == serial
 
 
-def test_a_time_limit_leaves_the_checkpoints_for_the_next_attempt(serial, tmp_path):
-    sweep = *SWEEP, "task=treacherous", "checkpoint_seconds=0", "rerun=true"
-    (tmp_path / "timeout").touch()
-    result = peano(*sweep, "hydra/launcher=submitit_local", cwd=tmp_path, cold=True)
-    assert result.returncode == 1
-    assert all("not requeued" in record["error"] for record in export(tmp_path))
-    assert list(tmp_path.glob("results/checkpoints/*.npz"))
-    (tmp_path / "timeout").unlink()
-    output(*sweep, cwd=tmp_path)
+def test_a_job_that_is_preempted_has_not_crashed_and_goes_on(serial, tmp_path):
+    (tmp_path / "preemption").touch()
+    options = "task=treacherous", "checkpoint_seconds=0", "hydra/launcher=submitit_local"
+    output(*SWEEP, *options, cwd=tmp_path, cold=True)
+    (log,) = tmp_path.glob("results/launcher/.submitit/*/*.err")
+    before, after = log.read_text().split("Requeued")
+    assert "training base models" in before
+    assert "training base models" not in after
+    assert "crashed" not in before + after
     assert results(tmp_path) == serial[2:]
     assert not list(tmp_path.glob("results/checkpoints/*"))
 
