@@ -238,7 +238,7 @@ class Fragile(AtGround):
 
 
 class Treacherous(AtGround):
-    """A file in the working folder says how it fails: by `exit`, `death`, `hang` or `preemption`."""
+    """A file in the working folder says how it fails: `exit`, `death`, `hang` or `preemption`."""
 
     def sample(self, level, n, rng):
         if level == 3 and Path("exit").exists():
