@@ -53,7 +53,9 @@ def demo(*overrides: str) -> None:
 
 def test(*arguments: str) -> None:
     # One more than the cores of a small machine, since some tests wait for Slurm or a browser.
-    call("pytest", "--numprocesses", "3", "--dist", "loadfile", *arguments)
+    workers = "--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder"
+    # Hundreds of short processes should neither start thread pools nor compile our source again.
+    call("pytest", *workers, *arguments, OMP_NUM_THREADS="1", PYTHONDONTWRITEBYTECODE="")
 
 
 def lint() -> None:

@@ -1,6 +1,7 @@
 """Run `peano` in a fork of a process that has already imported torch, which takes seconds."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import runpy
@@ -10,7 +11,8 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["torch", "lightning", "hydra", "peanobench.cli.run"])
+OURS = "cli.run", "cli.leaderboard", "learners.stacked", "learners.blocks", "paradigms.inductive"
+FORKS.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
 
 
 def run_warm(arguments, cwd, env, stdin):
@@ -32,6 +34,8 @@ def start_warm(arguments, cwd, env, folder, stdin=None):
 
 
 def _become_peano(arguments, cwd, env, streams):
+    # Collecting garbage among what was inherited would copy most of its pages.
+    gc.freeze()
     os.chdir(cwd)
     os.environ.update(env)
     for descriptor, path in enumerate(streams):
