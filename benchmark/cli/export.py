@@ -11,6 +11,7 @@ def main(arguments: list[str]) -> None:
     parser.add_store()
     parser.add_argument("--format", choices=["json", "csv"], default="json", help="default: json")
     options = parser.parse_args(arguments)
+    options.store.check_format()
     if options.format == "json":
         write_json(options.store, sys.stdout)
     else:

@@ -36,9 +36,10 @@ class Composer:
         groups, values = list[Override](), list[Override]()
         for override in OverridesParser.create().parse_overrides(overrides):
             is_group = self._files.group_exists(override.key_or_group)
-            (groups if is_group and not isinstance(override.value(), dict) else values).append(
-                override
-            )
+            if is_group and not isinstance(override.value(), dict):
+                groups.append(override)
+            else:
+                values.append(override)
         if (key := tuple(each.input_line for each in groups)) not in self._by_groups:
             self._by_groups[key] = self._composed(groups)
         composed = deepcopy(self._by_groups[key])
@@ -68,11 +69,11 @@ class _ReadOnce(CachingConfigRepository):
             return None
         if isinstance(file.config, DictConfig) and "hydra" in file.config:
             del file.config["hydra"]
-        file.defaults_list = [
-            each
-            for each in file.defaults_list or []
-            if not (getattr(each, "group", None) or getattr(each, "path", ""))
-            .lstrip("/")
-            .startswith("hydra/")
-        ]
+        file.defaults_list = [each for each in file.defaults_list or [] if not _is_hydras(each)]
         return deepcopy(file)
+
+
+def _is_hydras(default: object) -> bool:
+    """An entry of a defaults list names either a group or a file."""
+    name: str = getattr(default, "group", None) or getattr(default, "path", "")
+    return name.lstrip("/").startswith("hydra/")

@@ -45,6 +45,7 @@ class Condition:
 
 def select(stores: Sequence[Store], where: Sequence[str]) -> Selection:
     conditions, records, homes = _conditions(where), dict[str, Brief](), dict[str, Store]()
+    planned = {c["id"]: c for store in stores for each in store.manifests() for c in each["cells"]}
     for store in stores:
         for brief in store.briefs():
             if (id_ := brief["id"]) not in records or _supersedes(brief, records[id_]):
@@ -59,7 +60,6 @@ def select(stores: Sequence[Store], where: Sequence[str]) -> Selection:
             named = ", ".join(values[:MOST_NAMED]) + ", ..." * (len(values) > MOST_NAMED)
             raise BadInput(f"no record meets --where {' '.join(where)}\n{condition.key}: {named}")
         chosen = meeting
-    planned = {c["id"]: c for store in stores for each in store.manifests() for c in each["cells"]}
     missing = [
         cell
         for id_, cell in planned.items()

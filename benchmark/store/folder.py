@@ -99,7 +99,7 @@ class Store:
         return list(read_all(self._sweeps, manifest_of))
 
     def briefs(self) -> list[Brief]:
-        self.manifests()
+        self._check_exists()
         return sorted(read_all(self._records, brief_of), key=ORDER)
 
     def outcomes(self) -> list[Ended]:
@@ -110,7 +110,7 @@ class Store:
 
     def texts(self) -> list[bytes]:
         """Every record as JSON, in the order of `briefs`."""
-        self.manifests()
+        self._check_exists()
         return [text for _, text in sorted(read_all(self._records, _placed))]
 
     def records(self) -> list[Record]:

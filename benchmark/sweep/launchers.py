@@ -35,7 +35,8 @@ class Job:
         return f"{titles([self.configuration.settings])[0]} seed={spelled(self.seeds)}"
 
     def is_pending(self) -> bool:
-        return not set(self.seeds).isdisjoint(self.configuration.pending_seeds())
+        pending = self.configuration.pending_seeds(self.configuration.reused())
+        return not set(self.seeds).isdisjoint(pending)
 
 
 def endings(launcher: Launcher, jobs: Sequence[Job]) -> Iterator[tuple[Job, Ending]]:

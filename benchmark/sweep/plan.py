@@ -1,6 +1,7 @@
 """The plan of a sweep: every configuration composed and checked, before anything is trained."""
 
 import logging
+from collections.abc import Container
 from dataclasses import dataclass
 
 from omegaconf import DictConfig
@@ -37,8 +38,7 @@ class Configuration:
         stored = [] if self.rerun else filter(None, map(self.store.brief, self.ids.values()))
         return {brief["id"]: brief for brief in stored if brief["status"] == "ok"}
 
-    def pending_seeds(self) -> list[int]:
-        reused = self.reused()
+    def pending_seeds(self, reused: Container[str]) -> list[int]:
         return [seed for seed, id_ in self.ids.items() if id_ not in reused]
 
     def records(self) -> list[Record]:

@@ -36,7 +36,7 @@ def listed_dry_run(plan: list[Configuration]) -> bool:
     if not any(configuration.dry_run for configuration in plan):
         return False
     for name, configuration in zip(titles([each.settings for each in plan]), plan, strict=True):
-        pending = configuration.pending_seeds()
+        pending = configuration.pending_seeds(configuration.reused())
         stored = [seed for seed in configuration.ids if seed not in pending]
         print(f"{name}: seeds to run {pending}, in the store {stored}")
     return True
@@ -49,8 +49,10 @@ def launch(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) ->
     by_store: dict[Path, list[Configuration]] = defaultdict(list)
     for configuration in plan:
         by_store[configuration.store.root].append(configuration)
-    jobs = [job for part in by_store.values() for job in _begin(part, seeds_per_job)]
-    _note_other_source(plan)
+    begun = [_begin(part, seeds_per_job) for part in by_store.values()]
+    jobs = [job for own, _ in begun for job in own]
+    if older := sum(count for _, count in begun):
+        log.info("records that are kept, though from another revision of peanobench: %d", older)
     if not jobs:
         log.info("the store has all of this already; rerun=true trains it again")
         return None
@@ -64,20 +66,25 @@ def launch(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) ->
     return RunFailed(message) if failed else None
 
 
-def _begin(plan: list[Configuration], size: int) -> list[Job]:
-    """The jobs for one store, once it knows what is meant to run."""
+def _begin(plan: list[Configuration], size: int) -> tuple[list[Job], int]:
+    """Tell one store what is meant to run.
+
+    Returns the jobs, and how many of the records that spare one are from other source than ours.
+    """
     store, cells = plan[0].store, [cell for each in plan for cell in _cells(each)]
     name = plan[0].sweep or f"{plan[0].experiment or 'sweep'}-{digest(cells)[:8]}"
     command = f"{sys.argv[0]} {shlex.join(sys.argv[1:])}".strip()
     store.prepare()
     store.save_manifest(Manifest(format=FORMAT, name=name, command=command, cells=cells))
-    jobs = []
+    jobs, older, source = [], 0, versions()["source"]
     for configuration in plan:
-        seeds, sweep = configuration.pending_seeds(), configuration.sweep or name
-        Delivery(store, configuration.logger, sweep).catch_up(configuration.reused())
+        reused = configuration.reused()
+        older += sum(each.get("versions", {}).get("source") != source for each in reused.values())
+        seeds, sweep = configuration.pending_seeds(reused), configuration.sweep or name
+        Delivery(store, configuration.logger, sweep).catch_up(reused)
         starts = range(0, len(seeds), size)
         jobs += [Job(configuration, seeds[start : start + size], sweep) for start in starts]
-    return jobs
+    return jobs, older
 
 
 def _cells(configuration: Configuration) -> list[Cell]:
@@ -87,13 +94,6 @@ def _cells(configuration: Configuration) -> list[Cell]:
         Cell(id=id_, task=task, method=method, model=model, depth=settings["depth"], seed=seed)
         for seed, id_ in configuration.ids.items()
     ]
-
-
-def _note_other_source(plan: list[Configuration]) -> None:
-    reused = (brief for each in plan for brief in each.reused().values())
-    source = versions()["source"]
-    if count := sum(brief.get("versions", {}).get("source") != source for brief in reused):
-        log.info("records that are kept, though from another revision of peanobench: %d", count)
 
 
 def _went_well(job: Job, ending: Ending) -> bool:
