@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
-from omegaconf import MISSING
+from omegaconf import MISSING, OmegaConf
 
 from peanobench.core import limits
 from peanobench.core.data import FORMS
@@ -57,6 +57,21 @@ class CountingConfig(TaskConfig):
 
 
 @dataclass(kw_only=True)
+class AdditionConfig(TaskConfig):
+    base: int = between(2, 10)
+
+
+@dataclass(kw_only=True)
+class FilesConfig(TaskConfig):
+    path: str | None = None
+    read_as: str | None = None
+    # Null until the data is read.
+    version: Any = None
+    form: Any = field(default=None, metadata={"choices": FORMS})
+    horizon: Any = field(default=None, metadata={"range": (2, limits.MAX_HORIZON)})
+
+
+@dataclass(kw_only=True)
 class MazesConfig(TaskConfig):
     generators: list[str] = MISSING
 
@@ -100,6 +115,8 @@ class MethodConfig(Component):
     forms: list[str] = MISSING
     # None fits every family of models.
     families: list[str] | None = None
+    # For a form, the one family that it takes then.
+    only_with: dict[str, str] = field(default_factory=dict)
     min_depth: int = between(1, limits.MAX_DEPTH)
     # As a model's, and goes over it. A key with null is left out of the search.
     search: dict[str, Any] = field(default_factory=dict)
@@ -152,6 +169,12 @@ class SuccessorRpniConfig(MethodConfig):
 class SuccessorConfig(MethodConfig):
     extractor: LStarConfig = MISSING
     inducer: Component = MISSING
+
+
+@dataclass(kw_only=True)
+class OwnSuccessorConfig(MethodConfig):
+    reads: str = one_of("automata", "weights")
+    extractor: LStarConfig = MISSING
 
 
 @dataclass(kw_only=True)
@@ -261,7 +284,7 @@ class RunConfig:
     method: Any = MISSING
     model: Any = MISSING
     depth: int = between(1, limits.MAX_DEPTH)
-    horizon: int = between(2, limits.MAX_HORIZON)
+    horizon: int | None = between(2, limits.MAX_HORIZON)
     # An integer or a list of them, which OmegaConf has no type for.
     seed: Any = MISSING
     train: TrainConfig = MISSING
@@ -287,6 +310,8 @@ def register() -> None:
         "run": RunConfig,
         "dyck1_paper": Dyck1PaperConfig,
         "counting": CountingConfig,
+        "addition": AdditionConfig,
+        "files": FilesConfig,
         "mazes": MazesConfig,
         "recurrent": SizedModelConfig,
         "conv": SizedModelConfig,
@@ -304,10 +329,15 @@ def register() -> None:
         "successor_adapter": SuccessorAdapterConfig,
         "successor_blocks": SuccessorBlocksConfig,
         "successor": SuccessorConfig,
+        "own_successor": OwnSuccessorConfig,
         "successor_lm": SuccessorLmConfig,
         "successor_rpni": SuccessorRpniConfig,
         "logger": Component,
         "wandb": WandbConfig,
     }
     for name, schema in schemas.items():
-        ConfigStore.instance().store(group="schema", name=name, node=schema)
+        node = OmegaConf.structured(schema)
+        if issubclass(schema, tuple(DESCRIPTORS.values())):
+            # A plugin's YAML adds keys of its own. `validate` refuses any others.
+            OmegaConf.set_struct(node, False)
+        ConfigStore.instance().store(group="schema", name=name, node=node)

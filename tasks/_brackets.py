@@ -4,13 +4,24 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from peanobench.automata.table import NOWHERE, Automaton
-from peanobench.core.data import PAD, Batch, Ints, Space, pad_words
+from peanobench import PAD, Automaton, Batch, Space, Transducer, pad_words
+from peanobench.core.data import Ints
 
 OPEN, CLOSE = 0, 1
 SPACE = Space("word", symbols=("(", ")"), labels=("0", "1"))
 VALID = "valid"
 CORRUPTIONS = ("delete", "insert", "flip", "splice")
+
+OUTSIDE, INSIDE = 0, 1
+# Copies a word, and wraps parts of it in one more pair. One part would not do for (())(()).
+WRAPPING = Transducer(
+    [
+        *((state, each, [each], state, 1) for state in (OUTSIDE, INSIDE) for each in (OPEN, CLOSE)),
+        (OUTSIDE, None, [OPEN], INSIDE, 0.15),
+        (INSIDE, None, [CLOSE], OUTSIDE, 0.15),
+    ],
+    finals={OUTSIDE},
+)
 
 DrawValid = Callable[[Ints], Ints]
 """Draws one valid word, not empty, for each given limit on its length."""
@@ -39,7 +50,7 @@ def chain(level: int) -> Automaton:
     """The acceptor of balanced words no deeper than `level`: a state for each height."""
     heights = np.arange(level + 1)
     transitions = np.column_stack([heights + 1, heights - 1])
-    transitions[level, OPEN] = transitions[0, CLOSE] = NOWHERE
+    transitions[level, OPEN] = transitions[0, CLOSE] = -1
     return Automaton(transitions, (heights == 0).astype(np.int64))
 
 

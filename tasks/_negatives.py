@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from peanobench.core.data import Batch, pad_words
+from peanobench import Batch, pad_words
 from peanobench.tasks._brackets import VALID
 
 Word = list[int]

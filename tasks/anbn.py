@@ -4,10 +4,7 @@ from itertools import cycle
 
 import numpy as np
 
-from peanobench.automata.explore import explore
-from peanobench.automata.table import Automaton
-from peanobench.core.data import Batch, Space
-from peanobench.core.task import Task
+from peanobench import Automaton, Batch, Space, Task, explore
 from peanobench.tasks._negatives import EDITS, Word, batch_of, edited, invalid
 
 A, B = 0, 1

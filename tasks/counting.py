@@ -4,11 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from peanobench.automata.explore import explore
-from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, Batch, Flags, Ints, Space
-from peanobench.core.errors import BadInput
-from peanobench.core.task import Task
+from peanobench import PAD, Automaton, BadInput, Batch, Space, Task, Transducer, explore
+from peanobench.core.data import Flags, Ints
 from peanobench.tasks._brackets import max_length
 
 COUNTED, DISTRACTOR = 0, 1
@@ -54,6 +51,19 @@ class Counting(Task):
 
         start = UNSTARTED if self._max_start else 0
         return explore(start, step, partial(max, 0), len(self.space.symbols), per_position=True)
+
+    def transducer(self, level: int) -> Transducer:
+        """Copies a word, and puts one more "a" somewhere after its digit."""
+        before = int(self._max_start > 0)
+        letters, digits = (
+            range(len(self._letters)),
+            range(len(self._letters), len(self.space.symbols)),
+        )
+        rules = [
+            (state, each, [each], state, 1) for state in (before, before + 1) for each in letters
+        ]
+        rules += [(0, digit, [digit], before, 1) for digit in digits]
+        return Transducer([*rules, (before, None, [COUNTED], before + 1, 0.15)], {before + 1})
 
     def _wrapped(self, count: int) -> int:
         return count % self._modulus if self._modulus else count

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, Batch, Ints
-from peanobench.core.task import Task
+from peanobench import PAD, Automaton, Batch, Task, Transducer
+from peanobench.core.data import Ints
 from peanobench.tasks import _brackets as brackets
 
 
@@ -56,6 +55,9 @@ class Dyck1(Task):
 
     def reference(self, level: int) -> Automaton:
         return brackets.chain(level)
+
+    def transducer(self, level: int) -> Transducer:
+        return brackets.WRAPPING
 
 
 def _matched_negatives(depths: Ints, lengths: Ints, rng: np.random.Generator) -> Batch:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from peanobench.automata.table import Automaton
-from peanobench.core.data import Batch, Ints, pad_words
-from peanobench.core.errors import BadInput
-from peanobench.core.task import Task
+from peanobench import Automaton, BadInput, Batch, Task, Transducer, pad_words
+from peanobench.core.data import Ints
 from peanobench.tasks import _brackets as brackets
 
 # The probabilities of S -> empty and S -> (S); S -> SS has the rest.
@@ -45,6 +43,9 @@ class Dyck1Paper(Task):
 
     def reference(self, level: int) -> Automaton:
         return brackets.chain(level)
+
+    def transducer(self, level: int) -> Transducer:
+        return brackets.WRAPPING
 
     def _mix(
         self,

@@ -5,10 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from peanobench.automata.explore import explore
-from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, Batch, Ints, Space
-from peanobench.core.task import Task
+from peanobench import PAD, Automaton, Batch, Space, Task, explore
+from peanobench.core.data import Ints
 from peanobench.tasks import _brackets as brackets
 from peanobench.tasks._negatives import EDITS, Draw, Word, batch_of, edited, invalid
 

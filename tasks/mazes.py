@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from peanobench.core.data import PAD, Batch, Flags, Ints
-from peanobench.core.errors import BadInput, unknown
+from peanobench import PAD, BadInput, Batch, Task
+from peanobench.core.data import Flags, Ints
+from peanobench.core.errors import unknown
 from peanobench.core.protocols import Hypothesis
-from peanobench.core.task import Task
 from peanobench.mazes.generators import GENERATORS
 from peanobench.mazes.grid import END, OPEN, SPACE, START, WALL, characters
 from peanobench.mazes.solver import distances, solve, way_back

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from helpers import anbn, dyck, induce, modulo, space_of
 from peanobench.automata.compare import equivalent
 from peanobench.automata.table import renumbered
-from peanobench.store.archive import pack, unpack
+from peanobench.core.archive import pack, unpack
 from peanobench.successors.edit_rule import inducer
 from peanobench.successors.edit_rule.facts import Fact, Kind
 from peanobench.successors.edit_rule.inducer import EditRuleInducer

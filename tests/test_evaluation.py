@@ -107,7 +107,7 @@ def test_overlap_goes_by_content_whatever_the_padding():
 
     training = {1: batch("()", ""), 2: batch("(())()()", "((")}
     tests = {1: batch("()", "((", "(", "(())"), 2: batch("(())()()")}
-    assert overlap(tests, training) == {1: 0.5, 2: 1}
+    assert overlap(Dyck1.space, tests, training) == {1: 0.5, 2: 1}
 
 
 def test_data_depends_on_version_seed_and_level_alone():

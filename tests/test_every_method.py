@@ -12,8 +12,8 @@ from peanobench.config.catalogue import open_catalogue
 from peanobench.config.compatibility import misfit
 from peanobench.config.settings import build_method, build_task
 from peanobench.config.stored import restore
+from peanobench.core.archive import pack, unpack
 from peanobench.evaluation.datasets import Datasets
-from peanobench.store.archive import pack, unpack
 from peanobench.sweep import job
 
 with open_catalogue() as catalogue:

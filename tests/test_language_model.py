@@ -5,8 +5,8 @@ import pytest
 
 from helpers import anbn, dyck, machine, modulo, space_of
 from peanobench.automata.compare import equivalent
+from peanobench.core.archive import pack, unpack
 from peanobench.core.protocols import OutOfReach
-from peanobench.store.archive import pack, unpack
 from peanobench.successors.language_model.alignment import align
 from peanobench.successors.language_model.inducer import LanguageModelInducer
 from peanobench.successors.language_model.notation import Notation

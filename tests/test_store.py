@@ -10,9 +10,9 @@ from helpers import TESTS, assert_refused, output, peano
 from peanobench.config.catalogue import open_catalogue
 from peanobench.config.settings import parameters
 from peanobench.config.stored import restore
+from peanobench.core.archive import pack, unpack
 from peanobench.core.errors import BadInput
 from peanobench.reporting.export import write_csv
-from peanobench.store.archive import pack, unpack
 from peanobench.store.folder import Store
 from peanobench.store.formats import FORMAT
 from peanobench.store.record import crash_record, new_record, record_id

@@ -3,6 +3,7 @@
 import argparse
 from typing import NoReturn
 
+from peanobench.config.plugins.discovery import add_folder
 from peanobench.core.errors import BadInput
 from peanobench.leaderboard.selection import Selection, select
 from peanobench.store.folder import Store
@@ -11,6 +12,15 @@ from peanobench.store.folder import Store
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         super().__init__(prog=f"peano {command}", description=description, allow_abbrev=False)
+
+    def add_config_dir(self) -> None:
+        self.add_argument(
+            "--config-dir",
+            "-cd",
+            type=add_folder,
+            metavar="DIR",
+            help="a folder with your own tasks, models or methods",
+        )
 
     def add_store(self) -> None:
         self.add_argument(

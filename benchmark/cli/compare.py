@@ -12,6 +12,7 @@ def main(arguments: list[str]) -> None:
         "rows", nargs=2, metavar="ROW", help="such as erm, erm/lstm or 'erm/lstm model.hidden=64'"
     )
     parser.add_selection()
+    parser.add_config_dir()
     options = parser.parse_intermixed_args(arguments)
     (first, second), tables = options.rows, tables_of(selection_of(options).records)
     with open_knowledge() as knowledge:

@@ -23,6 +23,7 @@ FORMATS = {
 def main(arguments: list[str]) -> None:
     parser = Parser("leaderboard", __doc__)
     parser.add_selection()
+    parser.add_config_dir()
     parser.add_argument(
         "--out",
         type=Path,

@@ -15,6 +15,8 @@ COMMANDS = {
     "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
     "tune": "search a method's settings on training levels, and print the overrides to use",
     "list": "tasks, methods, models and experiments, and which go together",
+    "new": "write a plugin package for a task, model, method or successor of your own",
+    "check": "audit a task: its contract, leaks, shortcuts and the order of its levels",
     "status": "done, failed and missing cells of the sweeps in a store",
     "leaderboard": "the ranking, as text, a page, Markdown, LaTeX or CSV, with figures",
     "compare": "the paired difference between two rows of the leaderboard",

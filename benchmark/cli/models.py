@@ -8,6 +8,7 @@ from peanobench.config.stored import restore
 from peanobench.core.data import Space
 from peanobench.core.errors import BadInput
 from peanobench.core.protocols import Hypothesis, OutOfReach, Solution
+from peanobench.evaluation.slots import slotted_space
 from peanobench.store.folder import Store
 from peanobench.store.record import Record
 
@@ -23,8 +24,7 @@ class StoredModel:
                 f"record {record['id']} has no model, as its run crashed: {record['error']}"
             )
         self.store, self.record = store, record
-        form, symbols, labels = (record["space"][key] for key in ("form", "symbols", "labels"))
-        self.space = Space(form, tuple(symbols), labels and tuple(labels))
+        self.space = Space(*(record["space"][key] for key in ("form", "symbols", "labels")))
 
     def at(self, level: int | None) -> Hypothesis:
         try:
@@ -36,7 +36,7 @@ class StoredModel:
     @cached_property
     def _solution(self) -> Solution:
         record, state = self.record, self.store.state(self.record)
-        solution = build_method(restore(record["config"])).load(self.space, state)
+        solution = build_method(restore(record["config"])).load(slotted_space(self.space), state)
         if stage := record["failed_stage"]:
             log.warning("warning: this run failed at %s (%s)", stage, record["reason"])
         elif (report := record["report"].get("successor", {})).get("verdict") == "unchecked":

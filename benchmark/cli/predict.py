@@ -13,6 +13,7 @@ def main(arguments: list[str]) -> None:
     parser.add_id()
     parser.add_argument("file", metavar="FILE", help="UTF-8 text, or - for standard input")
     parser.add_store()
+    parser.add_config_dir()
     parser.add_argument(
         "--level",
         type=int,

@@ -5,12 +5,12 @@ import sys
 
 import hydra
 from hydra._internal.utils import get_args_parser
-from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from peanobench.conf import schema
-from peanobench.config.catalogue import CONFIG_NAME, GROUPS
+from peanobench.cli.overrides import look_over
+from peanobench.config.catalogue import CONFIG_NAME
 from peanobench.config.explain import config_errors_as_bad_input
-from peanobench.config.settings import CONFIG_MODULE
+from peanobench.config.plugins.discovery import CONFIG_MODULE, add_folder
+from peanobench.config.plugins.source import register
 from peanobench.core.errors import BadInput
 from peanobench.sweep.worker import run_job
 
@@ -21,12 +21,12 @@ def main(arguments: list[str]) -> None:
 
 def run_application(name: str, arguments: list[str], choices: list[str]) -> None:
     """`choices` are overrides of our own."""
-    schema.register()
     # Unless told otherwise, Hydra reports errors itself and exits with 1.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     application = hydra.main(f"pkg://{CONFIG_MODULE}", CONFIG_NAME, version_base="1.3")(run_job)
     with config_errors_as_bad_input():
         overrides = _checked_overrides(arguments)
+        register()
         # Hydra reads sys.argv, and wants all the overrides side by side.
         first = arguments.index(overrides[0]) if overrides else 0
         sys.argv = [name, *arguments[:first], *choices, *arguments[first:]]
@@ -34,16 +34,10 @@ def run_application(name: str, arguments: list[str], choices: list[str]) -> None
 
 
 def _checked_overrides(arguments: list[str]) -> list[str]:
-    """Refuse what Hydra would answer with a page of usage, or without naming the key."""
+    """Refuse what Hydra would answer with a page of usage."""
     options, unread = get_args_parser().parse_known_args(arguments)
     if unread:
         raise BadInput(f"cannot use {unread[0]!r}: an unknown flag, or a flag among the overrides")
-    for override in OverridesParser.create().parse_overrides(options.overrides):
-        key = override.key_or_group
-        if key in ("family", "successor"):
-            raise BadInput(f"{override.input_line}: this follows from the model; set model")
-        if key == "tuned" and override.input_line != "tuned=none":
-            raise BadInput(f"{override.input_line}: the only choice is tuned=none")
-        if key in GROUPS and not (override.is_sweep_override() or type(override.value()) is str):
-            raise BadInput(f"{override.input_line}: {key} takes a name, or names between commas")
+    add_folder(options.config_dir)
+    look_over(options.overrides)
     return list(options.overrides)

@@ -15,6 +15,7 @@ def main(arguments: list[str]) -> None:
     parser = Parser("show", __doc__)
     parser.add_id()
     parser.add_store()
+    parser.add_config_dir()
     parser.add_argument(
         "--draw", type=Path, metavar="FILE.png", help="draw the path that each level's model marks"
     )
@@ -28,5 +29,5 @@ def main(arguments: list[str]) -> None:
         print(f"The picture is in {options.draw}.")
         return
     print(summarise(titles([record["config"]])[0], [record]), end="\n\n")
-    print(f"Repeat it with:\n  {command(record['config'])}\n")
+    print(f"Repeat it with:\n  {command(record['config'], record.get('data_path'))}\n")
     print(yaml.safe_dump(record, sort_keys=False, default_flow_style=None, width=100), end="")

@@ -12,16 +12,21 @@ from peanobench.core.data import UNANSWERED, Ints, Space, label_text, pad_words
 from peanobench.core.errors import BadInput
 from peanobench.core.files import read_lines
 from peanobench.core.protocols import Hypothesis
+from peanobench.evaluation.slots import with_slots, written
 
 log = logging.getLogger(__name__)
 
 # Words of like length are answered together, up to this many symbols with padding.
 GROUP_SYMBOLS = 2**22
+SPARE_SLOTS = (0, 8, 64, 1024)
 
 
 def predict_words(file: str, model: StoredModel, level: int | None) -> None:
-    answers = answer(read_words(file, model.space), model.at(level), model.space)
-    sys.stdout.writelines(" ".join(line) + "\n" for line in answers)
+    space, words = model.space, read_words(file, model.space)
+    writes = space.form == "seq2seq"
+    answers = (write if writes else answer)(words, model.at(level), space)
+    unspaced = writes and space.labels is not None and all(len(each) == 1 for each in space.labels)
+    sys.stdout.writelines(("" if unspaced else " ").join(line) + "\n" for line in answers)
     if unanswered := sum(UNANSWERED in line for line in answers):
         log.warning("warning: the model has no answer (%s) for %d inputs", UNANSWERED, unanswered)
 
@@ -59,10 +64,28 @@ def answer(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list
     return answers
 
 
-def _groups(words: list[Ints]) -> Iterator[list[int]]:
+def write(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list[str]]:
+    """For each word its output sequence. A word whose output does not end gets more slots."""
+    answers = [[UNANSWERED] for _ in words]
+    pending = list(range(len(words)))
+    for spare in SPARE_SLOTS:
+        unfinished = []
+        for group in _groups([words[index] for index in pending], spare):
+            indices = [pending[place] for place in group]
+            outputs = hypothesis(with_slots(space, pad_words([words[i] for i in indices]), spare))
+            for index, output in zip(indices, outputs, strict=True):
+                if (labels := written(output, len(words[index]), spare)) is None:
+                    unfinished.append(index)
+                else:
+                    answers[index] = [label_text(space, each) for each in labels]
+        pending = unfinished
+    return answers
+
+
+def _groups(words: list[Ints], spare: int = 0) -> Iterator[list[int]]:
     group: list[int] = []
     for index in sorted(range(len(words)), key=lambda index: len(words[index])):
-        if group and (len(group) + 1) * len(words[index]) > GROUP_SYMBOLS:
+        if group and (len(group) + 1) * (len(words[index]) + spare) > GROUP_SYMBOLS:
             yield group
             group = []
         group.append(index)

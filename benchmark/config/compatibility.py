@@ -13,10 +13,12 @@ def misfit(
                 f"{group} {part['name']} does not fit task {task['name']}: it takes the forms "
                 f"{', '.join(part['forms'])}, and the task's is {task['form']}"
             )
-    if method["families"] is not None and model["family"] not in method["families"]:
+    only = method["only_with"].get(task["form"])
+    families = method["families"] if only is None else [only]
+    if families is not None and model["family"] not in families:
         return (
             f"method {method['name']} does not fit model {model['name']}: it takes the families "
-            f"{', '.join(method['families'])}, and the model's is {model['family']}"
+            f"{', '.join(families)}, and the model's is {model['family']}"
         )
     if depth is not None and depth < method["min_depth"]:
         return (

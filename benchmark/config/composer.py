@@ -12,6 +12,8 @@ from hydra.core.override_parser.types import Override
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import DictConfig, OmegaConf
 
+from peanobench.config.validation import check_own_keys
+
 
 class Composed(NamedTuple):
     """A job's config, and the option that was taken from each group."""
@@ -42,9 +44,11 @@ class Composer:
                 values.append(override)
         if (key := tuple(each.input_line for each in groups)) not in self._by_groups:
             self._by_groups[key] = self._composed(groups)
-        composed = deepcopy(self._by_groups[key])
+        declared = self._by_groups[key]
+        composed = deepcopy(declared)
         OmegaConf.copy_cache(self._master, composed.config)
         self.loader._apply_overrides_to_config(values, composed.config)
+        check_own_keys(composed.config, declared.config)
         return composed
 
     def _composed(self, groups: list[Override]) -> Composed:

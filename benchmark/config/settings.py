@@ -3,21 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import fields
-from importlib.resources import files
 from typing import Any, cast
 
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 
 from peanobench.conf.schema import DESCRIPTORS
+from peanobench.config.plugins.discovery import is_built_in, plugins
 from peanobench.config.sources import is_ours, source_of
 from peanobench.core.protocols import Learner, Method
 from peanobench.core.task import Task
 from peanobench.paradigms.references.chance import Chance
 
 Settings = dict[str, Any]
-
-CONFIG_MODULE = "peanobench.conf"
 
 # The keys that a result depends on, besides the seed.
 SCIENCE = ("task", "method", "model", "depth", "horizon", "train", "eval", "sizes")
@@ -26,7 +24,12 @@ INCIDENTAL = {
     *("task.description", "task.horizon", "model.description", "model.forms"),
     *("method.description", "method.forms", "method.families", "method.min_depth"),
     *("method.search", "model.search", "tuned_by"),
-    *("method.told_level", "method.priors", "model.priors"),
+    *("method.told_level", "method.priors", "model.priors", "method.only_with"),
+}
+# What takes a user's class, and makes a component of it.
+ADAPTERS = {
+    "model": "peanobench.models.own.model_of",
+    "method": "peanobench.paradigms.own.choice.method_of",
 }
 
 
@@ -44,14 +47,16 @@ def _sources(settings: Settings) -> dict[str, str]:
     """A hash for each part that is a user's, so that a mended one is not taken for the old one."""
     sources = {}
     for group in (*DESCRIPTORS, "train"):
-        part = settings[group]
-        targets = [value for key, value in sorted(leaves(part)) if key.endswith("_target_")]
-        shipped = (
-            group == "train" or (files(CONFIG_MODULE) / group / f"{part['name']}.yaml").is_file()
-        )
+        key, targets = (group, settings[group].get("name", "")), targets_of(settings[group])
+        shipped = group == "train" or (is_built_in(key) and key not in plugins().by_key)
         if not (shipped and all(map(is_ours, targets))):
             sources[group] = source_of(targets)
     return sources
+
+
+def targets_of(part: Settings) -> list[str]:
+    found = {key: value for key, value in leaves(part) if key.endswith("_target_")}
+    return [str(found[key]) for key in sorted(found)]
 
 
 def plain(value: Any) -> Any:
@@ -64,11 +69,19 @@ def parameters(settings: Settings, prefix: str = "") -> Settings:
     """What identifies a result: no module paths, nothing `INCIDENTAL`, and no unset `sizes`."""
     if not prefix and not has_sizes(settings):
         settings = {key: value for key, value in settings.items() if key != "sizes"}
+    if not prefix and data_path(settings) is not None:
+        settings = settings | {"task": {k: v for k, v in settings["task"].items() if k != "path"}}
     return {
         key: parameters(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in settings.items()
-        if key != "_target_" and prefix + key not in INCIDENTAL
+        if key != "_target_" and f"{prefix}{key}" not in INCIDENTAL
     }
+
+
+def data_path(settings: Settings) -> str | None:
+    """Where the data is, if the task's version is a hash of it. No result depends on that."""
+    task = settings.get("task", {})
+    return task.get("path") if isinstance(task.get("version"), str) else None
 
 
 def has_sizes(settings: Settings) -> bool:
@@ -95,17 +108,20 @@ def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
         if isinstance(value, dict):
             yield from leaves(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, value
+            yield f"{prefix}{key}", value
 
 
-def build(node: Settings, **given: Any) -> Any:
+def build(node: Settings, adapter: str | None = None, **given: Any) -> Any:
     """Call `_target_` with the other keys, building those that have a `_target_` themselves."""
     arguments = {
         key: build(value) if isinstance(value, dict) and "_target_" in value else value
         for key, value in node.items()
         if key != "_target_"
     }
-    return get_object(node["_target_"])(**arguments, **given)
+    target = get_object(node["_target_"])
+    if adapter is None or is_ours(node["_target_"]):
+        return target(**arguments, **given)
+    return get_object(adapter)(target, **arguments, **given)
 
 
 def build_task(settings: Settings) -> Task:
@@ -125,4 +141,4 @@ def build_method(settings: Settings, wrap: Callable[[Learner], Any] | None = Non
 def _build_component(settings: Settings, group: str, **given: Any) -> Any:
     descriptive = {"name", *(field.name for field in fields(DESCRIPTORS[group]))} - {"_target_"}
     node = {key: value for key, value in settings[group].items() if key not in descriptive}
-    return build(node, **given)
+    return build(node, ADAPTERS.get(group), **given)

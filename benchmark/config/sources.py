@@ -1,14 +1,16 @@
-"""Hashes of source code. Files are found and read, but never imported."""
+"""Hashes and imports of source code. Files are found and read, but never imported."""
 
 import ast
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.resources import files
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import NamedTuple
 
 from peanobench.core.digest import digest
 
@@ -33,49 +35,107 @@ def source_of(targets: Iterable[str]) -> str:
     return digest([[each.rpartition(".")[2], is_ours(each) or _reached(each)] for each in targets])
 
 
+def folder_of(package: str) -> Path | None:
+    specs = list(_specs(package))
+    folders = specs[-1].submodule_search_locations if len(specs) > package.count(".") else None
+    return Path(next(iter(folders))) if folders else None
+
+
+def libraries_of(target: str) -> set[str]:
+    """The packages that the target's code imports, besides its own and Python's."""
+    return _reach(target).libraries
+
+
+def static_fault(target: str) -> str | None:
+    """What would stop the target's import, as far as reading its code can tell."""
+    own = [path for path, _ in _modules(target)]
+    if not own:
+        cause = "Python's own" if _top(target) in sys.stdlib_module_names else "not to be found"
+        return f"the module of {target} is {cause}"
+    for path in sorted(_reach(target).paths):
+        if path.suffix != ".py":
+            continue
+        try:
+            statements = ast.parse(path.read_bytes()).body
+        except (SyntaxError, ValueError) as error:
+            return f"{path}, line {getattr(error, 'lineno', 1)}: {getattr(error, 'msg', error)}"
+        # Only these are sure to run.
+        for node in statements if path in own else []:
+            for name in _named(node, _top(target)):
+                if _top(name) not in sys.modules and find_spec(_top(name)) is None:
+                    return f"{path}, line {node.lineno}: no module named {_top(name)!r}"
+    return None
+
+
+class Reach(NamedTuple):
+    paths: set[Path]
+    libraries: set[str]
+
+
 @cache
 def _reached(target: str) -> str:
+    return _hashed(_reach(target).paths)
+
+
+@cache
+def _reach(target: str) -> Reach:
     """Imports are followed within the target's own package, and into other code of the user's."""
-    paths: set[Path] = set()
-    names = [target]
+    reach, names = Reach(set(), set()), [target]
     while names:
-        for path, package in _modules(name := names.pop()):
+        if _top(name := names.pop()) == OURS:
+            # Its public names are light, but other modules of ours import torch.
+            reach.libraries.add(OURS if name.count(".") <= 1 else name)
+        for path, package in _modules(name):
             if _top(name) != _top(target) and _is_library(path):
+                reach.libraries.add(_top(name))
                 break
-            if path not in paths:
-                paths.add(path)
+            if path not in reach.paths:
+                reach.paths.add(path)
                 names += _imports(path, package)
-    return _hashed(paths)
+    return reach
 
 
 def _modules(dotted: str) -> Iterator[tuple[Path, str]]:
     """The files that importing a name would run, each with the package that it is in."""
     parts = dotted.split(".")
-    if parts[0] in (*sys.stdlib_module_names, "", "__main__", OURS):
-        return
-    spec = find_spec(parts[0])
-    for depth in range(1, len(parts) + 1):
-        if spec is None:
-            return
-        folders = list(spec.submodule_search_locations or [])
+    for depth, spec in enumerate(_specs(dotted), start=1):
         if spec.origin and Path(spec.origin).is_file():
-            yield Path(spec.origin), ".".join(parts[: depth - (not folders)])
-        spec = PathFinder.find_spec(parts[depth], folders) if depth < len(parts) else None
+            yield (
+                Path(spec.origin),
+                ".".join(parts[: depth - (not spec.submodule_search_locations)]),
+            )
+
+
+def _specs(dotted: str) -> Iterator[ModuleSpec]:
+    """Of the name's first part, and of as many more as are modules."""
+    first, *rest = dotted.split(".")
+    if first in (*sys.stdlib_module_names, "", "__main__", OURS):
+        return
+    spec = find_spec(first)
+    while spec is not None:
+        yield spec
+        folders = list(spec.submodule_search_locations or [])
+        spec = PathFinder.find_spec(rest.pop(0), folders) if rest else None
 
 
 def _imports(path: Path, package: str) -> list[str]:
-    names = []
     try:
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom):
-                module = resolve_name("." * node.level + (node.module or ""), package)
-                names += [f"{module}.{alias.name}" for alias in node.names]
-    except (SyntaxError, ValueError, ImportError):
-        # A compiled module has none to read. A broken one is reported by the job that imports it.
-        pass
-    return names
+        nodes = ast.walk(ast.parse(path.read_bytes()))
+    except (SyntaxError, ValueError):
+        # A compiled module has none to read. A broken one is reported by `static_fault`.
+        return []
+    return [name for node in nodes for name in _named(node, package)]
+
+
+def _named(node: ast.AST, package: str) -> list[str]:
+    """What one statement imports."""
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        with suppress(ImportError):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            return [f"{module}.{alias.name}" for alias in node.names]
+    return []
 
 
 def _is_library(path: Path) -> bool:

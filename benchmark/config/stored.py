@@ -4,6 +4,7 @@ Nothing stored is ever imported, called or interpolated, so opening a store runs
 """
 
 import json
+import logging
 import re
 import shlex
 from functools import cache
@@ -13,8 +14,11 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from peanobench.conf.schema import DESCRIPTORS
 from peanobench.config.catalogue import Catalogue, open_catalogue
+from peanobench.config.plugins.health import check_imports
 from peanobench.config.settings import Settings, depth_of_search, leaves, parameters
 from peanobench.core.errors import BadInput
+
+log = logging.getLogger(__name__)
 
 # The keys of a stored config that follow from its cell.
 DERIVED = re.compile(r"depth|seed|sources\..*|(task|method|model)\.name")
@@ -24,12 +28,15 @@ class Installed:
     """Composing is slow, so this remembers the defaults of each cell."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self._names = {group: catalogue.names(group) for group in DESCRIPTORS}
+        self.components = {
+            group: {each["name"]: each for each in parts}
+            for group, parts in catalogue.components().items()
+        }
         self._defaults = cache(catalogue.defaults)
 
     def lacks(self, stored: Settings) -> list[str]:
         """The groups whose component is not installed."""
-        return [group for group in DESCRIPTORS if stored[group]["name"] not in self._names[group]]
+        return [group for group, own in self.components.items() if stored[group]["name"] not in own]
 
     def defaults(self, stored: Settings, any_model: bool = False) -> Settings:
         """Of the record's cell, or with `any_model` of its task and method.
@@ -47,7 +54,7 @@ class Installed:
             names["tuned"] = "none"
         return self._defaults(**names)
 
-    def command(self, stored: Settings, seed: int | list[int]) -> str:
+    def command(self, stored: Settings, seed: int | list[int], data_path: str | None) -> str:
         """What repeats a record: its cell, and whatever is not known to be the default."""
         cell = {group: stored[group]["name"] for group in DESCRIPTORS}
         cell |= {"depth": stored["depth"], "seed": seed}
@@ -55,6 +62,8 @@ class Installed:
         if not self.lacks(stored):
             defaults = dict(leaves(self.defaults(stored)))
             own = {key: value for key, value in own.items() if defaults.get(key, value) != value}
+        if data_path is not None:
+            own = {"task.path": data_path} | own
         overrides = [f"{key}={spelled(value)}" for key, value in (cell | own).items()]
         return shlex.join(["peano", "run", *overrides])
 
@@ -66,14 +75,21 @@ def restore(stored: Settings) -> Settings:
         for group in installed.lacks(stored):
             if group != "task":
                 raise BadInput(
-                    f"this record needs {group} {stored[group]['name']!r}, not installed here"
+                    f"this record needs {group} {stored[group]['name']!r}, not installed here; "
+                    "install its plugin, or give its folder with --config-dir"
                 )
-        return _overlaid(installed.defaults(stored), parameters(stored))
+        settings = installed.defaults(stored)
+        for group in "method", "model":
+            check_imports((group, settings[group]["name"]), settings[group])
+            if settings.get("sources", {}).get(group) != stored.get("sources", {}).get(group):
+                name = settings[group]["name"]
+                log.warning("warning: the code of %s %s has changed since this run", group, name)
+        return _overlaid(settings, parameters(stored))
 
 
-def command(stored: Settings) -> str:
+def command(stored: Settings, data_path: str | None = None) -> str:
     with open_catalogue() as catalogue:
-        return Installed(catalogue).command(stored, stored["seed"])
+        return Installed(catalogue).command(stored, stored["seed"], data_path)
 
 
 def _overlaid(installed: Settings, stored: Settings) -> Settings:

@@ -35,7 +35,7 @@ class Space:
     - word: (n, T) and (n,). The first label means "reject".
     - positions: (n, T) and (n, T + 1), a label for each prefix, the empty one first.
     - grid: (n, rows, columns) both.
-    - seq2seq: (n, T) and (n, U), where U does not depend on the answer.
+    - seq2seq: (n, T) and (n, U), the answers. Methods get these as `positions`, with blank slots.
 
     `labels` is None for the numerals 0, 1, 2, ..., which have an order and no end.
     """
@@ -47,6 +47,9 @@ class Space:
     def __post_init__(self) -> None:
         if self.form not in FORMS:
             raise ValueError(f"form must be one of {', '.join(FORMS)}, not {self.form!r}")
+        # Any sequence will do, even a string of letters.
+        object.__setattr__(self, "symbols", tuple(self.symbols))
+        object.__setattr__(self, "labels", None if self.labels is None else tuple(self.labels))
 
 
 @dataclass(frozen=True, eq=False)

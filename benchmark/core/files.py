@@ -3,8 +3,10 @@
 import os
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from peanobench.core.errors import BadInput
 from peanobench.core.limits import MAX_INPUT_CHARACTERS, MAX_INPUT_LINES
@@ -14,17 +16,23 @@ PARTIAL = ".partial"
 
 def read_text(file: str, most_characters: int) -> str:
     """The text of `file`, or of standard input for "-"."""
+    with opened(file) as stream:
+        text = stream.read(most_characters + 1)
+    if len(text) > most_characters:
+        raise BadInput(f"{file} is past the limit of {most_characters:,} characters")
+    return text
+
+
+@contextmanager
+def opened(file: str | Path) -> Iterator[TextIO]:
     source = sys.stdin.fileno() if file == "-" else Path(file)
     try:
         with open(source, encoding="utf-8-sig", closefd=file != "-") as stream:
-            text = stream.read(most_characters + 1)
+            yield stream
     except OSError as error:
         raise BadInput(f"cannot read {file}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInput(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    if len(text) > most_characters:
-        raise BadInput(f"{file} is past the limit of {most_characters:,} characters")
-    return text
 
 
 def read_lines(file: str) -> list[str]:

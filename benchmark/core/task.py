@@ -1,12 +1,14 @@
 """The base class of tasks."""
 
 from abc import ABC, abstractmethod
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from peanobench.core.data import Batch, Space
 from peanobench.core.limits import MAX_HORIZON
 from peanobench.core.protocols import Hypothesis
+from peanobench.core.transducer import Transducer
 
 
 class Task(ABC):
@@ -36,3 +38,20 @@ class Task(ABC):
     def reference(self, level: int) -> Hypothesis | None:
         """The right model of `level`, or None where there is none of a workable size."""
         return None
+
+    def transducer(self, level: int) -> Transducer | None:
+        """For the audit: what rewrites the valid words of `level` as those of the next."""
+        return None
+
+
+@runtime_checkable
+class Finite(Protocol):
+    """A task with only so many examples. Its training and test sets are two parts of a level."""
+
+    def sample_unseen(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        """Test examples from both parts."""
+
+
+def sample_unseen(task: Task, level: int, n: int, rng: np.random.Generator) -> Batch:
+    """Test examples of a level that nothing was trained on."""
+    return (task.sample_unseen if isinstance(task, Finite) else task.sample_test)(level, n, rng)

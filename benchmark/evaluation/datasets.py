@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from peanobench.core.data import Batch, Levels, subset
+from peanobench.core.data import Batch, Levels, Space, subset
 from peanobench.core.randomness import stream
-from peanobench.core.task import Task
+from peanobench.core.task import Task, sample_unseen
+from peanobench.evaluation.slots import bare_words
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,11 @@ class Datasets:
             sets[level] = subset(whole, rng.permutation(len(whole))[:size]) if cut else whole
         return sets
 
-    def test(self, level: int) -> Batch:
-        return self.task.sample_test(level, self.test_examples, self._stream("test", level))
+    def test(self, level: int, trained_on: bool = True) -> Batch:
+        rng = self._stream("test", level)
+        if trained_on:
+            return self.task.sample_test(level, self.test_examples, rng)
+        return sample_unseen(self.task, level, self.test_examples, rng)
 
     def length_control(self, depth: int, horizon: int) -> Batch | None:
         rng = self._stream("length control", depth, horizon)
@@ -44,10 +49,15 @@ class Datasets:
         return stream(self.name, self.version, *purpose)
 
 
-def overlap(tests: Levels, training: Levels) -> dict[int, float]:
+def datasets_of(task: Task, about: Mapping[str, Any]) -> Datasets:
+    """`about` is the task's config."""
+    return Datasets(task, *(about[key] for key in ("name", "version", "examples", "test_examples")))
+
+
+def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
     """For each of `tests`, the share of its inputs that occur in training, at any level."""
     # Joining pads them all alike, so that equal inputs have equal bytes.
-    inputs = Batch.join([*tests.values(), *training.values()]).inputs
+    inputs = bare_words(space, Batch.join([*tests.values(), *training.values()]).inputs)
     *tested, trained = np.split(inputs, np.cumsum([len(test) for test in tests.values()]))
     seen = {row.tobytes() for row in trained}
     return {

@@ -36,12 +36,13 @@ class Evaluator:
         seen_tests: dict[int, Batch] = {}
         levels = levels or levels_to_test(self.depth, self.horizon)
         for level in progress(levels, "scoring", "level"):
-            batch, reference = self.datasets.test(level), task.reference(level)
+            trained_on = level <= self.depth or any(level in sets for sets in training.values())
+            batch, reference = self.datasets.test(level, trained_on), task.reference(level)
             for entrant in entrants.values():
                 for card, hypothesis in entrant.at(level):
                     card.test(level, hypothesis, batch)
                     card.compare(level, hypothesis, reference)
-            if level <= self.depth or any(level in sets for sets in training.values()):
+            if trained_on:
                 seen_tests[level] = batch
         if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
             for entrant in entrants.values():
@@ -52,7 +53,7 @@ class Evaluator:
                 for card, hypothesis in entrant.at(self.exact_level):
                     card.compare(self.exact_level, hypothesis, reference)
         return {
-            seed: self._scores(entrant, overlap(seen_tests, training[seed]))
+            seed: self._scores(entrant, overlap(task.space, seen_tests, training[seed]))
             for seed, entrant in entrants.items()
         }
 

@@ -17,7 +17,7 @@ from peanobench.core.data import (
     wrong_examples,
 )
 from peanobench.core.protocols import Hypothesis, Outcome
-from peanobench.extraction.tables import supported, table_of
+from peanobench.extraction.tables import supported, table_of, with_simplest_start
 
 
 class _OverBudget(Exception):
@@ -31,7 +31,10 @@ class LStar:
     max_queries: int
     max_states: int
 
-    def extract(self, space: Space, network: Hypothesis, inputs: Ints) -> Outcome[Automaton | None]:
+    def extract(
+        self, space: Space, network: Hypothesis, inputs: Ints, free_start: bool = False
+    ) -> Outcome[Automaton | None]:
+        """`free_start` says that the network was never taught the empty word."""
         inputs = np.unique(inputs, axis=0)
         answers = network(inputs)
         per_position = space.form == "positions"
@@ -57,11 +60,14 @@ class LStar:
             return Outcome(None, "extraction", reason, report)
         assert isinstance(machine, MooreMachine)
         automaton = supported(table_of(machine, len(space.symbols), per_position), inputs)
+        fidelity = float(1 - wrong_examples(automaton(inputs), answers).mean())
+        if free_start:
+            automaton = with_simplest_start(automaton)
         return Outcome(
             automaton,
             report={
                 "queries": system.num_queries,
-                "fidelity": float(1 - wrong_examples(automaton(inputs), answers).mean()),
+                "fidelity": fidelity,
                 "stopped": "agrees with the network on every training input",
                 "states_before_trimming": len(machine.states),
                 "states": len(automaton),

@@ -1,12 +1,30 @@
 """An automaton straight from labelled data, by AALpy's RPNI."""
 
+from typing import Any
+
 import numpy as np
-from aalpy import MooreMachine, run_RPNI
+from aalpy.learning_algs.deterministic_passive.GsmRPNI import GsmRPNI
 
 from peanobench.automata.table import Automaton
 from peanobench.core.data import PAD, Batch, Space, Word, word_lengths, wrong_examples
+from peanobench.core.limits import MAX_RPNI_STATES
 from peanobench.core.protocols import Outcome
-from peanobench.extraction.tables import supported, table_of
+from peanobench.extraction.tables import supported, table_of, with_simplest_start
+
+
+class _OverBudget(Exception):
+    pass
+
+
+class _Budget(list[Any]):
+    """In place of RPNI's log, where it notes each state that it keeps. Its time is cubic in them."""
+
+    states = 1
+
+    def append(self, entry: Any) -> None:
+        self.states += entry[0] == "promote"
+        if self.states > MAX_RPNI_STATES:
+            raise _OverBudget
 
 
 def learn_automaton(space: Space, data: Batch) -> Outcome[Automaton]:
@@ -21,9 +39,17 @@ def learn_automaton(space: Space, data: Batch) -> Outcome[Automaton]:
             if label != PAD:
                 labels.setdefault(tuple(word[:end]), label)
     # RPNI merges states in the order in which it meets them.
-    machine = run_RPNI(sorted(labels.items()), "moore", print_info=False)
-    assert isinstance(machine, MooreMachine)
+    rpni = GsmRPNI(sorted(labels.items()), "moore", print_info=False)
+    rpni.log = _Budget()
+    try:
+        machine = rpni.run_rpni()
+    except _OverBudget:
+        silent = Automaton(np.zeros((1, len(space.symbols)), int), np.zeros(1, int), per_position)
+        reason = f"RPNI ran past its budget of {MAX_RPNI_STATES} states"
+        return Outcome(silent, "base_model", reason, {"examples": len(data)})
     automaton = supported(table_of(machine, len(space.symbols), per_position), data.inputs)
+    if () not in labels:
+        automaton = with_simplest_start(automaton)
     errors = int(np.sum(wrong_examples(automaton(data.inputs), data.targets)))
     return Outcome(
         automaton,

@@ -20,10 +20,7 @@ ABSENT = "absent"
 class Knowledge:
     def __init__(self, catalogue: Catalogue) -> None:
         self._installed = Installed(catalogue)
-        declared = catalogue.components()
-        self._methods, self._models = (
-            {each["name"]: each for each in declared[group]} for group in ("method", "model")
-        )
+        self._methods, self._models = map(self._installed.components.__getitem__, ("method", MODEL))
 
     def overrides(self, row: Row) -> Pairs:
         """How a row differs from its task and method with all their defaults."""
@@ -37,7 +34,8 @@ class Knowledge:
         return changed
 
     def command(self, row: Row) -> str:
-        return self._installed.command(row.config, [each["seed"] for each in row.records])
+        seeds = [each["seed"] for each in row.records]
+        return self._installed.command(row.config, seeds, row.records[-1].get("data_path"))
 
     def given(self, row: Row) -> Given:
         """A record from an older release does not say."""

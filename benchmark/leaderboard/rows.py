@@ -29,7 +29,11 @@ class Row(Standing):
 
     @property
     def examples(self) -> int:
-        return sum(examples_by_level(self.config).values())
+        """A record from an older release does not say."""
+        counted = (
+            each["training_examples"] for each in self.records if "training_examples" in each
+        )
+        return max(counted, default=sum(examples_by_level(self.config).values()))
 
     @property
     def tuned(self) -> bool:

@@ -17,7 +17,9 @@ def fisher_information(
     ones of a confident network, which carry the information; so random signs stand in for them.
     """
     module = network.module
-    names, weights = zip(*module.named_parameters(), strict=True)
+    names, weights = zip(
+        *((n, w) for n, w in module.named_parameters() if w.requires_grad), strict=True
+    )
     totals = [torch.zeros_like(each) for each in weights]
     with one_thread(), seeded_torch(rng):
         module.train()

@@ -28,6 +28,8 @@ class Replica:
         self.emphasis = None if lesson.emphasis is None else lesson.emphasis()
         with seeded_torch(self._rng):
             self.module = architecture.build(space)
+        named = self.module.named_parameters()
+        self.trainable = {name: each for name, each in named if each.requires_grad}
         self._network = Network(self.module, space)
         if lesson.start is not None:
             load_weights(self.module, lesson.start)
@@ -36,7 +38,7 @@ class Replica:
         self.promising: deque[Checkpoint] = deque(maxlen=CHECKPOINTS + lesson.snapshots)
         self._snapshots = lesson.snapshots
         self.kept_step, self.errors = 0, len(self.pool)
-        self.last_finite: Checkpoint = 0, parameters_to_vector(self.module.parameters()).detach()
+        self.last_finite: Checkpoint = 0, self._vector()
 
     def draw(self, updates: int, batch_size: int) -> Drawn:
         """The next `updates` batches."""
@@ -45,7 +47,7 @@ class Replica:
     def adopt(self, checkpoint: Checkpoint) -> bool:
         """Put these weights in `module`. True if they make no error on the whole training set."""
         self.kept_step, weights = checkpoint
-        vector_to_parameters(weights, self.module.parameters())
+        vector_to_parameters(weights, self.trainable.values())
         self.errors = 0
         for level, batch in self.lesson.data.items():
             outputs = self._network.given(self.lesson.context, level)(batch.inputs)
@@ -67,7 +69,7 @@ class Replica:
         """The latest weights that fit, before those that were kept."""
         if not self._snapshots:
             return []
-        kept = self.kept_step, parameters_to_vector(self.module.parameters()).detach()
+        kept = self.kept_step, self._vector()
         earlier = [checkpoint for checkpoint in self.promising if checkpoint[0] < self.kept_step]
         fits = [weights_of(self.module) for checkpoint in earlier if self.adopt(checkpoint)]
         self.adopt(kept)
@@ -95,3 +97,6 @@ class Replica:
             (step, torch.tensor(weights)) for step, weights in progress["checkpoints"]
         )
         self.promising.extend(promising)
+
+    def _vector(self) -> Tensor:
+        return parameters_to_vector(self.trainable.values()).detach()

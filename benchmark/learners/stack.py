@@ -50,7 +50,7 @@ class Stack(Resumable):
         self.readout = readout_for(space)
         self.rounds = math.ceil(settings.max_steps / ROUND)
         self.replicas, self.active = replicas, dict(enumerate(replicas))
-        self.shapes = {name: p.shape for name, p in replicas[0].module.named_parameters()}
+        self.shapes = {name: each.shape for name, each in replicas[0].trainable.items()}
         sizes = [shape.numel() for shape in self.shapes.values()]
         self.sizes = [*sizes, -sum(sizes) % LANES]
         self.weights = nn.Parameter(self._rows(weights_of(each.module) for each in replicas))
@@ -71,7 +71,9 @@ class Stack(Resumable):
             return self.architecture.stacked(self.space, weights, inputs, context)
         given = (each[0].movedim(-1, 0) for each in (inputs.long(), context) if each is not None)
         own = {name: part.squeeze(0) for name, part in weights.items()}
-        scores: Tensor = functional_call(self.active[0].module, own, tuple(given))
+        module = self.active[0].module
+        scores: Tensor = functional_call(module.train(), own, tuple(given))
+        module.eval()
         return scores.transpose(0, -1)[None]
 
     def training_step(self, number: int) -> None:

@@ -9,7 +9,8 @@ from torch import nn
 
 from peanobench.core.data import Space
 from peanobench.core.protocols import AS_CONFIGURED, Lesson, Outcome, Shape, State
-from peanobench.learners.network import Network, load_weights, weights_of
+from peanobench.core.randomness import stream
+from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
 from peanobench.learners.stack import Stack
@@ -28,7 +29,10 @@ class StackedLearner:
         log.info("training base models: %d", len(lessons))
         replicas = [Replica(shaped(self.model, each.shape), space, each) for each in lessons]
         for stack in self._stacks(space, replicas):
-            train(stack, stack.rounds, "base models", "round")
+            # For dropout and the like, which only a model that trains alone may have.
+            lesson = stack.replicas[0].lesson
+            with seeded_torch(stream("noise", lesson.seed, *lesson.data)):
+                train(stack, stack.rounds, "base models", "round")
         return [_outcome(replica) for replica in replicas]
 
     def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[nn.Module]:

@@ -4,7 +4,7 @@ import logging
 import math
 import signal
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -33,8 +33,18 @@ def train(module: LightningModule, steps: int, title: str, unit: str = "step") -
         _fit(module, range(checkpoints.step + 1, steps + 1), title, unit, [checkpoints])
 
 
+def train_on(module: LightningModule, draw: Callable[[], object], steps: int, by: Callback) -> None:
+    """Call `training_step` with batches, as an ordinary module expects."""
+    _fit(module, range(steps), "training", "step", [by], lambda _: draw())
+
+
 def _fit(
-    module: LightningModule, steps: range, title: str, unit: str, callbacks: list[Callback]
+    module: LightningModule,
+    steps: range,
+    title: str,
+    unit: str,
+    callbacks: list[Callback],
+    batch_of: Callable[[int], object] = int,
 ) -> None:
     with (
         one_thread(),
@@ -42,17 +52,19 @@ def _fit(
         closing(progress(steps, title, unit)) as numbers,
     ):
         warnings.filterwarnings("ignore", module="lightning")
+        warnings.filterwarnings("ignore", message=".*barebones")
         trainer = Trainer(
             accelerator="cpu",
             devices=1,
             max_epochs=1,
+            limit_train_batches=len(steps),
             barebones=True,
             callbacks=callbacks,
             # A job is one process, even under Slurm or MPI.
             plugins=[LightningEnvironment()],
         )
         try:
-            trainer.fit(module, numbers)
+            trainer.fit(module, (batch_of(number) for number in numbers))
         except SIGTERMException:
             # Lightning's own exit status for this is 0.
             raise SystemExit(128 + signal.SIGTERM) from None

@@ -8,6 +8,7 @@ from peanobench.core.data import Levels, Space
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Outcome, Solution, State
 from peanobench.extraction.lstar import LStar
+from peanobench.extraction.tables import labels_empty_word
 from peanobench.paradigms.levels import fit_each_level, over_levels
 from peanobench.paradigms.succession import (
     AutomatonInducer,
@@ -52,7 +53,10 @@ class Inductive:
         if not outcome.failed_stage:
             extracted = {
                 level: self.extractor.extract(
-                    space, self.learner.load(space, network.value), data[level].inputs
+                    space,
+                    self.learner.load(space, network.value),
+                    data[level].inputs,
+                    free_start=not labels_empty_word(data[level]),
                 )
                 for level, network in networks.items()
             }

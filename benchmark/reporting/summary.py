@@ -3,7 +3,7 @@
 from collections import Counter
 from statistics import fmean
 
-from peanobench.config.settings import Settings, leaves, parameters
+from peanobench.config.settings import Settings, data_path, leaves, parameters
 from peanobench.reporting.table import table
 from peanobench.store.record import Record
 
@@ -14,6 +14,8 @@ RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
 def titles(sweep: list[Settings]) -> list[str]:
     """A line for each configuration, with whatever tells it from others of the same cell."""
     flat = [dict(leaves(parameters(settings))) for settings in sweep]
+    for each, path in zip(flat, map(data_path, sweep), strict=True):
+        each |= {"task.path": path} if path else {}
     cells = [" ".join(f"{name}={each[key]}" for key, name in CELL.items()) for each in flat]
     first: dict[str, Settings] = {}
     varying: dict[str, set[str]] = {cell: set() for cell in cells}

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
+from peanobench.core.archive import pack, unpack
 from peanobench.core.digest import digest
 from peanobench.core.errors import BadInput
 from peanobench.core.files import write_whole
 from peanobench.core.protocols import State
-from peanobench.store.archive import pack, unpack
 from peanobench.store.damage import UNREADABLE, listing, read, read_all, set_aside_if_damaged
 from peanobench.store.formats import Brief, Ended, Manifest, brief_of, json_text, manifest_of
 from peanobench.store.record import Record

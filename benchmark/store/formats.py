@@ -36,6 +36,7 @@ class Cost(TypedDict):
 
 
 class Space(TypedDict):
+    form: NotRequired[str]
     symbols: list[str]
     labels: list[str] | None
 
@@ -63,6 +64,8 @@ class Brief(Versioned, Ended):
     tuned: NotRequired[bool | None]
     diverged: NotRequired[bool | None]
     given: NotRequired[Given]
+    data_path: NotRequired[str]
+    training_examples: NotRequired[int]
     cost: NotRequired[Cost]
     space: NotRequired[Space]
     report: NotRequired[dict[str, Any]]

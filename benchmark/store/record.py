@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from peanobench.conf.schema import REFERENCE
-from peanobench.config.settings import Settings, parameters
+from peanobench.config.settings import Settings, data_path, parameters
 from peanobench.config.sources import own_source
 from peanobench.core.digest import digest
 from peanobench.store.formats import FORMAT, Given
@@ -52,6 +52,8 @@ def new_record(settings: Settings, seed: int, **results: Any) -> Record:
         "config": _config(settings, seed),
         "versions": versions(),
     }
+    if (path := data_path(settings)) is not None:
+        record["data_path"] = path
     # Levels become strings here, so that a fresh record is the same as one read back.
     return dict(json.loads(json.dumps(record, allow_nan=False)))
 

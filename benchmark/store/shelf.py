@@ -4,9 +4,9 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
+from peanobench.core.archive import pack, unpack
 from peanobench.core.files import write_whole
 from peanobench.core.protocols import State
-from peanobench.store.archive import pack, unpack
 from peanobench.store.damage import read, set_aside_if_damaged
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,9 @@ from peanobench.config.settings import (
 )
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Method, Outcome, Privileged, Solution, State
-from peanobench.evaluation.datasets import Datasets
+from peanobench.evaluation.datasets import datasets_of
 from peanobench.evaluation.evaluator import Evaluator
+from peanobench.evaluation.slots import as_given
 from peanobench.store.record import Record, new_record
 
 log = logging.getLogger(__name__)
@@ -32,15 +33,13 @@ def train_and_score(
 ) -> list[Result]:
     task, about = build_task(settings), settings["task"]
     method, started = build_method(settings, wrap_learner), clock()
-    datasets = Datasets(
-        task, about["name"], about["version"], about["examples"], about["test_examples"]
-    )
+    datasets = datasets_of(as_given(task), about)
     own_levels = _own_levels(method, settings)
     sizes = dict.fromkeys(own_levels, about["examples"]) or examples_by_level(settings)
     training = {
         seed: datasets.training_sets(seed, sizes) for seed in progress(seeds, "sampling", "seed")
     }
-    outcomes = method.fit(task.space, training)
+    outcomes = method.fit(datasets.task.space, training)
     log.info("scoring up to level %d", settings["horizon"])
     evaluator = Evaluator(datasets, settings["depth"], settings["horizon"], **settings["eval"])
     solutions = {seed: outcome.value for seed, outcome in outcomes.items()}
@@ -53,6 +52,7 @@ def train_and_score(
             seed,
             **_shortfall(outcome),
             steps=outcome.steps,
+            training_examples=sum(map(len, training[seed].values())),
             **scores[seed],
             report=outcome.report,
             curves=outcome.curves,

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Container
 from dataclasses import dataclass
 
-from omegaconf import DictConfig
-
+from peanobench.config.checked import check_task, checked_config
 from peanobench.config.compatibility import misfit, too_few_levels
 from peanobench.config.composer import Composer
-from peanobench.config.settings import Settings, build_task, depth_of_search, plain, settings_of
-from peanobench.config.validation import checked_seeds, validate
+from peanobench.config.plugins.discovery import BrokenPlugin
+from peanobench.config.settings import Settings, depth_of_search, plain
+from peanobench.config.validation import checked_seeds
 from peanobench.core.errors import BadInput
 from peanobench.store.folder import Store
 from peanobench.store.formats import Brief
@@ -50,17 +50,21 @@ def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
     plan: dict[object, Configuration] = {}
     misfits = []
     for overrides in choices:
-        config, settings, experiment = _composed(composer, overrides)
+        try:
+            config, settings, experiment = checked_config(composer, overrides)
+        except BrokenPlugin as error:
+            misfits.append(str(error))
+            continue
         if depth_of_search(settings) > config.depth:
             # Those settings were chosen with a level in view that this run must not see.
             overrides = [*overrides, "tuned=none", "tuned_by=null"]
-            config, settings, _ = _composed(composer, overrides)
+            config, settings, _ = checked_config(composer, overrides)
         seeds = checked_seeds([plain(config.seed)] if given_seeds is None else given_seeds)
         parts = settings["task"], settings["method"], settings["model"]
         if reason := misfit(*parts, config.depth) or too_few_levels(settings):
             misfits.append(reason)
             continue
-        _check_task(settings)
+        check_task(settings)
         ids = {seed: record_id(settings, seed) for seed in seeds}
         store = Store(config.store)
         options = config.rerun, config.dry_run, plain(config.logger), config.sweep
@@ -73,25 +77,3 @@ def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
     for reason in dict.fromkeys(misfits):
         log.warning("skipped: %s", reason)
     return list(plan.values())
-
-
-def _composed(composer: Composer, overrides: list[str]) -> tuple[DictConfig, Settings, str | None]:
-    config, choices = composer(overrides)
-    validate(config)
-    return config, settings_of(config, choices), choices.get("experiment")
-
-
-def _check_task(settings: Settings) -> None:
-    """Building a task is cheap, and lets it refuse its options."""
-    try:
-        task = build_task(settings)
-    except BadInput:
-        raise
-    except Exception:
-        # Its jobs will store the crash, and the other tasks still run.
-        return
-    name, declared = settings["task"]["name"], settings["task"]["form"]
-    if task.space.form != declared:
-        raise BadInput(f"task.form is {declared}, but {name} has form {task.space.form}")
-    if (horizon := settings["horizon"]) > task.last_level:
-        raise BadInput(f"horizon={horizon} is past the limit of task {name}, {task.last_level:,}")

@@ -9,6 +9,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.utils import to_absolute_path
 from omegaconf import DictConfig
 
+from peanobench.config.data_files import describe_data
 from peanobench.config.settings import Settings, parameters, plain, settings_of
 from peanobench.config.validation import checked_seeds
 from peanobench.core.digest import digest
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 def run_job(config: DictConfig) -> list[str]:
     """Hydra's task function. Returns what went wrong: to exit would end the other jobs."""
+    describe_data(config)
     settings = settings_of(config, dict(HydraConfig.get().runtime.choices))
     store = Store(to_absolute_path(config.store))
     # Another sweep may have finished some while this job waited.

@@ -6,6 +6,7 @@ description: A learned rule that edits each level's automaton, or a learned bloc
 told_level: true
 priors: One constant step from level to level, in a form designed with test levels in view
 paradigm: inductive
-forms: [word, positions, grid]
+forms: [word, positions, grid, seq2seq]
 families: [recurrent, attention, blocks]
+only_with: {grid: blocks}
 min_depth: 2

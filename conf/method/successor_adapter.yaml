@@ -7,7 +7,7 @@ description: One low-rank change of a network's weights, applied once for each l
 told_level: true
 priors: One constant step from level to level, in a form designed with test levels in view
 paradigm: inductive
-forms: [word, positions]
+forms: [word, positions, seq2seq]
 families: [recurrent, attention]
 min_depth: 2
 

@@ -5,7 +5,7 @@ defaults:
 _target_: peanobench.models.recurrent.gru
 description: One layer of gated recurrent units
 family: recurrent
-forms: [word, positions]
+forms: [word, positions, seq2seq]
 
 hidden: 16
 

@@ -5,7 +5,7 @@ defaults:
 _target_: peanobench.models.recurrent.lstm
 description: One layer of long short-term memory
 family: recurrent
-forms: [word, positions]
+forms: [word, positions, seq2seq]
 
 hidden: 16
 

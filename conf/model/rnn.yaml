@@ -5,7 +5,7 @@ defaults:
 _target_: peanobench.models.recurrent.rnn
 description: One layer of tanh units, as in the paper
 family: recurrent
-forms: [word, positions]
+forms: [word, positions, seq2seq]
 
 hidden: 16
 

@@ -6,7 +6,7 @@ defaults:
 _target_: peanobench.models.transformer.Transformer
 description: Causal self-attention, with a choice of positional encoding
 family: attention
-forms: [word, positions]
+forms: [word, positions, seq2seq]
 
 hidden: 32
 layers: 2

@@ -10,6 +10,7 @@ from peanobench.core.data import Space
 from peanobench.core.digest import digest
 from peanobench.core.errors import BadInput
 from peanobench.core.protocols import State
+from peanobench.evaluation.slots import slotted_space
 from peanobench.leaderboard.page.diagrams import MAX_STATES, Diagram, diagram_of
 from peanobench.leaderboard.rows import Row, part
 from peanobench.store.damage import UNREADABLE
@@ -66,11 +67,9 @@ class Gallery:
             return []
 
     def _key(self, stored: State, record: Brief) -> str | None:
-        symbols, labels = record["space"]["symbols"], record["space"]["labels"]
-        if (key := digest([stored, symbols, labels])) not in self.diagrams:
+        space: State = dict(record["space"])
+        if (key := digest([stored, space])) not in self.diagrams:
             if len(automaton := Automaton(**stored)) > MAX_STATES:
                 return None
-            form = "positions" if automaton.per_position else "word"
-            space = Space(form, tuple(symbols), None if labels is None else tuple(labels))
-            self.diagrams[key] = diagram_of(automaton, space)
+            self.diagrams[key] = diagram_of(automaton, slotted_space(Space(**space)))
         return key

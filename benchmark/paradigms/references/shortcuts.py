@@ -39,14 +39,14 @@ class Shortcut:
         return {"cases": cases, "labels": votes.argmax(axis=1).tolist(), "otherwise": otherwise}
 
 
-def _parity(space: Space, inputs: Ints) -> Ints:
+def parity(space: Space, inputs: Ints) -> Ints:
     return word_lengths(inputs)[:, None] % 2
 
 
-def _ranked_counts(space: Space, inputs: Ints) -> Ints:
+def ranked_counts(space: Space, inputs: Ints) -> Ints:
     """For each symbol, how many others are rarer. That tells which counts are equal or larger."""
     counts = np.column_stack([(inputs == each).sum(axis=1) for each in range(len(space.symbols))])
     return np.column_stack([(counts < each[:, None]).sum(axis=1) for each in counts.T])
 
 
-length_parity, symbol_counts = partial(Shortcut, _parity), partial(Shortcut, _ranked_counts)
+length_parity, symbol_counts = partial(Shortcut, parity), partial(Shortcut, ranked_counts)

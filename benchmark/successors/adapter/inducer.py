@@ -1,6 +1,6 @@
 """Learning an adapter from warm-started networks, and applying it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -35,7 +35,9 @@ class Adapt:
     depth: int
 
     def __call__(self, model: Model, times: int | None) -> Hypothesis:
-        return partial(self._by_length, model) if times is None else self.apply(model, times)
+        if times is None:
+            return partial(by_length, self.apply, model, self.depth)
+        return self.apply(model, times)
 
     def apply(self, model: Model, times: int) -> Model:
         module = deepcopy(model.module)
@@ -46,13 +48,14 @@ class Adapt:
     def state(self) -> State:
         return weights_of(self.adapter)
 
-    def _by_length(self, model: Model, inputs: Ints) -> Ints:
-        """Weights have no fixed point to stop at. But no word is of a level above its length."""
-        outputs, levels, level = model(inputs), word_lengths(inputs), self.depth
-        for higher in np.unique(levels[levels > level]).tolist():
-            model, level = self.apply(model, higher - level), higher
-            outputs[levels == level] = model(inputs[levels == level])
-        return outputs
+
+def by_length(apply: Callable[[Model, int], Model], model: Model, level: int, inputs: Ints) -> Ints:
+    """Weights have no fixed point to stop at. But no word is of a level above its length."""
+    outputs, levels = model(inputs), word_lengths(inputs)
+    for higher in np.unique(levels[levels > level]).tolist():
+        model, level = apply(model, higher - level), higher
+        outputs[levels == level] = model(inputs[levels == level])
+    return outputs
 
 
 class AdapterInducer:

@@ -40,7 +40,7 @@ class LowRankChange(nn.Module):
         self.gain = nn.Parameter(torch.zeros(rank, rows), requires_grad=adaptive)
 
     def forward(self, weight: Tensor) -> Tensor:
-        matrix = weight.reshape(len(weight), -1)
+        matrix = weight.reshape(len(self.directions), -1)
         return weight + (self.directions @ (self.offset + self.gain @ matrix)).view_as(weight)
 
 
@@ -52,7 +52,7 @@ class Adapter(nn.Module):
         self.names = list(like)
         self.changes = nn.ModuleList(
             LowRankChange(len(weight), weight[0].numel(), rank, adaptive)
-            for weight in like.values()
+            for weight in map(torch.atleast_1d, like.values())
         )
 
     def forward(self, weights: Weights, times: int) -> Weights:

@@ -16,7 +16,9 @@ ARRAY = "$array"
 def pack(state: State) -> bytes:
     members: dict[str, Any] = {}
 
-    def set_aside(array: object) -> dict[str, str]:
+    def set_aside(array: object) -> object:
+        if isinstance(array, np.generic):
+            return array.item()
         if not isinstance(array, np.ndarray):
             raise TypeError(f"a state holds JSON values and arrays, not {type(array).__name__}")
         name = str(len(members))
@@ -40,3 +42,8 @@ def unpack(packed: bytes, only: str | None = None) -> State:
             outline, object_hook=lambda node: members[node[ARRAY]] if ARRAY in node else node
         )
     return state
+
+
+def as_stored(state: State) -> State:
+    """As it will be when it is read back: with lists for tuples, and strings for keys."""
+    return unpack(pack(state))

@@ -1,0 +1,1 @@
+"""Auditing a task: its contract with the suite, and whether its levels are a progression."""

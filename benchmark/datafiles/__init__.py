@@ -1,0 +1,1 @@
+"""Reading a progression from a user's files."""

@@ -1,0 +1,110 @@
+"""A progression from files, in a form that does not depend on how they were written."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from peanobench.core import limits
+from peanobench.core.data import Space
+from peanobench.core.digest import digest
+from peanobench.core.errors import BadInput
+from peanobench.datafiles.gathering import Typed, gather
+from peanobench.datafiles.layout import Source, sources_in
+from peanobench.datafiles.lines import OUTPUT, quoted
+from peanobench.datafiles.symbols import TooManySymbols, coded
+from peanobench.datafiles.targets import UNSCORED, coded_labels, form_of
+
+
+@dataclass(frozen=True)
+class Level:
+    """Its rows in the order of their words, coded as `symbols` tells."""
+
+    words: list[str]
+    targets: list[str]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    space: Space
+    levels: list[Level]
+    version: str
+
+
+def read_dataset(path: Path, form: str | None = None) -> Dataset:
+    """A sweep asks again and again, so files are read only if they have changed."""
+    sources = tuple(sources_in(path))
+    states = (file.stat() for source in sources for file in source.files)
+    stamps = tuple((each.st_ino, each.st_size, each.st_ctime_ns) for each in states)
+    known = _parsed(path, sources, stamps)
+    if form not in known:
+        dataset = _read(path, sources, form)
+        known[form] = known[dataset.space.form] = dataset
+    return known[form]
+
+
+@lru_cache(maxsize=2)
+def _parsed(*identity: object) -> dict[str | None, Dataset]:
+    return {}
+
+
+def _read(path: Path, sources: tuple[Source, ...], form: str | None) -> Dataset:
+    typed, column = gather(path, sources)
+    labels: tuple[str, ...] | None
+    try:
+        symbols, words = coded([level.inputs for level in typed])
+        form = form or ("seq2seq" if column == OUTPUT else form_of(typed, words))
+        if form == "seq2seq":
+            written, targets = coded([level.answers for level in typed])
+            labels = tuple(written)
+        else:
+            labels, targets = coded_labels(form, typed, words)
+    except TooManySymbols:
+        raise BadInput(f"{path} is past the limit of {limits.MAX_DATA_SYMBOLS:,} symbols") from None
+    if not symbols:
+        raise BadInput(f"{path} has no input but the empty word")
+    space = Space(form, tuple(symbols), labels)
+    levels = [_level(form, *each) for each in zip(typed, words, targets, strict=True)]
+    hashes = [[_hash(level.words), _hash(level.targets)] for level in levels]
+    return Dataset(space, levels, digest([asdict(space), hashes]))
+
+
+def _level(form: str, typed: Typed, words: list[str], targets: list[str]) -> Level:
+    for column in words, targets:
+        _check_size(typed, column)
+    target_of: dict[str, str] = {}
+    for row, (word, target) in enumerate(zip(words, targets, strict=True)):
+        if target_of.setdefault(word, target) != target:
+            first = words.index(word)
+            raise typed.bad_answer(
+                row,
+                f"conflicting labels: {quoted(typed.inputs[row])} has {quoted(typed.answers[row])} "
+                f"here, and {quoted(typed.answers[first])} on line {typed.lines[first]}",
+            )
+    if form == "positions":
+        words = [word for word in words if target_of[word].strip(UNSCORED)]
+        if not words:
+            raise typed.bad_answer(0, "no position of this level has a label")
+    words = sorted(words)
+    return Level(words, [target_of[word] for word in words])
+
+
+def _check_size(typed: Typed, column: list[str]) -> None:
+    longest = max(column, key=len)
+    if len(longest) > limits.MAX_INPUT_SYMBOLS:
+        cause = f"{len(longest):,} symbols are past the limit of {limits.MAX_INPUT_SYMBOLS:,}"
+    elif len(longest) * len(column) > limits.MAX_DATA_CELLS:
+        cause = (
+            f"padded to these {len(longest):,} symbols, the level's {len(column):,} rows are past "
+            f"the limit of {limits.MAX_DATA_CELLS:,} symbols"
+        )
+    else:
+        return
+    raise typed.bad_input(column.index(longest), cause)
+
+
+def _hash(words: list[str]) -> str:
+    lengths = np.fromiter(map(len, words), dtype="<i4").tobytes()
+    return hashlib.sha256(lengths + "".join(words).encode(errors="surrogatepass")).hexdigest()

@@ -1,0 +1,1 @@
+"""Users' methods and successors, each made into a `Method` of ours."""

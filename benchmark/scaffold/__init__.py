@@ -1,0 +1,1 @@
+"""The plugin packages that peano new writes."""

@@ -1,0 +1,12 @@
+# What a plugin with "kind: model" starts from.
+defaults:
+  - /schema/recurrent@_here_
+  - _self_
+
+family: recurrent
+forms: [word, positions, seq2seq]
+hidden: 16
+
+search:
+  train.learning_rate: [0.001, 0.003, 0.01, 0.03]
+  train.weight_decay: [0.0, 0.01]

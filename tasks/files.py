@@ -1,0 +1,67 @@
+"""A progression from a user's files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from peanobench import BadInput, Batch, Task
+from peanobench.core.data import Flags, Ints
+from peanobench.core.errors import unknown
+from peanobench.core.randomness import stream
+from peanobench.datafiles.dataset import Level, read_dataset
+from peanobench.datafiles.symbols import as_array
+
+FORMS = ("word", "positions", "seq2seq")
+HELD_OUT = 0.1
+ALWAYS_TRAINED = 20
+
+
+class Files(Task):
+    """Asked for more examples than it has, it gives them all."""
+
+    def __init__(self, path: str | None, read_as: str | None = None) -> None:
+        if not path:
+            raise BadInput("task=files needs task.path=, a folder of levels or one file")
+        if read_as not in (None, *FORMS):
+            raise unknown("task.read_as", str(read_as), FORMS)
+        dataset = read_dataset(Path(path).expanduser(), read_as)
+        self.space, self.version, self._levels = dataset.space, dataset.version, dataset.levels
+        self.last_level = len(dataset.levels)
+
+    def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        return self._drawn(level, ~self._held_out(level), n, rng)
+
+    def sample_test(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        if not (held_out := self._held_out(level)).any():
+            return self.sample_unseen(level, n, rng)
+        return self._drawn(level, held_out, n, rng)
+
+    def sample_unseen(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        return self._drawn(level, np.full(len(self._levels[level - 1].words), True), n, rng)
+
+    def _drawn(self, level: int, among: Flags, n: int, rng: np.random.Generator) -> Batch:
+        rows, own = np.flatnonzero(among), self._levels[level - 1]
+        picks = (rng.choice(rows, n, replace=False) if n < len(rows) else rows).tolist()
+        targets = as_array([own.targets[row] for row in picks], np.int32)
+        inputs = as_array([own.words[row] for row in picks], np.int16)
+        return Batch(inputs, targets[:, 0] if self.space.form == "word" else targets)
+
+    def _held_out(self, level: int) -> Flags:
+        """The rows of a tenth of the distinct words, by a choice that no other level enters."""
+        own = self._levels[level - 1]
+        is_first = np.array([True, *map(str.__ne__, own.words, own.words[1:])])
+        firsts = np.flatnonzero(is_first)
+        free = self._free(own, firsts)
+        count = min(len(free), max(1, round(HELD_OUT * len(firsts))))
+        chosen = stream("held out", level).choice(free, count, replace=False)
+        return np.isin(is_first.cumsum() - 1, chosen)
+
+    def _free(self, level: Level, firsts: Ints) -> Ints:
+        """Which of `firsts` may be held out. No other word stands in for a label's shortest."""
+        lengths = np.fromiter(map(len, level.words), dtype=int)[firsts]
+        labels = np.zeros_like(firsts)
+        if self.space.form == "word":
+            labels = np.fromiter(map(ord, level.targets), dtype=int)[firsts]
+        order = np.lexsort((lengths, labels))
+        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+        return np.concatenate([g[min(ALWAYS_TRAINED, (len(g) + 1) // 2) :] for g in groups])

@@ -1,0 +1,19 @@
+"""Write a word backwards. At level m it has m letters."""
+
+import numpy as np
+
+from peanobench import Batch, Space, Task
+from peanobench.core.protocols import Hypothesis
+
+LETTERS = ("a", "b", "c", "d")
+
+
+class Reverse(Task):
+    space = Space("seq2seq", symbols=LETTERS, labels=LETTERS)
+
+    def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        words = rng.integers(len(LETTERS), size=(n, level), dtype=np.int16)
+        return Batch(words, words[:, ::-1].copy())
+
+    def reference(self, level: int) -> Hypothesis:
+        return lambda words: words[:, ::-1]
