@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
+from unicodedata import normalize
 
 import numpy as np
 
@@ -33,10 +34,11 @@ def predict_words(file: str, model: StoredModel, level: int | None) -> None:
 
 def read_words(file: str, space: Space) -> list[Ints]:
     """The words of `file`, or of standard input for "-"."""
-    numbers = {symbol: number for number, symbol in enumerate(space.symbols)}
+    numbers = {normalize("NFC", symbol): number for number, symbol in enumerate(space.symbols)}
     single_characters = all(len(symbol) == 1 for symbol in numbers)
     words = []
     for line_number, line in enumerate(read_lines(file), start=1):
+        line = normalize("NFC", line)
         symbols = "".join(line.split()) if single_characters else line.split()
         if len(symbols) > limits.MAX_INPUT_SYMBOLS:
             raise BadInput(

@@ -14,7 +14,7 @@ from peanobench.core.errors import BadInput
 from peanobench.datafiles.gathering import Typed, gather
 from peanobench.datafiles.layout import Source, sources_in
 from peanobench.datafiles.lines import OUTPUT, quoted
-from peanobench.datafiles.symbols import TooManySymbols, coded
+from peanobench.datafiles.symbols import StraySpace, TooManySymbols, coded
 from peanobench.datafiles.targets import UNSCORED, coded_labels, form_of
 
 
@@ -54,10 +54,10 @@ def _read(path: Path, sources: tuple[Source, ...], form: str | None) -> Dataset:
     typed, column = gather(path, sources)
     labels: tuple[str, ...] | None
     try:
-        symbols, words = coded([level.inputs for level in typed])
+        symbols, words = _coded(typed, [level.inputs for level in typed])
         form = form or ("seq2seq" if column == OUTPUT else form_of(typed, words))
         if form == "seq2seq":
-            written, targets = coded([level.answers for level in typed])
+            written, targets = _coded(typed, [level.answers for level in typed])
             labels = tuple(written)
         else:
             labels, targets = coded_labels(form, typed, words)
@@ -69,6 +69,17 @@ def _read(path: Path, sources: tuple[Source, ...], form: str | None) -> Dataset:
     levels = [_level(form, *each) for each in zip(typed, words, targets, strict=True)]
     hashes = [[_hash(level.words), _hash(level.targets)] for level in levels]
     return Dataset(space, levels, digest([asdict(space), hashes]))
+
+
+def _coded(typed: list[Typed], columns: list[list[str]]) -> tuple[list[str], list[list[str]]]:
+    try:
+        return coded(columns)
+    except StraySpace as stray:
+        raise typed[stray.column].bad_input(
+            stray.row,
+            f"{quoted(columns[stray.column][stray.row])} has long symbols between spaces, and most "
+            "rows have no space; remove it, or write lists in JSON Lines",
+        ) from None
 
 
 def _level(form: str, typed: Typed, words: list[str], targets: list[str]) -> Level:

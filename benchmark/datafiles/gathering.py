@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from peanobench.core.errors import BadInput
 from peanobench.core.limits import MAX_DATA_ROWS, MAX_HORIZON
@@ -46,7 +47,8 @@ def gather(path: Path, sources: Iterable[Source]) -> tuple[list[Typed], str]:
             if (count := count + 1) > MAX_DATA_ROWS:
                 raise BadInput(f"{path} is past the limit of {MAX_DATA_ROWS:,} rows")
             rows.lines.append(line)
-            rows.inputs.append(word)
+            rows.inputs.append(normalize("NFC", word))
+            answer = normalize("NFC", answer)
             rows.answers.append(shared.setdefault(answer, answer) if len(answer) < 9 else answer)
         if not named:
             raise BadInput(f"{file} has no examples")

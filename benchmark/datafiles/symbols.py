@@ -5,9 +5,8 @@ character for each symbol, whose code is the symbol's index plus 1. Code 0 is pa
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -15,10 +14,20 @@ from peanobench.core.data import Ints
 from peanobench.core.limits import MAX_DATA_SYMBOLS
 
 AT_ONCE = 20_000
+FEWEST_SPACED = 0.25
+
+has_space = re.compile(r"\s").search
 
 
 class TooManySymbols(Exception):
     pass
+
+
+class StraySpace(Exception):
+    """One of few texts with spaces would make a single symbol of each of the others."""
+
+    def __init__(self, column: int, row: int) -> None:
+        self.column, self.row = column, row
 
 
 def coded(columns: Sequence[list[str]]) -> tuple[list[str], list[list[str]]]:
@@ -26,22 +35,36 @@ def coded(columns: Sequence[list[str]]) -> tuple[list[str], list[list[str]]]:
 
     Symbols are single characters, unless some text has a longer one between spaces.
     """
+    table: Mapping[int, str | None]
     if any(map(_has_long_symbol, _chunks(columns))):
-        return split_at_spaces(columns)
-    characters = {each for chunk in _chunks(columns) for each in set("".join(chunk))}
-    symbols = _in_order([each for each in characters if not each.isspace()])
-    table = dict.fromkeys(map(ord, characters)) | {ord(s): n for n, s in enumerate(symbols, 1)}
+        _refuse_stray_space(columns)
+        codes = Codes(MAX_DATA_SYMBOLS)
+        columns, symbols = [codes.words(column, str.split) for column in columns], sorted(codes)
+        table = {ord(codes[each]): chr(number) for number, each in enumerate(symbols, start=1)}
+    else:
+        characters = {each for chunk in _chunks(columns) for each in set("".join(chunk))}
+        if len(symbols := sorted(filterfalse(str.isspace, characters))) > MAX_DATA_SYMBOLS:
+            raise TooManySymbols
+        table = dict.fromkeys(map(ord, characters)) | {
+            ord(each): chr(number) for number, each in enumerate(symbols, start=1)
+        }
     return symbols, [[text.translate(table) for text in column] for column in columns]
 
 
-def split_at_spaces(columns: Sequence[list[str]]) -> tuple[list[str], list[list[str]]]:
-    """As `coded`, whatever the symbols' lengths."""
-    codes: dict[str, str] = defaultdict(map(chr, islice(count(), MAX_DATA_SYMBOLS + 1)).__next__)
-    # Running out of codes ends a word early, and `_in_order` then refuses them all.
-    met = [["".join(map(codes.__getitem__, text.split())) for text in each] for each in columns]
-    symbols = _in_order(list(codes))
-    table = {ord(codes[symbol]): number for number, symbol in enumerate(symbols, start=1)}
-    return symbols, [[word.translate(table) for word in column] for column in met]
+class Codes(dict[str, str]):
+    """A character for each of up to `most` symbols, in the order in which they are met."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self._most = most
+
+    def __missing__(self, symbol: str) -> str:
+        if len(self) == self._most:
+            raise TooManySymbols
+        return self.setdefault(symbol, chr(len(self)))
+
+    def words(self, texts: list[str], split: Callable[[str], Iterable[str]]) -> list[str]:
+        return ["".join(map(self.__getitem__, split(text))) for text in texts]
 
 
 def as_array(words: Sequence[str], dtype: type[np.signedinteger]) -> Ints:
@@ -54,15 +77,17 @@ def as_array(words: Sequence[str], dtype: type[np.signedinteger]) -> Ints:
     return indices
 
 
-def _in_order(symbols: list[str]) -> list[str]:
-    if len(symbols) > MAX_DATA_SYMBOLS:
-        raise TooManySymbols
-    return sorted(symbols)
-
-
 def _has_long_symbol(texts: list[str]) -> bool:
-    spaced = filter(re.compile(r"\s").search, texts)
-    return re.search(r"\S\S", " ".join(spaced)) is not None
+    return re.search(r"\S\S", " ".join(filter(has_space, texts))) is not None
+
+
+def _refuse_stray_space(columns: Sequence[list[str]]) -> None:
+    longer = [text for column in columns for text in column if len(text) > 1]
+    if sum(1 for _ in filter(has_space, longer)) < FEWEST_SPACED * len(longer):
+        for index, column in enumerate(columns):
+            for row, text in enumerate(column):
+                if _has_long_symbol([text]):
+                    raise StraySpace(index, row)
 
 
 def _chunks(columns: Sequence[list[str]]) -> Iterator[list[str]]:

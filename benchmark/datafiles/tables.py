@@ -48,7 +48,7 @@ def table_rows(file: Path, header: Header) -> Iterator[Row]:
                 if len(cells) < needed or (len(cells) > width and "".join(cells[width:]).strip()):
                     if not "".join(cells).strip():
                         continue
-                    cause = f"{len(cells)} cells under a header of {width}"
+                    cause = f"the header has {width} cells, and this row has {len(cells)}"
                     raise bad_row(file, line, cause + "; a quote is left open" * (last > line))
                 word, answer = cells[input_at].strip(), cells[answer_at].strip()
                 if last > line and "\n" in word + answer:

@@ -11,6 +11,7 @@ from peanobench.core.limits import MAX_DATA_SYMBOLS, MAX_NUMERAL
 from peanobench.datafiles.gathering import Typed
 from peanobench.datafiles.labels import Meaning, in_order, meanings, number_in
 from peanobench.datafiles.lines import quoted
+from peanobench.datafiles.symbols import Codes
 
 Split = Callable[[str], Sequence[str]]
 
@@ -33,14 +34,14 @@ def coded_labels(
     if form == "positions":
         rows = _telling_rows(levels, words)
         split = list if _are_characters(rows) and not _are_spaced(rows) else _parts
-    counts = [Counter(chain.from_iterable(map(split, level.answers))) for level in levels]
-    total = sum(counts, Counter[str]())
-    if form == "positions":
-        del total[UNANSWERED]
-    meant = meanings(total)
-    _refuse_strays(levels, split, total, meant)
+    codes = Codes(MAX_NUMERAL)
+    spelled = [codes.words(level.answers, split) for level in levels]
+    found = meanings([each for each in codes if form == "word" or each != UNANSWERED])
+    meant = {codes[spelling]: meaning for spelling, meaning in found.items()}
+    _refuse_strays(levels, spelled, meant)
     labels = in_order(set(meant.values()))
-    if numerals := _are_numerals(labels, [[meant.get(each, 0) for each in c] for c in counts]):
+    first, last = ([meant.get(each, 0) for each in set("".join(spelled[at]))] for at in (0, -1))
+    if numerals := _are_numerals(labels, first, last):
         labels = list(range(int(labels[-1]) + 1))
     elif len(labels) > MAX_DATA_SYMBOLS:
         raise BadInput(
@@ -48,10 +49,10 @@ def coded_labels(
             f"{MAX_DATA_SYMBOLS:,}; if they are sequences, name their column 'output'"
         )
     code_of = {label: chr(number) for number, label in enumerate(labels, start=1)}
-    codes = {UNANSWERED: UNSCORED} | {each: code_of[meaning] for each, meaning in meant.items()}
+    table = [code_of[meant[each]] if each in meant else UNSCORED for each in codes.values()]
     targets = []
-    for level, own in zip(levels, words, strict=True):
-        made = ["".join(map(codes.__getitem__, split(answer))) for answer in level.answers]
+    for level, own, column in zip(levels, words, spelled, strict=True):
+        made = [each.translate(table) for each in column]
         targets.append(_by_prefix(level, own, made) if form == "positions" else made)
     return None if numerals else tuple(map(str, labels)), targets
 
@@ -93,25 +94,28 @@ def _are_characters(rows: list[tuple[int, str]]) -> bool:
 
 
 def _refuse_strays(
-    levels: Sequence[Typed], split: Split, counts: Counter[str], meant: dict[str, Meaning]
+    levels: Sequence[Typed], spelled: list[list[str]], meant: dict[str, Meaning]
 ) -> None:
     """An empty label, or a word among numbers, is a slip and not a class of its own."""
-    names = {each for each, meaning in meant.items() if isinstance(meaning, str)}
-    strays = names if 2 * sum(counts[name] for name in names) < counts.total() else names & {""}
-    for level in levels if strays else []:
-        for row, answer in enumerate(level.answers):
-            for stray in strays.intersection(split(answer)):
-                cause = f"the label {quoted(stray)} is no number or truth value, as most are"
-                raise level.bad_answer(row, cause if stray else "the label is missing")
+    names = {code for code, meaning in meant.items() if isinstance(meaning, str)}
+    strays = {code for code in names if not meant[code]}
+    if 0 < len(names) < len(meant):
+        counts = Counter(chain.from_iterable(map("".join, spelled)))
+        strays = names if 2 * sum(counts[code] for code in names) < counts.total() else strays
+    for level, column in zip(levels, spelled, strict=True):
+        for row, codes in enumerate(column if strays else []):
+            if stray := next((code for code in codes if code in strays), None):
+                name = str(meant[stray])
+                cause = f"the label {quoted(name)} is no number or truth value, as most are"
+                raise level.bad_answer(row, cause if name else "the label is missing")
 
 
-def _are_numerals(labels: list[Meaning], by_level: list[list[Meaning]]) -> bool:
+def _are_numerals(labels: list[Meaning], first: list[Meaning], last: list[Meaning]) -> bool:
     """Counts that grow with the level. As classes, no network could name one that it never saw."""
     natural = all(isinstance(each, int) and 0 <= each <= MAX_NUMERAL for each in labels)
     if not natural or len(labels) <= 2:
         return False
-    first, last = (max(map(int, by_level[end]), default=0) for end in (0, -1))
-    return last > first
+    return max(map(int, last), default=0) > max(map(int, first), default=0)
 
 
 def _by_prefix(level: Typed, words: list[str], targets: list[str]) -> list[str]:

@@ -17,7 +17,7 @@ class _OverBudget(Exception):
 
 
 class _Budget(list[Any]):
-    """In place of RPNI's log, where it notes each state that it keeps. Its time is cubic in them."""
+    """In place of RPNI's log, which notes each state that it keeps. Time is cubic in those."""
 
     states = 1
 

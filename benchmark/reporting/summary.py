@@ -15,7 +15,9 @@ def titles(sweep: list[Settings]) -> list[str]:
     """A line for each configuration, with whatever tells it from others of the same cell."""
     flat = [dict(leaves(parameters(settings))) for settings in sweep]
     for each, path in zip(flat, map(data_path, sweep), strict=True):
-        each |= {"task.path": path} if path else {}
+        if path is not None:
+            each["task.path"] = path
+            del each["task.version"]
     cells = [" ".join(f"{name}={each[key]}" for key, name in CELL.items()) for each in flat]
     first: dict[str, Settings] = {}
     varying: dict[str, set[str]] = {cell: set() for cell in cells}

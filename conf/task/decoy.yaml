@@ -3,8 +3,8 @@ defaults:
   - _self_
   - override /model@_global_.model: lstm
 
-_target_: peanobench.tasks.vote.Vote
-description: The commonest of three letters, by length; one model solves every level
+_target_: peanobench.tasks.decoy.Decoy
+description: One rule for every level, beside an easier cue that changes with the level
 version: 1
 form: word
 horizon: 20
