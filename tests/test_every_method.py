@@ -14,6 +14,7 @@ from peanobench.config.settings import build_method, build_task
 from peanobench.config.stored import restore
 from peanobench.core.archive import pack, unpack
 from peanobench.evaluation.datasets import Datasets
+from peanobench.evaluation.slots import as_given
 from peanobench.sweep import job
 
 with open_catalogue() as catalogue:
@@ -25,7 +26,7 @@ CELLS = [
     for task, model in [
         ("dyck1", "rnn"),
         ("counting", "gru"),
-        ("dyck1", "transformer"),
+        ("reverse", "transformer"),
         ("mazes", "message_passing"),
     ]
     for method in RANKED
@@ -100,7 +101,7 @@ def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_load
     if "inducer" in settings["method"]:
         assert "successor" in record["report"]
 
-    task = build_task(settings)
+    task = as_given(build_task(settings))
     loaded = build_method(restore(record["config"])).load(task.space, unpack(pack(state)))
     tests = Datasets(task, cell[0], settings["task"]["version"], 2, 20)
     assert risk_on(loaded.at(2), tests.test(2)) == record["risk"]["2"]

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -10,9 +11,11 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from helpers import QUICK, ROOT
+from helpers import ROOT
 
 FOLDERS = {"benchmark": "peanobench", "tasks": "peanobench/tasks", "conf": "peanobench/conf"}
+OFFLINE = "--no-deps", "--no-build-isolation", "--no-index"
+SCAFFOLDS = {"task": "my-lift", "model": "Gate", "method": "window", "successor": "tail"}
 
 
 def run(*command, cwd):
@@ -28,8 +31,7 @@ def wheel(tmp_path_factory):
         shutil.copytree(ROOT / folder, copy / folder)
     for file in "pyproject.toml", "README.md":
         shutil.copy(ROOT / file, copy)
-    offline = "--no-deps", "--no-build-isolation", "--no-index"
-    run(sys.executable, "-m", "pip", "wheel", *offline, ".", cwd=copy)
+    run(sys.executable, "-m", "pip", "wheel", *OFFLINE, ".", cwd=copy)
     return next(copy.glob("*.whl"))
 
 
@@ -40,22 +42,78 @@ def test_the_wheel_holds_every_source_and_config_file(wheel):
         )
         for folder, place in FOLDERS.items()
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".yaml", ".html", ".css", ".js")
+        if path.suffix in (".py", ".yaml", ".html", ".css", ".js", ".tmpl")
     }
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 
-def test_the_wheel_runs_from_a_folder_with_a_users_own_tasks_file(wheel, tmp_path):
-    venv.create(tmp_path / "env", symlinks=True)
-    python = tmp_path / "env/bin/python"
-    install = "install", "--no-deps", "--no-index", wheel
-    run(sys.executable, "-m", "pip", "--python", python, *install, cwd=tmp_path)
+@pytest.fixture(scope="module")
+def env(wheel, tmp_path_factory):
+    """The bin folder of a new environment, with the wheel."""
+    folder = tmp_path_factory.mktemp("env")
+    venv.create(folder, symlinks=True)
     # This lends the dependencies, but not the editable install, whose own .pth file is not read.
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages,) = folder.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(
+        folder / "bin/python",
+        "-m",
+        "pip",
+        "install",
+        "--ignore-installed",
+        *OFFLINE,
+        wheel,
+        cwd=folder,
+    )
+    return folder / "bin"
+
+
+@pytest.fixture(scope="module")
+def scaffolds(env, tmp_path_factory):
+    """One of each kind, unedited: two installed as wheels and two editable."""
+    folder = tmp_path_factory.mktemp("scaffolds")
+    for kind, name in SCAFFOLDS.items():
+        run(env / "peano", "new", kind, name, cwd=folder)
+    packages = "./my-lift", "./window", "-e", "./Gate", "-e", "./tail"
+    run(env / "python", "-m", "pip", "install", *OFFLINE, *packages, cwd=folder)
+    return folder
+
+
+def test_the_scaffolds_are_listed_without_torch_and_pass_their_own_tests(env, scaffolds):
+    command = [env / "python", "-X", "importtime", "-m", "peanobench", "list"]
+    result = subprocess.run(command, cwd=scaffolds, capture_output=True, text=True)
+    assert all(f"\n  {name} " in result.stdout for name in SCAFFOLDS.values())
+    assert "torch" not in result.stderr
+    assert "warning:" not in result.stderr
+    # Among them is the task's audit.
+    assert "5 passed" in run(env / "python", "-m", "pytest", *SCAFFOLDS.values(), cwd=scaffolds)
+
+
+@pytest.mark.parametrize(
+    ("launcher", "methods"),
+    [("joblib", "erm,successor,tail,window"), ("submitit_local", "tail")],
+)
+def test_the_scaffolds_run_in_workers_from_a_folder_with_a_users_own_tasks_file(
+    launcher, methods, env, scaffolds, tmp_path
+):
     (tmp_path / "tasks.py").write_text("raise RuntimeError('shadowed')")
-    assert "Results are in" in run(python, "-m", "peanobench", "run", *QUICK, cwd=tmp_path)
-    assert "successor" in run(tmp_path / "env/bin/peano", "list", cwd=tmp_path)
+    cell = "task=my-lift", "model=Gate", f"method={methods}", "depth=3", "horizon=6", "logger=none"
+    sizes = "task.examples=200", "task.test_examples=20", "eval.exact_level=50"
+    run(
+        env / "python",
+        "-m",
+        "peanobench",
+        "run",
+        *cell,
+        *sizes,
+        f"hydra/launcher={launcher}",
+        cwd=tmp_path,
+    )
+    records = json.loads(run(env / "peano", "export", cwd=tmp_path))
+    assert {(each["method"], each["status"]) for each in records} == {
+        (method, "ok") for method in methods.split(",")
+    }
+    assert all((each["dgr"] == 0) == (each["paradigm"] == "inductive") for each in records)
 
 
 def test_the_lock_file_pins_every_dependency_within_its_range():

@@ -116,7 +116,8 @@ def check_distinct(samples: Samples, both: list[Series]) -> Finding:
                 continue
             around = [each for each in steps[max(0, index - 1) : index + 2] if each != step]
             for measure, own in zip(series.measures, changes, strict=True):
-                if around and step in own and all(own.get(each, 0) > PLAIN for each in around):
+                steady = step in own and not series.falls(measure)
+                if steady and around and all(own.get(each, 0) > PLAIN for each in around):
                     return DISTINCT.failed(
                         f"level {step[1]} repeats level {step[0]}: nothing tells their "
                         f"{series.name} sets apart, though {measure} rises at the steps around"

@@ -27,18 +27,12 @@ def check_repeatable(samples: Samples, settings: Settings) -> Finding:
         return REPEATABLE.failed(f"{differing} differs between two calls; draw from rng alone")
     if isinstance(samples.task, Finite):
         return REPEATABLE.stands("twice over, from the task's fixed data")
-    hash_seed = next(each for each in HASH_SEEDS if each != os.environ.get("PYTHONHASHSEED"))
-    other = subprocess.run(
-        [sys.executable, "-m", __name__],
-        input=json.dumps([settings["task"], levels, sys.path]),
-        env=os.environ | {"PYTHONHASHSEED": hash_seed},
-        capture_output=True,
-        text=True,
-    )
-    if other.returncode:
-        cause = other.stderr.strip().rpartition("\n")[2]
+    try:
+        elsewhere = _in_new_process(settings["task"], levels)
+    except subprocess.CalledProcessError as error:
+        cause = error.stderr.strip().rpartition("\n")[2]
         return REPEATABLE.failed(f"the task crashes in a new process: {cause}")
-    if differing := _differing(first, json.loads(other.stdout.splitlines()[-1])):
+    if differing := _differing(first, elsewhere):
         return REPEATABLE.failed(
             f"{differing} differs in a new process; look for randomness outside rng, "
             "and for the order of a set"
@@ -56,6 +50,19 @@ def check_varied(samples: Samples) -> Finding:
     return VARIED.stands(f"at level {level}")
 
 
+def _in_new_process(about: Settings, levels: list[int]) -> dict[str, str]:
+    hash_seed = next(each for each in HASH_SEEDS if each != os.environ.get("PYTHONHASHSEED"))
+    printed = subprocess.check_output(
+        # Without -P, a user's random.py in the working folder would be imported for Python's.
+        [sys.executable, "-P", "-m", __name__],
+        input=json.dumps([about, levels, sys.path]),
+        env=os.environ | {"PYTHONHASHSEED": hash_seed},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    return dict(json.loads(printed.splitlines()[-1]))
+
+
 def _draws(task: Task, levels: list[int]) -> dict[str, str]:
     draws = {}
     for level in levels:
@@ -66,7 +73,7 @@ def _draws(task: Task, levels: list[int]) -> dict[str, str]:
 
 
 def _differing(first: dict[str, str], second: dict[str, str]) -> str | None:
-    return next((name for name in first if first[name] != second[name]), None)
+    return next((name for name in second if first[name] != second[name]), None)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def folder_of(package: str) -> Path | None:
 
 
 def libraries_of(target: str) -> set[str]:
-    """The packages that the target's code imports, besides its own and Python's."""
+    """The packages that its code imports, besides its own and Python's. Of ours, the parts."""
     return _reach(target).libraries
 
 
@@ -61,6 +61,8 @@ def static_fault(target: str) -> str | None:
             return f"{path}, line {getattr(error, 'lineno', 1)}: {getattr(error, 'msg', error)}"
         # Only these are sure to run.
         for node in statements if path in own else []:
+            if isinstance(node, ast.Raise):
+                return f"{path}, line {node.lineno}: {ast.unparse(node)}"
             for name in _named(node, _top(target)):
                 if _top(name) not in sys.modules and find_spec(_top(name)) is None:
                     return f"{path}, line {node.lineno}: no module named {_top(name)!r}"
@@ -83,8 +85,7 @@ def _reach(target: str) -> Reach:
     reach, names = Reach(set(), set()), [target]
     while names:
         if _top(name := names.pop()) == OURS:
-            # Its public names are light, but other modules of ours import torch.
-            reach.libraries.add(OURS if name.count(".") <= 1 else name)
+            reach.libraries.add(".".join(name.split(".")[:-1][:2]) or OURS)
         for path, package in _modules(name):
             if _top(name) != _top(target) and _is_library(path):
                 reach.libraries.add(_top(name))

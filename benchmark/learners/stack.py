@@ -66,7 +66,7 @@ class Stack(Resumable):
     def forward(self, rows: Tensor, inputs: Tensor, context: Tensor | None) -> Tensor:
         *parts, _ = self.weights.index_select(0, rows).split(self.sizes, dim=1)
         named = zip(self.shapes.items(), parts, strict=True)
-        weights = {name: part.unflatten(1, shape) for (name, shape), part in named}
+        weights = {name: part.view(len(part), *shape) for (name, shape), part in named}
         if self.architecture is not None:
             return self.architecture.stacked(self.space, weights, inputs, context)
         given = (each[0].movedim(-1, 0) for each in (inputs.long(), context) if each is not None)

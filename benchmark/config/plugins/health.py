@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +16,7 @@ from peanobench.core.errors import raised_in
 log = logging.getLogger(__name__)
 
 # Code that needs no more than these imports in no time.
-LIGHT = {OURS, "numpy"}
+LIGHT = {"numpy", OURS, *(f"{OURS}.{part}" for part in ("core", "metrics", "tasks"))}
 
 
 def survey(in_use: Iterable[Key] = ()) -> set[Key]:
@@ -73,4 +74,11 @@ def _imported(key: Key, target: str) -> Any:
         # Hydra wraps what went wrong.
         first = error.__cause__ or error
         cause = " ".join(f"{type(first).__name__}: {first}".split())
+        module, _, name = target.rpartition(".")
+        if (
+            module in sys.modules
+            and isinstance(first, ModuleNotFoundError)
+            and first.name == target
+        ):
+            cause = f"{sys.modules[module].__file__} has no {name}"
         raise broken(key, f"cannot import {target}: {cause}") from error

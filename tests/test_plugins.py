@@ -1,0 +1,300 @@
+"""Users' own components: found in folders and packages, and named when they are broken."""
+
+import ast
+
+import numpy as np
+import pytest
+import torch
+from lightning.pytorch import LightningModule
+from torch import nn
+
+import peanobench
+from helpers import (
+    QUICK,
+    ROOT,
+    Contrary,
+    Invert,
+    assert_refused,
+    dyck,
+    export,
+    learner,
+    levels_of,
+    output,
+    peano,
+    risk_on,
+    same_weights,
+)
+from peanobench import Successor
+from peanobench.core.archive import as_stored
+from peanobench.core.protocols import Lesson, OutOfReach
+from peanobench.models.own import model_of
+from peanobench.paradigms.own import successors
+from peanobench.paradigms.own.choice import method_of
+from peanobench.tasks.dyck1 import Dyck1
+
+HERE = "--config-dir", "."
+TINY = *QUICK, "logger=none", "method=erm"
+TASK = """
+from peanobench.tasks.reverse import Reverse
+
+class Mine(Reverse):
+    def __init__(self, rate=0.5, loud=False):
+        pass
+"""
+YAML = "kind: task\n_target_: {}.Mine\nform: seq2seq\nrate: 0.5\nloud: false\n"
+
+
+def put(folder, name, code=TASK, config=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.py").write_text(code)
+    (folder / f"{name}.yaml").write_text(config or YAML.format(name))
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """As pip would. A warm start takes this process's path."""
+    monkeypatch.syspath_prepend(site := tmp_path / "site")
+
+    def package(name, task, entry=None):
+        put(site / name, task, config=YAML.format(f"{name}.{task}"))
+        (site / name / "__init__.py").touch()
+        (about := site / f"{name}-1.dist-info").mkdir()
+        (about / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+        (about / "entry_points.txt").write_text(f"[peanobench.plugins]\n{task} = {entry or name}\n")
+
+    return package
+
+
+def test_its_own_keys_can_be_set_and_others_are_refused(tmp_path):
+    put(tmp_path / "task", "mine")
+    run = "run", *HERE, "task=mine", *TINY
+    output(*run, "task.rate=2", cwd=tmp_path)
+    (record,) = export(tmp_path)
+    assert (record["config"]["task"]["rate"], record["model"]) == (2, "lstm")
+    assert_refused(peano(*run, "task.rat=2", cwd=tmp_path), "the nearest is 'task.rate'")
+    assert_refused(peano(*run, "+task.new=2", cwd=tmp_path), "unknown key 'task.new'")
+    assert_refused(peano(*run, "task.rate=fast", cwd=tmp_path), "'fast' is not a number")
+
+
+BROKEN = {
+    "raises": (TASK + "1 / 0", None, "ZeroDivisionError"),
+    "heavy": ("import torch\nraise RuntimeError('no')", None, "RuntimeError"),
+    "exits": (TASK + "import sys; sys.exit(3)", None, "SystemExit: 3"),
+    "syntax": ("import torch\ndef f(:", None, "syntax.py, line 2"),
+    "lacks": ("import torch\nimport not_there", None, "no module named 'not_there'"),
+    "unnamed": ("", None, "unnamed.py has no Mine"),
+    "astray": (TASK, YAML.format("elsewhere"), "elsewhere.Mine is not to be found"),
+    "queue": (TASK, None, "Python's own"),
+    "slip": (TASK, "kind: task\n_target_: [\n", "slip.yaml, line 3"),
+    "aimless": (TASK, "kind: task\nform: word\n", "_target_ needs a value"),
+    "mistyped": (TASK, YAML.format("mistyped") + "horizon: far\n", "horizon"),
+}
+
+
+def test_broken_plugins_are_named_and_the_rest_work(install, tmp_path):
+    for name, (code, config, _) in BROKEN.items():
+        put(tmp_path, name, code, config)
+    install("good_one", "good")
+    install("lost_one", "lost", entry="nowhere")
+    (tmp_path / "pod.yaml").write_text("kind: Pod\n")
+    listing = peano("list", *HERE, cwd=tmp_path)
+    warnings = listing.stderr.splitlines()
+    assert (listing.returncode, len(warnings)) == (0, len(BROKEN) + 1), listing.stderr
+    assert "lost_one" in warnings[0]
+    assert "\n  good " in listing.stdout
+    for name, (_, _, cause) in BROKEN.items():
+        (warning,) = (line for line in warnings if f"task {name} is broken" in line)
+        assert cause in warning
+        assert f"\n  {name} " not in listing.stdout
+
+    sweep = peano("run", *HERE, "task=good,raises,slip", *TINY, cwd=tmp_path)
+    assert sweep.returncode == 0
+    assert "skipped: task raises is broken" in sweep.stderr
+    assert [record["task"] for record in export(tmp_path)] == ["good"]
+    assert "good" in output("leaderboard", *HERE, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("code", "config", "cause"),
+    [BROKEN["raises"], BROKEN["slip"], (TASK, YAML.format("mine") + "exmaples: 5", "'exmaples'")],
+)
+def test_to_ask_for_a_broken_plugin_alone_is_bad_input(code, config, cause, tmp_path):
+    put(tmp_path, "mine", code, config)
+    result = peano("run", *HERE, "task=mine", cwd=tmp_path)
+    assert_refused(result, "task mine is broken", cause.replace("slip", "mine"))
+
+
+def test_two_plugins_with_one_name_are_an_error_that_names_both(install, tmp_path):
+    install("first_one", "twin")
+    install("second_one", "twin")
+    result = peano("run", "task=twin", cwd=tmp_path)
+    assert_refused(result, "task twin", "package first_one", "package second_one")
+    listing = peano("list", cwd=tmp_path)
+    assert (listing.returncode, listing.stderr) == (2, result.stderr)
+    other = peano("run", "dry_run=true", cwd=tmp_path)
+    assert (other.returncode, "second_one" in other.stderr) == (0, True)
+
+
+def test_a_folder_may_replace_a_built_in_but_a_package_may_not(install, tmp_path):
+    put(tmp_path / "own", "addition")
+    result = peano("run", "-cd", "own", "task=addition", *TINY, cwd=tmp_path)
+    assert "takes the place of the built-in task addition" in result.stderr
+    (record,) = export(tmp_path)
+    assert (record["space"]["symbols"], list(record["config"]["sources"])) == (
+        list("abcd"),
+        ["task"],
+    )
+    install("usurper", "dyck2")
+    assert_refused(peano("run", "task=dyck2", cwd=tmp_path), "both peanobench and package usurper")
+
+
+def test_a_stored_result_needs_its_plugin_and_says_if_that_has_changed(tmp_path):
+    put(
+        tmp_path,
+        "net",
+        "from torch.nn import GRU",
+        "kind: model\n_target_: net.GRU\nbatch_first: true",
+    )
+    output("run", *HERE, "model=net", *TINY, cwd=tmp_path)
+    predict = "predict", export(tmp_path)[0]["id"], "-"
+    assert_refused(peano(*predict, cwd=tmp_path), "model 'net'", "--config-dir")
+    assert "changed" not in peano(*predict, *HERE, cwd=tmp_path, stdin="()\n").stderr
+    (tmp_path / "net.py").write_text("from torch.nn import GRU  # mended")
+    result = peano(*predict, *HERE, cwd=tmp_path, stdin="()\n")
+    assert result.stdout in ("0\n", "1\n")
+    assert "the code of model net has changed" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["../up", "dyck1", "true", "1st", "there"])
+def test_new_refuses_a_name_that_would_not_work_and_writes_nothing(name, tmp_path):
+    (tmp_path / "there").mkdir()
+    assert_refused(peano("new", "task", name, cwd=tmp_path), name)
+    assert [path.name for path in tmp_path.rglob("*")] == ["there"]
+
+
+def test_the_built_in_tasks_use_the_public_names():
+    for file in (ROOT / "tasks").glob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("peanobench."):
+                assert not {each.name for each in node.names} & set(peanobench.__all__), file
+
+
+class Fussy(nn.Module):
+    """Dropout, a frozen layer, a scalar and a buffer."""
+
+    def __init__(self, inputs, hidden, dropout):
+        super().__init__()
+        self.frozen = nn.Linear(inputs, hidden).requires_grad_(False)
+        self.layer, self.gain = nn.Linear(hidden, hidden), nn.Parameter(torch.tensor(1.0))
+        self.dropout = nn.Dropout(dropout)
+        self.register_buffer("floor", torch.zeros(hidden))
+
+    def forward(self, vectors):
+        return self.gain * self.layer(self.dropout(self.frozen(vectors))).maximum(self.floor)
+
+
+def fussy_learner(dropout, steps):
+    own = learner(max_steps=steps)
+    own.model = model_of(Fussy, hidden=8, dropout=dropout)
+    return own
+
+
+def test_an_ordinary_module_trains_as_torch_would_have_it_and_repeatably():
+    task, data = Invert(), levels_of(Invert(), 2, n=50)
+
+    def weights(dropout, steps, seeds=(0,)):
+        lessons = [Lesson(seed, data) for seed in seeds]
+        return fussy_learner(dropout, steps).fit(task.space, lessons)[-1].value
+
+    trained, start = weights(0.2, 100), weights(0.2, 1)
+    assert (
+        risk_on(
+            fussy_learner(0.2, 1).load(task.space, trained),
+            task.sample(5, 9, np.random.default_rng(0)),
+        )
+        == 0
+    )
+    assert same_weights(trained, weights(0.2, 100, seeds=(1, 0)))
+    assert not same_weights(start, weights(0, 1))
+    assert np.array_equal(trained["body.frozen.weight"], start["body.frozen.weight"])
+    assert trained["body.gain"] != 1
+
+
+def test_a_module_of_the_wrong_shape_is_told_the_right_one():
+    network = model_of(nn.Flatten, hidden=2).build(Dyck1.space)
+    network.body = nn.Identity()
+    with pytest.raises(ValueError, match=r"it must give \(1, 3, 2\)"):
+        network(torch.tensor([[0, 1]]))
+
+
+class Plain(LightningModule):
+    def __init__(self, network, rate):
+        super().__init__()
+        self.network, self.rate = network, rate
+
+    def forward(self, inputs):
+        return self.network(inputs)
+
+    def training_step(self, batch):
+        loss = nn.functional.cross_entropy(self(batch.inputs), batch.targets)
+        self.log("loss", loss)
+        return loss
+
+    def configure_optimizers(self):
+        optimizer = torch.optim.AdamW(self.parameters(), lr=self.rate, weight_decay=self.rate)
+        assert self.trainer.estimated_stepping_batches == 400
+        return optimizer
+
+
+def test_a_lightning_module_stops_once_it_fits_or_diverges_and_loads():
+    data = {0: levels_of(Contrary(), 1, n=100)}
+    method = method_of(Plain, learner("gru", max_steps=400), rate=0.02)
+    first, second = (method.fit(Contrary.space, data)[0] for _ in "12")
+    assert (first.failed_stage, first.steps < 400, first.curves) == (None, True, second.curves)
+    loaded = method.load(Contrary.space, as_stored(first.value.state()))
+    assert risk_on(loaded.at(None), data[0][1]) == 0
+    wild = method_of(Plain, learner("gru", max_steps=400), rate=1000).fit(Contrary.space, data)[0]
+    assert (wild.failed_stage, wild.curves["loss"][-1][1]) == ("base_model", None)
+    assert all(np.isfinite(each).all() for each in wild.value.state()["weights"].values())
+
+
+class Drift(Successor):
+    def fit(self, space, models, data, seed):
+        return {name: models[-1][name] - models[-2][name] for name in models[-1]}
+
+    def step(self, state, model):
+        return {name: model[name] + state[name] for name in model}
+
+
+def test_a_successor_on_weights_is_applied_once_for_each_level():
+    method = method_of(Drift, learner(max_steps=3), reads="weights", extractor=None)
+    solution = method.fit(Dyck1.space, {0: levels_of(Dyck1(), 2, n=20)})[0].value
+    bias = {level: solution.at(level).module.readout.bias.detach() for level in (1, 2, 7, 4)}
+    for level, own in bias.items():
+        assert torch.allclose(own, bias[1] + (level - 1) * (bias[2] - bias[1]), atol=1e-6)
+    assert solution.at(None)(np.array([[0, 0, 1, 1]])).shape == (1,)
+
+
+class Grows(Successor):
+    def __init__(self, by):
+        self.by = by
+
+    def fit(self, space, models, data, seed):
+        return self.by and {"by": np.int64(self.by)}
+
+    def step(self, state, model):
+        return dyck(len(model) - 1 + state["by"])
+
+
+def test_a_successor_on_automata_is_held_to_its_last_step_and_to_the_limits(monkeypatch):
+    def outcome(by):
+        inducer = successors.OnAutomataInducer(lambda: Grows(by))
+        return inducer.fit(Dyck1.space, [dyck(1), dyck(2)], {}, seed=0)
+
+    assert (outcome(None).value, outcome(None).reason) == (None, "it found no step")
+    assert outcome(2).reason == "its step from level 1 does not give level 2"
+    assert outcome(1).failed_stage is None
+    monkeypatch.setattr(successors, "MAX_STEPPED_STATES", 15)
+    with pytest.raises(OutOfReach) as limit:
+        outcome(1).value(dyck(2), 100)
+    assert (len(limit.value.best), limit.value.times) == (6, 3)
