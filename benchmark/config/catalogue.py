@@ -33,7 +33,7 @@ class Catalogue:
     def defaults(self, **choices: str) -> Settings:
         """The settings of a run with these components and no other overrides."""
         overrides = [f"{group}={name}" for group, name in choices.items()]
-        return settings_of(*self.composer(overrides))
+        return settings_of(*self.composer(overrides), complete=False)
 
     @cached_property
     def composer(self) -> Composer:
@@ -69,7 +69,7 @@ class Catalogue:
         with config_errors_as_bad_input():
             config = self.composer([f"{group}={name}"]).config
             check_schema(config, group)
-            return dict(plain(config[group]))
+            return dict(plain(config[group], complete=False))
 
 
 def _text(group: str, name: str) -> str:

@@ -33,9 +33,12 @@ ADAPTERS = {
 }
 
 
-def settings_of(config: DictConfig, choices: dict[str, str]) -> Settings:
-    """`choices` has the option that Hydra took from each group, which is the component's name."""
-    settings = {key: plain(config[key]) for key in (*SCIENCE, "tuned_by")}
+def settings_of(config: DictConfig, choices: dict[str, str], complete: bool = True) -> Settings:
+    """`choices` has the option that Hydra took from each group, which is the component's name.
+
+    Unless `complete`, a key may still wait for its value.
+    """
+    settings = {key: plain(config[key], complete) for key in (*SCIENCE, "tuned_by")}
     for group in DESCRIPTORS:
         settings[group] = {"name": choices[group], **settings[group]}
     if sources := _sources(settings):
@@ -59,10 +62,10 @@ def targets_of(part: Settings) -> list[str]:
     return [str(found[key]) for key in sorted(found)]
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, complete: bool = True) -> Any:
     if not OmegaConf.is_config(value):
         return value
-    return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+    return OmegaConf.to_container(value, resolve=True, throw_on_missing=complete)
 
 
 def parameters(settings: Settings, prefix: str = "") -> Settings:
