@@ -3,6 +3,7 @@
     python3 scripts/dev.py demo [peano run overrides]
     python3 scripts/dev.py test [pytest arguments]
     python3 scripts/dev.py lint
+    python3 scripts/dev.py install  only set up .venv
     python3 scripts/dev.py lock     rewrite the lock file from what .venv holds
 
 It needs nothing but Python.
@@ -83,6 +84,8 @@ def main() -> None:
     commands: dict[str, Callable[..., None]] = {"demo": demo, "test": test, "lint": lint}
     if name == "lock":
         lock()
+    elif name == "install":
+        set_up()
     elif name in commands:
         set_up()
         commands[name](*arguments)

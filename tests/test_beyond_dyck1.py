@@ -4,7 +4,7 @@ import pytest
 
 from helpers import export, output, peano
 
-FEW = ["logger=none", "task.test_examples=100", "horizon=14"]
+FEW = ["logger=none", "task.test_examples=100", "horizon=14", "eval.exact_level=100"]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import Invert, risk_on, same_weights
+from helpers import risk_on, same_weights
 from maze_helpers import as_grid, serpent
 from peanobench.core.data import Batch, wrong_examples
 from peanobench.core.protocols import Lesson
@@ -20,6 +20,7 @@ from peanobench.paradigms.deep_thinking import DeepThinking
 from peanobench.paradigms.on_weights import OnWeights
 from peanobench.successors.block.inducer import BlockInducer
 from peanobench.tasks.mazes import Mazes
+from toy_tasks import Invert
 
 TASK, DEPTH, FAR = Mazes(), 4, 60
 SPACE, MESSAGES = TASK.space, MessagePassing(32, noise=2.0, persistence=4.0)

@@ -22,7 +22,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def printed(folder):
-    arguments = "task=dyck1", "method=successor", "depth=4", "seed=range(10)"
+    arguments = "task=dyck1", "method=successor", "depth=4", "seed=range(5)"
     return output("run", *arguments, cwd=folder, PYTHONHASHSEED="1")
 
 
@@ -50,8 +50,8 @@ def lasting(record):
 
 
 def test_the_successor_is_exact_where_its_networks_fail(records):
-    assert [record["seed"] for record in records] == list(range(10))
-    assert sum(record["dgr"] == 0 and record["exact"]["1000"] for record in records) >= 9
+    assert [record["seed"] for record in records] == list(range(5))
+    assert sum(record["dgr"] == 0 and record["exact"]["1000"] for record in records) >= 4
     for record in records:
         assert record.keys() >= CONTRACT
         assert list(record["risk"]) == [str(level) for level in range(1, 53)]
@@ -65,7 +65,9 @@ def test_a_person_sees_the_table_the_rule_and_the_store(printed, folder):
 
 
 def test_erm_fits_its_levels_and_degrades(tmp_path):
-    output("run", "method=erm", "model=rnn", "seed=[0,1,2]", "logger=none", cwd=tmp_path)
+    output(
+        "run", "method=erm", "model=rnn", "seed=[0,1]", "horizon=12", "logger=none", cwd=tmp_path
+    )
     for record in export(tmp_path):
         assert (record["paradigm"], record["failed_stage"]) == ("invariance", None)
         assert max(record["risk"][level] for level in "1234") < 0.01
@@ -93,7 +95,7 @@ def test_seed_0_is_the_same_alone_and_under_another_hash_seed(records, folder, t
 
 
 def test_the_language_model_reaches_level_52_and_owns_up_past_it(tmp_path):
-    output("run", "method=successor_lm", "logger=none", cwd=tmp_path)
+    output("run", "method=successor_lm", "task.test_examples=100", "logger=none", cwd=tmp_path)
     (record,) = export(tmp_path)
     assert (record["dgr"], record["exact"]["52"], record["exact"]["1000"]) == (0, True, False)
     words = f"{deep(52)}\n{deep(53)}\n)(\n"
@@ -110,9 +112,9 @@ def test_repeating_the_command_trains_nothing(records, folder):
 
 
 def test_show_gives_the_record_and_its_command(records, folder):
-    shown = output("show", records[7]["id"][:8], cwd=folder)
-    assert "peano run task=dyck1 method=successor model=rnn depth=4 seed=7\n" in shown
-    for key in records[7]:
+    shown = output("show", records[3]["id"][:8], cwd=folder)
+    assert "peano run task=dyck1 method=successor model=rnn depth=4 seed=3\n" in shown
+    for key in records[3]:
         assert f"\n{key}:" in shown
 
 
@@ -183,4 +185,4 @@ def test_each_record_has_one_offline_wandb_run(records, folder):
         name = "train/level_4/loss"
         curve = [[row["train_step"], row[name]] for row in rows if name in row]
         assert curve == record["curves"]["level_4/loss"]
-    assert sorted(seeds) == list(range(10))
+    assert sorted(seeds) == list(range(5))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helpers import Invert, Reverse, dyck, encode
+from helpers import dyck, encode
 from peanobench import Batch
 from peanobench.core.protocols import OutOfReach
 from peanobench.evaluation.datasets import Datasets, overlap
@@ -9,6 +9,7 @@ from peanobench.evaluation.evaluator import Evaluator
 from peanobench.evaluation.levels import levels_to_test
 from peanobench.metrics.degradation import degradation, reach
 from peanobench.tasks.dyck1 import Dyck1
+from toy_tasks import Invert, Reverse
 
 
 class Given:

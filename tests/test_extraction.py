@@ -1,15 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from helpers import AtGround, all_words, anbn, dyck, encode, modulo, space_of, texts
-from peanobench import Batch
+from helpers import all_words, anbn, dyck, encode, modulo, space_of, texts
+from peanobench import Automaton, Batch
 from peanobench.automata.compare import equivalent
 from peanobench.core.randomness import stream
+from peanobench.extraction import rpni
 from peanobench.extraction.lstar import LStar
 from peanobench.extraction.rpni import learn_automaton
 from peanobench.tasks.anbn import Anbn
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
+from toy_tasks import AtGround
 
 GENEROUS = LStar(max_queries=20_000, max_states=200)
 INPUTS = Dyck1().sample(3, 2000, stream(0)).inputs
@@ -69,3 +73,22 @@ def test_conflicting_labels_are_a_failure_of_rpni_to_fit():
     data = Batch(encode(["()", "()", "("]), np.array([1, 0, 0]))
     outcome = learn_automaton(Dyck1.space, data)
     assert (outcome.failed_stage, outcome.report["errors"]) == ("base_model", 1)
+
+
+@pytest.mark.parametrize("per_position", [False, True])
+def test_an_empty_word_that_was_never_taught_gets_the_output_that_saves_a_state(per_position):
+    truth = replace(dyck(2), per_position=per_position)
+    # The same, but for a start of its own with the wrong output.
+    moves = np.where(truth.transitions < 0, -1, truth.transitions + 1)
+    network = Automaton(np.vstack([moves[0], moves]), np.append(0, truth.outputs), per_position)
+    words = all_words(2, 6)[1:]
+    assert len(GENEROUS.extract(space_of(truth), network, words).value) == 4
+    assert equivalent(GENEROUS.extract(space_of(truth), network, words, True).value, truth)
+
+
+def test_rpni_stops_at_its_budget(monkeypatch):
+    monkeypatch.setattr(rpni, "MAX_RPNI_STATES", 20)
+    words = all_words(2, 8)
+    outcome = rpni.learn_automaton(Dyck1.space, Batch(words, stream().integers(2, size=len(words))))
+    assert (outcome.failed_stage, len(outcome.value)) == ("base_model", 1)
+    assert "budget of 20 states" in outcome.reason

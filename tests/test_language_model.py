@@ -83,11 +83,10 @@ def test_malformed_text_ends_the_run_at_the_last_good_level(addition):
     assert limit.value.times == 0
 
 
-@pytest.mark.parametrize("swap_symbols", [False, True])
-def test_a_trained_gru_runs_to_the_limit_of_its_names(swap_symbols):
+def test_a_trained_gru_runs_to_the_limit_of_its_names_whichever_symbol_opens():
     def family(level):
         automaton = dyck(level)
-        automaton.transitions[:] = np.roll(automaton.transitions, swap_symbols, axis=1)
+        automaton.transitions[:] = np.roll(automaton.transitions, 1, axis=1)
         return automaton
 
     space = space_of(dyck(1))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import AtGround, encode, learner, same_weights
+from helpers import encode, learner, same_weights
 from peanobench.core.protocols import Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.replica import Replica
@@ -10,6 +10,7 @@ from peanobench.models.readout import SURE, Ordinal
 from peanobench.models.recurrent import Recurrent
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
+from toy_tasks import AtGround
 
 cells = pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
 tasks = pytest.mark.parametrize("task", [Dyck1(), AtGround()], ids=["word", "positions"])

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import AtGround, Contrary, configured, learner, levels_of, risk_on, same_weights
+from helpers import configured, learner, levels_of, risk_on, same_weights
 from peanobench.config.settings import build_method
 from peanobench.core.data import subset
 from peanobench.core.protocols import Anchor, Shape, stage_after
@@ -24,6 +24,7 @@ from peanobench.paradigms.lifelong.progressive import Progressive
 from peanobench.paradigms.lifelong.replay import Replay
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.tasks.mazes import Mazes
+from toy_tasks import AtGround, Contrary
 
 FIXED = "fixed", 1.5
 methods = pytest.mark.parametrize("method", ["finetune", "replay", "ewc", "progressive"])

@@ -12,7 +12,8 @@ from peanobench.mazes.picture import COLOURS, LINE
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mazes")
-    output("run", "task=mazes", "method=successor", "depth=6", "logger=none", cwd=folder, cold=True)
+    cell = "task=mazes", "method=successor", "depth=6"
+    output("run", *cell, "task.test_examples=20", "logger=none", cwd=folder)
     return folder
 
 

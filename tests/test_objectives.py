@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
-from helpers import AtGround, Contrary, learner, levels_of, risk_on, same_weights
+from helpers import learner, levels_of, risk_on, same_weights
 from peanobench import Batch
 from peanobench.core.protocols import Anchor, Lesson, Shape
 from peanobench.learners.network import weights_of
@@ -19,6 +19,7 @@ from peanobench.paradigms.lifelong.progressive import Laterals
 from peanobench.paradigms.prospective import Clock, Prospective
 from peanobench.paradigms.vrex import Vrex
 from peanobench.tasks.dyck1 import Dyck1
+from toy_tasks import AtGround, Contrary
 
 STEPS, BATCH, SEEDS = 8, 30, (0, 1)
 cells = pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])

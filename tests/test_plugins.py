@@ -12,8 +12,6 @@ import peanobench
 from helpers import (
     QUICK,
     ROOT,
-    Contrary,
-    Invert,
     assert_refused,
     dyck,
     export,
@@ -31,6 +29,7 @@ from peanobench.models.own import model_of
 from peanobench.paradigms.own import successors
 from peanobench.paradigms.own.choice import method_of
 from peanobench.tasks.dyck1 import Dyck1
+from toy_tasks import Contrary, Invert
 
 HERE = "--config-dir", "."
 TINY = *QUICK, "logger=none", "method=erm"
@@ -298,3 +297,13 @@ def test_a_successor_on_automata_is_held_to_its_last_step_and_to_the_limits(monk
     with pytest.raises(OutOfReach) as limit:
         outcome(1).value(dyck(2), 100)
     assert (len(limit.value.best), limit.value.times) == (6, 3)
+
+
+def test_a_sampler_may_give_lists_truth_values_and_large_numerals():
+    batch = peanobench.Batch([[0], [1]], [True, False], ["a", "b"])
+    assert (batch.inputs.shape, batch.targets.tolist()) == ((2, 1), [1, 0])
+    assert batch.targets.dtype.kind == "i"
+    assert peanobench.Space("word", range(2), "ny") == peanobench.Space(
+        "word", ("0", "1"), ("n", "y")
+    )
+    assert peanobench.pad_words([np.array([70_000]), []]).tolist() == [[70_000], [-1]]

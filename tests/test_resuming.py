@@ -28,7 +28,7 @@ defaults:
 _target_: mine.Picky
 """
 SOURCE = """
-from helpers import AtGround
+from toy_tasks import AtGround
 from peanobench.paradigms.erm import Erm
 
 class Walk(AtGround):

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import Reverse as TwelveSlots
 from helpers import configured, export, output, risk_on
 from peanobench import Batch, Space, Task, pad_words
 from peanobench.core.randomness import stream
@@ -16,6 +15,7 @@ from peanobench.tasks.addition import Addition
 from peanobench.tasks.binary import Binary
 from peanobench.tasks.decoy import Decoy
 from peanobench.tasks.reverse import Reverse
+from toy_tasks import Reverse as TwelveSlots
 
 draws = {"level": st.integers(1, 30), "seed": st.integers(0, 1000)}
 

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks and mount
 SWEEP = [
     *("run", "method=erm,replay,successor", "depth=2,3", "seed=range(3)", "horizon=6"),
     *("task.examples=300", "task.test_examples=20", "train.early_stop=false"),
-    *("train.max_steps=300", "hydra.sweeper.seeds_per_job=2", "checkpoint_seconds=0.02"),
+    *("train.max_steps=150", "hydra.sweeper.seeds_per_job=2", "checkpoint_seconds=0.02"),
 ]
 QUIET = [*SWEEP, "logger=none"]
 

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import AtGround, configured, encode, levels_of, same_weights
+from helpers import configured, encode, levels_of, same_weights
 from peanobench.config.settings import build_method
 from peanobench.core.randomness import stream
 from peanobench.learners.network import seeded_torch
 from peanobench.models.transformer import HEAD_SIZE, Transformer, _angles, _turned
 from peanobench.tasks.dyck1 import Dyck1
+from toy_tasks import AtGround
 
 encodings = pytest.mark.parametrize("positions", ["none", "sinusoidal", "rotary"])
 

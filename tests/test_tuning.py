@@ -71,7 +71,7 @@ def test_a_search_draws_nothing_from_above_its_depth(tmp_path):
     (tmp_path / "task").mkdir()
     text = (ROOT / "conf/task/dyck1.yaml").read_text()
     (tmp_path / "task/low.yaml").write_text(
-        text.replace("peanobench.tasks.dyck1.Dyck1", "helpers.LowDyck1")
+        text.replace("peanobench.tasks.dyck1.Dyck1", "toy_tasks.LowDyck1")
     )
     arguments = "--config-dir", tmp_path, "task=low", *SMALL, "seed=0"
     assert "tuned_by=depth3" in output(

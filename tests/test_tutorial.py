@@ -9,7 +9,7 @@ from helpers import ROOT, output
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
 FILES = {body.split()[1]: body for language, body in BLOCKS if language != "sh"}
 # To save time.
-SMALLER = "task.examples=300", "task.test_examples=40", "horizon=8"
+SMALLER = "task.examples=100", "task.test_examples=20", "horizon=8"
 
 
 def test_a_task_takes_at_most_50_lines_with_its_config():

@@ -21,6 +21,7 @@ from peanobench.reporting.table import printable, table
 
 RUNS = Finding("The task's code runs")
 WIDTH = 100
+NOT_THEIRS = ("peanobench.", "functools", "lightning", "torch.")
 
 
 @dataclass
@@ -52,7 +53,10 @@ def audit(settings: Settings, seeds: list[int] | None) -> Audit:
         cause = "the task fails the check" if found.failures else "no network was trained"
         base_learner = NEEDS_MORE.untested(cause)
     else:
-        base_learner = check_base_learner(settings, seeds)
+        try:
+            base_learner = check_base_learner(settings, seeds)
+        except Exception as error:
+            base_learner = NEEDS_MORE.failed(f"erm crashed: {_crash(error)}")
     found.progression.append(base_learner)
     if not found.failures:
         found.advice = advice(base_learner, gap)
@@ -111,11 +115,11 @@ def _lines(finding: Finding) -> str:
 
 
 def _crash(error: Exception) -> str:
-    """With the last place in the task's own code, which is the first outside ours."""
+    """With the last place in the first file that is the user's."""
     frames = [
         (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not str(frame.f_globals.get("__name__")).startswith(("peanobench.", "functools"))
+        if not str(frame.f_globals.get("__name__")).startswith(NOT_THEIRS)
     ]
     own = [f" ({Path(file).name}, line {line})" for file, line in frames if file == frames[0][0]]
     return f"{type(error).__name__}: {error}{''.join(own[-1:])}"

@@ -14,7 +14,7 @@ from hydra.core.global_hydra import GlobalHydra
 from peanobench.conf import schema
 from peanobench.config.composer import Composer
 from peanobench.config.explain import config_errors_as_bad_input
-from peanobench.config.plugins.discovery import CONFIG_MODULE, Key, broken, plugins
+from peanobench.config.plugins.discovery import CONFIG_MODULE, BrokenPlugin, Key, broken, plugins
 from peanobench.config.plugins.source import register
 from peanobench.config.settings import Settings, plain, settings_of
 from peanobench.config.validation import check_schema
@@ -49,6 +49,8 @@ class Catalogue:
                     continue
                 try:
                     parts.append({"name": name, **self._declared(group, name)})
+                except BrokenPlugin as error:
+                    log.warning("warning: %s", error)
                 except BadInput as error:
                     fault = " ".join(str(error).splitlines())
                     log.warning("warning: %s", broken((group, name), fault))

@@ -8,6 +8,7 @@ from peanobench.config.data_files import describe_data
 from peanobench.config.plugins.health import check_imports
 from peanobench.config.settings import Settings, build_task, settings_of
 from peanobench.config.validation import own_keys, validate
+from peanobench.core.data import Space
 from peanobench.core.errors import BadInput
 
 
@@ -34,6 +35,8 @@ def check_task(settings: Settings) -> None:
         # Its jobs will store the crash, and the other tasks still run.
         return
     name, declared = settings["task"]["name"], settings["task"]["form"]
+    if not (hasattr(task, "last_level") and isinstance(getattr(task, "space", None), Space)):
+        raise BadInput(f"task {name} must subclass peanobench.Task, and set space to a Space")
     if task.space.form != declared:
         raise BadInput(f"task.form is {declared}, but {name} has form {task.space.form}")
     if (horizon := settings["horizon"]) > task.last_level:

@@ -47,9 +47,10 @@ class Space:
     def __post_init__(self) -> None:
         if self.form not in FORMS:
             raise ValueError(f"form must be one of {', '.join(FORMS)}, not {self.form!r}")
-        # Any sequence will do, even a string of letters.
-        object.__setattr__(self, "symbols", tuple(self.symbols))
-        object.__setattr__(self, "labels", None if self.labels is None else tuple(self.labels))
+        # Any sequence will do, such as a string of letters or a range.
+        for name in "symbols", "labels":
+            if (names := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(map(str, names)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,13 @@ class Batch:
     kinds: NDArray[np.str_] | None = None
 
     def __post_init__(self) -> None:
+        # Lists and truth values are what a sampler most easily makes.
+        for name in "inputs", "targets", "kinds":
+            if (given := getattr(self, name)) is not None:
+                array = np.asarray(given)
+                object.__setattr__(
+                    self, name, array.astype(int) if array.dtype.kind in "bu" else array
+                )
         if len(self.inputs) != len(self.targets):
             raise ValueError(f"{len(self.inputs)} inputs but {len(self.targets)} targets")
         if self.kinds is not None and len(self.kinds) != len(self.inputs):
@@ -96,11 +104,11 @@ def label_text(space: Space, output: int) -> str:
 
 
 def pad_words(words: Sequence[Sequence[int] | Ints]) -> Ints:
-    """Words as the rows of one array."""
-    padded = np.full((len(words), max(map(len, words), default=0)), PAD, dtype=np.int16)
+    """Words as the rows of one array, padded with -1."""
+    padded = np.full((len(words), max(map(len, words), default=0)), PAD, dtype=np.int64)
     for row, word in zip(padded, words, strict=True):
         row[: len(word)] = word
-    return padded
+    return padded.astype(np.int16) if padded.max(initial=0) < 2**15 else padded
 
 
 def word_lengths(inputs: Ints) -> Ints:

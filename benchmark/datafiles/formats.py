@@ -27,12 +27,12 @@ def rows_of(source: Source) -> Iterator[Row]:
         line, first = next(lines, (0, ""))
     if not first:
         raise BadInput(f"{file} is empty")
+    if first.startswith("{") and first.endswith("}"):
+        return _json_lines(file)
     if (header := find_header(file)) is not None and "input" in header[2]:
         return table_rows(file, header)
     if PAIR.fullmatch(first):
         return _pairs(file)
-    if first.startswith("{"):
-        return _json_lines(file)
     if ABBADINGO_HEADER.fullmatch(first):
         return _abbadingo(file)
     if header is not None:

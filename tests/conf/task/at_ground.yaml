@@ -3,7 +3,7 @@ defaults:
   - _self_
   - override /model@_global_.model: gru
 
-_target_: helpers.AtGround
+_target_: toy_tasks.AtGround
 version: 1
 form: positions
 horizon: 12

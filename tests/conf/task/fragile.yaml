@@ -2,7 +2,7 @@ defaults:
   - /schema/task@_here_
   - _self_
 
-_target_: helpers.Fragile
+_target_: toy_tasks.Fragile
 version: 1
 form: positions
 horizon: 12

@@ -2,7 +2,7 @@ defaults:
   - /schema/task@_here_
   - _self_
 
-_target_: helpers.Invert
+_target_: toy_tasks.Invert
 version: 1
 form: grid
 horizon: 12

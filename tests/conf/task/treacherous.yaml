@@ -2,7 +2,7 @@ defaults:
   - /schema/task@_here_
   - _self_
 
-_target_: helpers.Treacherous
+_target_: toy_tasks.Treacherous
 version: 1
 form: positions
 horizon: 12
