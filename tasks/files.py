@@ -9,7 +9,6 @@ from peanobench.core.data import Flags, Ints
 from peanobench.core.errors import unknown
 from peanobench.core.randomness import stream
 from peanobench.datafiles.dataset import Level, read_dataset
-from peanobench.datafiles.symbols import as_array
 
 FORMS = ("word", "positions", "seq2seq")
 HELD_OUT = 0.1
@@ -37,31 +36,31 @@ class Files(Task):
         return self._drawn(level, held_out, n, rng)
 
     def sample_unseen(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        return self._drawn(level, np.full(len(self._levels[level - 1].words), True), n, rng)
+        return self._drawn(level, np.full_like(self._levels[level - 1].is_first, True), n, rng)
 
-    def _drawn(self, level: int, among: Flags, n: int, rng: np.random.Generator) -> Batch:
-        rows, own = np.flatnonzero(among), self._levels[level - 1]
-        picks = (rng.choice(rows, n, replace=False) if n < len(rows) else rows).tolist()
-        targets = as_array([own.targets[row] for row in picks], np.int32)
-        inputs = as_array([own.words[row] for row in picks], np.int16)
-        return Batch(inputs, targets[:, 0] if self.space.form == "word" else targets)
+    def _drawn(self, level: int, chosen: Flags, n: int, rng: np.random.Generator) -> Batch:
+        rows, own = np.flatnonzero(chosen), self._levels[level - 1]
+        if n < len(rows):
+            chosen = np.isin(np.arange(len(chosen)), rng.choice(rows, n, replace=False))
+        targets = own.targets.padded(chosen)
+        return Batch(
+            own.words.padded(chosen), targets[:, 0] if self.space.form == "word" else targets
+        )
 
     def _held_out(self, level: int) -> Flags:
         """The rows of a tenth of the distinct words, by a choice that no other level enters."""
         own = self._levels[level - 1]
-        is_first = np.array([True, *map(str.__ne__, own.words, own.words[1:])])
-        firsts = np.flatnonzero(is_first)
-        free = self._free(own, firsts)
-        count = min(len(free), max(1, round(HELD_OUT * len(firsts))))
+        free = self._free(own)
+        count = min(len(free), max(1, round(HELD_OUT * own.is_first.sum())))
         chosen = stream("held out", level).choice(free, count, replace=False)
-        return np.isin(is_first.cumsum() - 1, chosen)
+        return np.isin(own.is_first.cumsum() - 1, chosen)
 
-    def _free(self, level: Level, firsts: Ints) -> Ints:
-        """Which of `firsts` may be held out. No other word stands in for a label's shortest."""
-        lengths = np.fromiter(map(len, level.words), dtype=int)[firsts]
-        labels = np.zeros_like(firsts)
+    def _free(self, level: Level) -> Ints:
+        """The distinct words that may be held out. No other stands in for a label's shortest."""
+        lengths = level.words.lengths[level.is_first]
+        labels = np.zeros_like(lengths)
         if self.space.form == "word":
-            labels = np.fromiter(map(ord, level.targets), dtype=int)[firsts]
+            labels = level.targets.indices[level.is_first]
         order = np.lexsort((lengths, labels))
         groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
         return np.concatenate([g[min(ALWAYS_TRAINED, (len(g) + 1) // 2) :] for g in groups])

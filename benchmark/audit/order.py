@@ -124,6 +124,8 @@ def check_distinct(samples: Samples, both: list[Series]) -> Finding:
                     )
             unsure += [step[1]] if series is both[-1] else []
     grounds = "no two are drawn alike, or have the same examples"
+    if len(unsure) == len(samples.tests) - 1:
+        return DISTINCT.untested(f"{grounds}; but no measure tells any two apart")
     if unsure:
         grounds += f"; but no measure tells {named(unsure)} from the one before"
     return DISTINCT.stands(grounds)

@@ -1,29 +1,31 @@
 """A progression from files, in a form that does not depend on how they were written."""
 
-import hashlib
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from operator import ne
 from pathlib import Path
 
 import numpy as np
 
 from peanobench.core import limits
-from peanobench.core.data import Space
+from peanobench.core.data import Flags, Space
 from peanobench.core.digest import digest
 from peanobench.core.errors import BadInput
 from peanobench.datafiles.gathering import Typed, gather
 from peanobench.datafiles.layout import Source, sources_in
 from peanobench.datafiles.lines import OUTPUT, quoted
+from peanobench.datafiles.ragged import Ragged
 from peanobench.datafiles.symbols import StraySpace, TooManySymbols, coded
 from peanobench.datafiles.targets import UNSCORED, coded_labels, form_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Level:
-    """Its rows in the order of their words, coded as `symbols` tells."""
+    """Its rows in the order of their words. `is_first` marks those whose word is new."""
 
-    words: list[str]
-    targets: list[str]
+    words: Ragged
+    targets: Ragged
+    is_first: Flags
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ def _read(path: Path, sources: tuple[Source, ...], form: str | None) -> Dataset:
         raise BadInput(f"{path} has no input but the empty word")
     space = Space(form, tuple(symbols), labels)
     levels = [_level(form, *each) for each in zip(typed, words, targets, strict=True)]
-    hashes = [[_hash(level.words), _hash(level.targets)] for level in levels]
-    return Dataset(space, levels, digest([asdict(space), hashes]))
+    content = [[vars(level.words), vars(level.targets)] for level in levels]
+    return Dataset(space, levels, digest([asdict(space), content]))
 
 
 def _coded(typed: list[Typed], columns: list[list[str]]) -> tuple[list[str], list[list[str]]]:
@@ -85,21 +87,20 @@ def _coded(typed: list[Typed], columns: list[list[str]]) -> tuple[list[str], lis
 def _level(form: str, typed: Typed, words: list[str], targets: list[str]) -> Level:
     for column in words, targets:
         _check_size(typed, column)
-    target_of: dict[str, str] = {}
-    for row, (word, target) in enumerate(zip(words, targets, strict=True)):
-        if target_of.setdefault(word, target) != target:
-            first = words.index(word)
+    rows = sorted(range(len(words)), key=words.__getitem__)
+    if form == "positions" and not (rows := [row for row in rows if targets[row].strip(UNSCORED)]):
+        raise typed.bad_answer(0, "no position of this level has a label")
+    words, targets = (list(map(column.__getitem__, rows)) for column in (words, targets))
+    is_first = np.array([True, *map(ne, words, words[1:])])
+    for again in np.flatnonzero(~is_first).tolist():
+        if targets[again] != targets[again - 1]:
+            first, row = rows[again - 1 : again + 1]
             raise typed.bad_answer(
                 row,
                 f"conflicting labels: {quoted(typed.inputs[row])} has {quoted(typed.answers[row])} "
                 f"here, and {quoted(typed.answers[first])} on line {typed.lines[first]}",
             )
-    if form == "positions":
-        words = [word for word in words if target_of[word].strip(UNSCORED)]
-        if not words:
-            raise typed.bad_answer(0, "no position of this level has a label")
-    words = sorted(words)
-    return Level(words, [target_of[word] for word in words])
+    return Level(Ragged.of(words), Ragged.of(targets), is_first)
 
 
 def _check_size(typed: Typed, column: list[str]) -> None:
@@ -114,8 +115,3 @@ def _check_size(typed: Typed, column: list[str]) -> None:
     else:
         return
     raise typed.bad_input(column.index(longest), cause)
-
-
-def _hash(words: list[str]) -> str:
-    lengths = np.fromiter(map(len, words), dtype="<i4").tobytes()
-    return hashlib.sha256(lengths + "".join(words).encode(errors="surrogatepass")).hexdigest()

@@ -75,7 +75,7 @@ def _text(value: Any) -> str:
         text = " ".join(value)
     except TypeError:
         text = " ".join(map(_text, value))
-    if len(text.split()) != len(value):
+    if "" in value or (value and text.count(" ") != len(value) - 1):
         raise ValueError("a symbol in a list is empty, or holds a space")
     return f"{text} "
 

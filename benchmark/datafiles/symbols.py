@@ -5,12 +5,11 @@ character for each symbol, whose code is the symbol's index plus 1. Code 0 is pa
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import count, filterfalse
 
 import numpy as np
 
-from peanobench.core.data import Ints
 from peanobench.core.limits import MAX_DATA_SYMBOLS
 
 AT_ONCE = 20_000
@@ -42,13 +41,13 @@ def coded(columns: Sequence[list[str]]) -> tuple[list[str], list[list[str]]]:
         columns, symbols = [codes.words(column, str.split) for column in columns], sorted(codes)
         table = {ord(codes[each]): chr(number) for number, each in enumerate(symbols, start=1)}
     else:
-        characters = {each for chunk in _chunks(columns) for each in set("".join(chunk))}
+        characters = {each for chunk in _chunks(columns) for each in _characters("".join(chunk))}
         if len(symbols := sorted(filterfalse(str.isspace, characters))) > MAX_DATA_SYMBOLS:
             raise TooManySymbols
         table = dict.fromkeys(map(ord, characters)) | {
             ord(each): chr(number) for number, each in enumerate(symbols, start=1)
         }
-    return symbols, [[text.translate(table) for text in column] for column in columns]
+    return symbols, [translated(column, table) for column in columns]
 
 
 class Codes(dict[str, str]):
@@ -67,22 +66,33 @@ class Codes(dict[str, str]):
         return ["".join(map(self.__getitem__, split(text))) for text in texts]
 
 
-def as_array(words: Sequence[str], dtype: type[np.signedinteger]) -> Ints:
-    """Indices, padded with -1."""
-    width = max(map(len, words), default=0)
-    indices = np.empty((len(words), width), dtype=dtype)
-    for start in range(0, len(words) if width else 0, AT_ONCE):
-        part = np.array(words[start : start + AT_ONCE], dtype=f"U{width}")
-        indices[start : start + AT_ONCE] = part.view(np.int32).reshape(-1, width) - 1
-    return indices
+def translated(texts: list[str], table: Mapping[int, str | None]) -> list[str]:
+    """Many at once, since each call has to look the table over again."""
+    before, after = (_unused(each) for each in (set(map(chr, table)), set(table.values())))
+    both = {**table, ord(before): after}
+    return [
+        w for chunk in _chunks([texts]) for w in before.join(chunk).translate(both).split(after)
+    ]
+
+
+def _characters(text: str) -> Iterable[str]:
+    codes = np.frombuffer(text.encode("utf-32-le"), dtype="<i4")
+    return map(chr, np.flatnonzero(np.bincount(codes)).tolist())
+
+
+def _unused(characters: Container[str | None]) -> str:
+    return next(each for each in map(chr, count()) if each not in characters)
 
 
 def _has_long_symbol(texts: list[str]) -> bool:
-    return re.search(r"\S\S", " ".join(filter(has_space, texts))) is not None
+    spaced = " ".join(filter(has_space, texts))
+    # This is quicker than the search, and seldom leaves it anything to do.
+    solid = np.frombuffer(spaced.encode("ascii", "replace"), dtype=np.uint8) != ord(" ")
+    return bool((solid[1:] & solid[:-1]).any()) and re.search(r"\S\S", spaced) is not None
 
 
 def _refuse_stray_space(columns: Sequence[list[str]]) -> None:
-    longer = [text for column in columns for text in column if len(text) > 1]
+    longer = [text for column in columns for text in column[:AT_ONCE] if len(text) > 1]
     if sum(1 for _ in filter(has_space, longer)) < FEWEST_SPACED * len(longer):
         for index, column in enumerate(columns):
             for row, text in enumerate(column):

@@ -11,7 +11,7 @@ from peanobench.core.limits import MAX_DATA_SYMBOLS, MAX_NUMERAL
 from peanobench.datafiles.gathering import Typed
 from peanobench.datafiles.labels import Meaning, in_order, meanings, number_in
 from peanobench.datafiles.lines import quoted
-from peanobench.datafiles.symbols import Codes
+from peanobench.datafiles.symbols import Codes, translated
 
 Split = Callable[[str], Sequence[str]]
 
@@ -49,10 +49,12 @@ def coded_labels(
             f"{MAX_DATA_SYMBOLS:,}; if they are sequences, name their column 'output'"
         )
     code_of = {label: chr(number) for number, label in enumerate(labels, start=1)}
-    table = [code_of[meant[each]] if each in meant else UNSCORED for each in codes.values()]
+    table = {
+        ord(each): code_of[meant[each]] if each in meant else UNSCORED for each in codes.values()
+    }
     targets = []
     for level, own, column in zip(levels, words, spelled, strict=True):
-        made = [each.translate(table) for each in column]
+        made = translated(column, table)
         targets.append(_by_prefix(level, own, made) if form == "positions" else made)
     return None if numerals else tuple(map(str, labels)), targets
 
