@@ -1,6 +1,7 @@
 """Users' own components: found in folders and packages, and named when they are broken."""
 
 import ast
+import sys
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from helpers import (
     same_weights,
 )
 from peanobench import Successor
+from peanobench.config.plugins.discovery import plugins
 from peanobench.core.archive import as_stored
 from peanobench.core.protocols import Lesson, OutOfReach
 from peanobench.models.own import model_of
@@ -73,6 +75,15 @@ def test_its_own_keys_can_be_set_and_others_are_refused(tmp_path):
     assert_refused(peano(*run, "task.rat=2", cwd=tmp_path), "the nearest is 'task.rate'")
     assert_refused(peano(*run, "+task.new=2", cwd=tmp_path), "unknown key 'task.new'")
     assert_refused(peano(*run, "task.rate=fast", cwd=tmp_path), "'fast' is not a number")
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_config_is_found_however_it_was_saved(line_end, tmp_path, monkeypatch):
+    text = "\ufeff# Mine\nkind: task\n_target_: mine.Mine\n".replace("\n", line_end)
+    (tmp_path / "mine.yaml").write_bytes(text.encode())
+    monkeypatch.setenv("PEANO_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setattr("sys.path", list(sys.path))
+    assert plugins().manifest(("task", "mine")).config["_target_"] == "mine.Mine"
 
 
 BROKEN = {

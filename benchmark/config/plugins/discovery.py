@@ -23,7 +23,7 @@ CONFIG_MODULE = "peanobench.conf"
 ENTRY_POINTS = "peanobench.plugins"
 # Workers inherit it, which is how they find the same folders.
 FOLDERS_VARIABLE = "PEANO_CONFIG_DIR"
-KIND_LINE = re.compile(rb"""^(?:\xef\xbb\xbf)?kind\s*:\s*["']?(\w+)""", re.M)
+KIND_LINE = re.compile(r"""^kind\s*:\s*["']?(\w+)""", re.M)
 
 Key = tuple[str, str]
 """A group and a name."""
@@ -147,8 +147,10 @@ def _files(folder: Path) -> Iterator[tuple[Path, str]]:
         yield from ((file, group) for file in _yaml_in(folder / group))
     for file in _yaml_in(folder):
         # By its text, so that a file with a slip in it is still known as a plugin.
-        if os.access(file, os.R_OK) and (line := KIND_LINE.search(file.read_bytes())):
-            yield file, line[1].decode()
+        if os.access(file, os.R_OK) and (
+            line := KIND_LINE.search(file.read_text("utf-8-sig", errors="replace"))
+        ):
+            yield file, line[1]
 
 
 def _yaml_in(folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The adapter, and its training. To write a successor of your own, start from this file."""
+"""The adapter, and its training."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
