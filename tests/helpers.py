@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import cache
 from itertools import accumulate, product
 from pathlib import Path
 
@@ -112,8 +113,14 @@ def same_weights(first, second):
 
 def configured(*overrides):
     """The settings of a run with these overrides."""
+    return _composed_once().defaults(**dict(each.split("=", 1) for each in overrides))
+
+
+@cache
+def _composed_once():
     with open_catalogue() as catalogue:
-        return catalogue.defaults(**dict(each.split("=", 1) for each in overrides))
+        catalogue.defaults()
+        return catalogue
 
 
 def heights(text):

@@ -1,6 +1,8 @@
 """The entry point. A command's module is imported only when called, to keep start-up short."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -34,6 +36,8 @@ def main() -> int:
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _stop)
     sys.unraisablehook = _stop_regardless
+    # Python would spend most of a second on its way out, searching torch's modules for garbage.
+    atexit.register(gc.freeze)
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()
