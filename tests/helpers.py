@@ -119,6 +119,7 @@ def configured(*overrides):
 @cache
 def _composed_once():
     with open_catalogue() as catalogue:
+        # This makes its composer, which can only be made while Hydra is open.
         catalogue.defaults()
         return catalogue
 
