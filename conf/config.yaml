@@ -13,6 +13,7 @@ defaults:
   - logger: wandb
   - experiment: null
   - override hydra/sweeper: planning
+  - override hydra/launcher: local
   - override hydra/help: peano
   - override hydra/hydra_logging: peano
   - override hydra/job_logging: peano
@@ -29,6 +30,10 @@ train:
   learning_rate: 0.01
   weight_decay: 0.01
   clip_norm: 1.0
+  # gpu, cuda or mps for a GPU; auto for one where there is one.
+  accelerator: cpu
+  # On the CPU, recurrent models train in compiled code. false leaves them to torch.
+  kernel: true
 
 eval:
   decay: 1.0

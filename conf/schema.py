@@ -243,6 +243,8 @@ class OracleConfig(MethodConfig):
 class TrainConfig(OptimiserConfig):
     max_steps: int = between(1, MAX_STEPS)
     early_stop: bool = MISSING
+    accelerator: str = one_of("cpu", "gpu", "auto", "cuda", "mps")
+    kernel: bool = MISSING
     clip_norm: float = between(1e-9, 1e9)
 
 

@@ -26,6 +26,8 @@ INCIDENTAL = {
     *("method.search", "model.search", "tuned_by"),
     *("method.told_level", "method.priors", "model.priors", "method.only_with"),
 }
+# How a model is trained, not what it is trained to. A config has these only where they are changed.
+MACHINERY = {"train.accelerator": "cpu", "train.kernel": True}
 # What takes a user's class, and makes a component of it.
 ADAPTERS = {
     "model": "peanobench.models.own.model_of",
@@ -77,7 +79,9 @@ def parameters(settings: Settings, prefix: str = "") -> Settings:
     return {
         key: parameters(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in settings.items()
-        if key != "_target_" and f"{prefix}{key}" not in INCIDENTAL
+        if key != "_target_"
+        and f"{prefix}{key}" not in INCIDENTAL
+        and (f"{prefix}{key}", value) not in MACHINERY.items()
     }
 
 
@@ -131,9 +135,13 @@ def build_task(settings: Settings) -> Task:
     return cast(Task, _build_component(settings, "task"))
 
 
+def build_learner(settings: Settings) -> Learner:
+    return cast(Learner, build(settings["train"], model=_build_component(settings, "model")))
+
+
 def build_method(settings: Settings, wrap: Callable[[Learner], Any] | None = None) -> Method:
     """With no examples at all, every method guesses. `wrap` gives a stand-in for the learner."""
-    learner = build(settings["train"], model=_build_component(settings, "model"))
+    learner = build_learner(settings)
     if wrap is not None:
         learner = wrap(learner)
     if not examples_by_level(settings):

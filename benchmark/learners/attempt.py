@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from peanobench.core.data import Batch, wrong_examples
+from peanobench.core.data import Batch, Floats, Ints, wrong_examples
 from peanobench.core.protocols import Hypothesis, Outcome, State
 from peanobench.learners.checkpoints import Stepwise
 from peanobench.learners.network import seeded_torch, weights_of
@@ -77,7 +77,10 @@ class Attempt(Stepwise):
 
     def draw(self, data: Batch) -> tuple[Tensor, Tensor]:
         picks = self.rng.integers(len(data), size=self.settings.batch_size)
-        return torch.from_numpy(data.inputs[picks]), torch.from_numpy(data.targets[picks])
+        return self.tensor(data.inputs[picks]), self.tensor(data.targets[picks])
+
+    def tensor(self, array: Ints | Floats) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
 
     def label_loss(self, below: BlockStack, blocks: Iterable[Block], data: Batch) -> Tensor:
         """Of `blocks`, put between the blocks of `below`, which get no gradient, and its head."""
@@ -110,7 +113,8 @@ def until_fitted(
                 attempt, attempts = new_attempt(), attempts + 1
             if steps := min(settings.attempt_steps, settings.max_steps - len(losses)):
                 before = len(attempt.losses)
-                train(attempt.train(), steps, stage.replace("_", " "))
+                title = stage.replace("_", " ")
+                train(attempt.train(), steps, title, device=settings.device)
                 losses += attempt.losses[before:]
             errors, examples = attempt.errors()
             if errors <= fewest:

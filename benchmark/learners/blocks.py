@@ -11,6 +11,7 @@ from torch import Tensor
 from peanobench.core.data import PAD, Batch, Space
 from peanobench.core.protocols import AS_CONFIGURED, Hypothesis, Lesson, Outcome, Shape, State
 from peanobench.core.randomness import stream
+from peanobench.core.route import SINGLE, Route
 from peanobench.learners.attempt import Attempt, until_fitted
 from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
 from peanobench.learners.network import Network, load_weights
@@ -25,6 +26,10 @@ class BlockLearner:
     def __init__(self, model: BlockArchitecture, **settings: Any) -> None:
         self.model = model
         self.settings = Attempts(**settings)
+
+    @property
+    def route(self) -> Route:
+        return Route(SINGLE, self.settings.device)
 
     def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]:
         return [self._fit(space, lesson) for lesson in lessons]
@@ -79,23 +84,23 @@ class StackTraining(Attempt):
     def loss(self) -> Tensor:
         """The mean over all scored positions of the batch."""
         drawn = self.pool.draw(self.rng, self.settings.batch_size)
-        inputs, targets = torch.from_numpy(drawn.inputs), torch.from_numpy(drawn.targets)
-        context = None if drawn.context is None else torch.from_numpy(drawn.context)
+        inputs, targets = self.tensor(drawn.inputs), self.tensor(drawn.targets)
+        context = None if drawn.context is None else self.tensor(drawn.context)
         scores = self.stack.soft_scores(inputs, context, self.noise).movedim(-1, 1)
         losses = readout_for(self.stack.space).losses(scores, targets)
         scored = (targets != PAD).sum().clamp(min=1)
         if self.emphasis is not None:
             by_example = losses.detach().sum(dim=(1, 2)) * len(losses) / scored
-            factors = self.emphasis(by_example.double().numpy(), drawn.levels)
-            losses = losses * torch.from_numpy(factors).float()[:, None, None]
+            factors = self.emphasis(by_example.cpu().double().numpy(), drawn.levels)
+            losses = losses * self.tensor(factors.astype(np.float32))[:, None, None]
         return losses.sum() / scored
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if (anchor := self.lesson.anchor) is not None:
             for name, weights in self.stack.named_parameters():
                 if weights.grad is not None and name in anchor.centre:
-                    distance = weights.detach() - torch.from_numpy(anchor.centre[name])
-                    weights.grad += torch.from_numpy(anchor.stiffness[name]) * distance
+                    distance = weights.detach() - self.tensor(anchor.centre[name])
+                    weights.grad += self.tensor(anchor.stiffness[name]) * distance
         super().on_before_optimizer_step(optimizer)
 
     def trials(self) -> Iterable[tuple[Hypothesis, Batch]]:

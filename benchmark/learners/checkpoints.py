@@ -72,9 +72,9 @@ class Checkpoints(Callback):
         if self._found is None:
             return
         log.info("going on from a checkpoint, %d%% through", 100 * self.step // self._steps)
-        saved = apply_to_collection(self._found["optimiser"], np.ndarray, torch.tensor)
-        moments = {int(index): each for index, each in saved["state"].items()}
-        trainer.optimizers[0].load_state_dict(saved | {"state": moments})
+        if saved := apply_to_collection(self._found["optimiser"], np.ndarray, torch.tensor):
+            moments = {int(index): each for index, each in saved["state"].items()}
+            trainer.optimizers[0].load_state_dict(saved | {"state": moments})
         schedules = zip(trainer.lr_scheduler_configs, self._found["schedules"], strict=True)
         for config, state in schedules:
             config.scheduler.load_state_dict(state)
@@ -102,4 +102,4 @@ class Checkpoints(Callback):
 
 
 def _arrays(state: Mapping[str, Any]) -> State:
-    return dict(apply_to_collection(state, torch.Tensor, lambda each: each.numpy().copy()))
+    return dict(apply_to_collection(state, torch.Tensor, lambda each: each.cpu().numpy().copy()))

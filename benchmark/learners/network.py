@@ -48,14 +48,16 @@ class Network(Generic[Module]):
         size = max(1, min(CHUNK_EXAMPLES, most // max(cells, 1)))
         with one_thread(), torch.inference_mode():
             scores = map(self._scores, torch.tensor(inputs).split(size))
-            return torch.cat([self.readout.answers(each.movedim(-1, 1)) for each in scores]).numpy()
+            answers = [self.readout.answers(each.movedim(-1, 1)) for each in scores]
+            return torch.cat(answers).cpu().numpy()
 
     def _scores(self, inputs: Tensor) -> Tensor:
         arguments = [inputs.long()]
         if self._context is not None:
             context = self._context(inputs.numpy(), np.full(len(inputs), self._level))
             arguments.append(torch.from_numpy(context))
-        scores: Tensor = self.module(*arguments)
+        device = device_of(self.module)
+        scores: Tensor = self.module(*(each.to(device) for each in arguments))
         return scores
 
 
@@ -72,8 +74,12 @@ class NetworkLearner(Learner, Protocol):
     def settings(self) -> Training: ...
 
 
+def device_of(module: nn.Module) -> torch.device:
+    return next((each.device for each in module.parameters()), torch.device("cpu"))
+
+
 def weights_of(module: nn.Module) -> State:
-    return {name: tensor.numpy().copy() for name, tensor in module.state_dict().items()}
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
 
 
 def load_weights(module: nn.Module, state: State) -> None:

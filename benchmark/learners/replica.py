@@ -11,7 +11,7 @@ from peanobench.core.data import Space, wrong_examples
 from peanobench.core.protocols import Lesson, State
 from peanobench.core.randomness import stream
 from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
-from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
+from peanobench.learners.network import Network, device_of, load_weights, seeded_torch, weights_of
 from peanobench.learners.pool import Drawn, Pool
 from peanobench.models.architecture import Architecture
 
@@ -40,14 +40,14 @@ class Replica:
         self.kept_step, self.errors = 0, len(self.pool)
         self.last_finite: Checkpoint = 0, self._vector()
 
-    def draw(self, updates: int, batch_size: int) -> Drawn:
-        """The next `updates` batches."""
-        return self.pool.draw(self._rng, updates, batch_size)
+    def draw(self, *size: int) -> Drawn:
+        """The next examples. They are the same whatever axes `size` lays them along."""
+        return self.pool.draw(self._rng, *size)
 
     def adopt(self, checkpoint: Checkpoint) -> bool:
         """Put these weights in `module`. True if they make no error on the whole training set."""
         self.kept_step, weights = checkpoint
-        vector_to_parameters(weights, self.trainable.values())
+        vector_to_parameters(weights.to(device_of(self.module)), self.trainable.values())
         self.errors = 0
         for level, batch in self.lesson.data.items():
             outputs = self._network.given(self.lesson.context, level)(batch.inputs)
@@ -99,4 +99,4 @@ class Replica:
         self.promising.extend(promising)
 
     def _vector(self) -> Tensor:
-        return parameters_to_vector(self.trainable.values()).detach()
+        return parameters_to_vector(self.trainable.values()).detach().cpu()

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from peanobench.learners.devices import CPU, device_for
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Training:
     max_steps: int
     early_stop: bool
@@ -11,9 +13,15 @@ class Training:
     learning_rate: float
     weight_decay: float
     clip_norm: float
+    accelerator: str = CPU
+    kernel: bool = True
+
+    @property
+    def device(self) -> str:
+        return device_for(self.accelerator)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Attempts(Training):
     """`max_steps` is spent in attempts of `attempt_steps`, each from the start again."""
 

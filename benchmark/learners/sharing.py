@@ -9,6 +9,7 @@ from peanobench.core.data import Space
 from peanobench.core.digest import digest
 from peanobench.core.journal import Journal, Shelf
 from peanobench.core.protocols import Learner, Lesson, Outcome, State
+from peanobench.core.route import route_of
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class SharingLearner:
         missing = [index for index, outcome in enumerate(found) if outcome is None]
         if taken := len(lessons) - len(missing):
             log.info("base models taken from the store: %d", taken)
-        with self.journal.chapter(missing):
+        with self.journal.chapter([missing, route_of(self.learner)]):
             started = self.journal.cpu_seconds()
             trained = self.learner.fit(space, [lessons[at] for at in missing]) if missing else []
             spent = self.journal.cpu_seconds() - started
@@ -63,4 +64,4 @@ class SharingLearner:
             "shape": asdict(shape),
             "anchor": lesson.anchor and vars(lesson.anchor),
         }
-        return digest([self.recipe, asdict(space), described])
+        return digest([self.recipe, route_of(self.learner), asdict(space), described])

@@ -10,12 +10,15 @@ from torch import nn
 from peanobench.core.data import Space
 from peanobench.core.protocols import AS_CONFIGURED, Lesson, Outcome, Shape, State
 from peanobench.core.randomness import stream
+from peanobench.core.route import KERNEL, SINGLE, STACKED, Route
+from peanobench.learners.devices import CPU
 from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
 from peanobench.learners.stack import Stack
+from peanobench.learners.torch_engine import TorchEngine
 from peanobench.learners.trainer import curve, train
-from peanobench.models.architecture import Architecture, Stackable, shaped
+from peanobench.models.architecture import Architecture, Compilable, Stackable, shaped
 
 log = logging.getLogger(__name__)
 
@@ -25,18 +28,23 @@ class StackedLearner:
         self.model = model
         self.settings = Training(**settings)
 
+    @property
+    def route(self) -> Route:
+        by_torch = STACKED if isinstance(self.model, Stackable) else SINGLE
+        return Route(KERNEL if self._uses_kernel() else by_torch, self.settings.device)
+
     def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]:
         log.info("training base models: %d", len(lessons))
-        replicas = [Replica(shaped(self.model, each.shape), space, each) for each in lessons]
+        replicas = [Replica(self._shaped(each.shape), space, each) for each in lessons]
         for stack in self._stacks(space, replicas):
             # For dropout and the like, which only a model that trains alone may have.
             lesson = stack.replicas[0].lesson
             with seeded_torch(stream("noise", lesson.seed, *lesson.data)):
-                train(stack, stack.rounds, "base models", "round")
+                train(stack, stack.rounds, "base models", "round", self.settings.device)
         return [_outcome(replica) for replica in replicas]
 
     def load(self, space: Space, state: State, shape: Shape = AS_CONFIGURED) -> Network[nn.Module]:
-        module = shaped(self.model, shape).build(space)
+        module = self._shaped(shape).build(space)
         load_weights(module, state)
         return Network(module, space)
 
@@ -44,17 +52,34 @@ class StackedLearner:
         return shaped(self.model, shape).build(space)
 
     def _stacks(self, space: Space, replicas: Sequence[Replica]) -> Iterator[Stack]:
-        alike = defaultdict(list)
+        alike, settings = defaultdict(list), self.settings
         for replica in replicas:
             data, lesson = replica.pool.data, replica.lesson
             # Padding a replica to a neighbour's length would change how its sums are rounded.
             sizes = data.inputs.shape[1:], data.targets.shape[1:]
             alike[sizes, lesson.shape, lesson.anchor is None].append(replica)
         for (_, shape, _), group in alike.items():
-            if isinstance(model := shaped(self.model, shape), Stackable):
-                yield Stack(model, space, group, self.settings)
+            model = shaped(self.model, shape)
+            if isinstance(model, Compilable) and self._uses_kernel():
+                # Numba is slow to import, and only recurrent models need it.
+                from peanobench.learners.kernel_engine import KernelEngine
+
+                yield Stack(KernelEngine(model.layout(space), group, settings), group, settings)
+            elif isinstance(model, Stackable):
+                yield Stack(TorchEngine(model, space, group, settings), group, settings)
             else:
-                yield from (Stack(None, space, [replica], self.settings) for replica in group)
+                for each in group:
+                    yield Stack(TorchEngine(None, space, [each], settings), [each], settings)
+
+    def _uses_kernel(self) -> bool:
+        # A record from a GPU must load where there is none, so only `auto` asks the machine.
+        settings = self.settings
+        on_cpu = settings.accelerator in (CPU, "auto") and settings.device == CPU
+        return settings.kernel and on_cpu and isinstance(self.model, Compilable)
+
+    def _shaped(self, shape: Shape) -> Architecture:
+        model = shaped(self.model, shape)
+        return model.compiled() if isinstance(model, Compilable) and self._uses_kernel() else model
 
 
 def _outcome(replica: Replica) -> Outcome[State]:

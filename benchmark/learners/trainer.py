@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 import numpy as np
+import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from lightning.pytorch.utilities.exceptions import SIGTERMException
@@ -16,7 +17,9 @@ from peanobench.core.journal import OPEN_JOURNAL
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Curve
 from peanobench.learners.checkpoints import Checkpoints, Resumable
+from peanobench.learners.devices import CPU
 from peanobench.learners.network import one_thread
+from peanobench.learners.settings import Training
 
 CURVE_POINTS = 40
 
@@ -24,18 +27,23 @@ CURVE_POINTS = 40
 logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
 
 
-def train(module: LightningModule, steps: int, title: str, unit: str = "step") -> None:
+def train(
+    module: LightningModule, steps: int, title: str, unit: str = "step", device: str = CPU
+) -> None:
     """Call `training_step` with 1, 2, ... up to `steps`, or until the module asks to stop."""
     journal = OPEN_JOURNAL.get()
     if journal is None or not isinstance(module, Resumable):
-        _fit(module, range(1, steps + 1), title, unit, [])
+        _fit(module, range(1, steps + 1), title, unit, [], device)
     elif not (checkpoints := Checkpoints(module, steps, journal)).finished:
-        _fit(module, range(checkpoints.step + 1, steps + 1), title, unit, [checkpoints])
+        _fit(module, range(checkpoints.step + 1, steps + 1), title, unit, [checkpoints], device)
 
 
-def train_on(module: LightningModule, draw: Callable[[], object], steps: int, by: Callback) -> None:
+def train_on(
+    module: LightningModule, draw: Callable[[], object], settings: Training, by: Callback
+) -> None:
     """Call `training_step` with batches, as an ordinary module expects."""
-    _fit(module, range(steps), "training", "step", [by], lambda _: draw())
+    steps = range(settings.max_steps)
+    _fit(module, steps, "training", "step", [by], settings.device, lambda _: draw())
 
 
 def _fit(
@@ -44,8 +52,13 @@ def _fit(
     title: str,
     unit: str,
     callbacks: list[Callback],
+    device: str,
     batch_of: Callable[[int], object] = int,
 ) -> None:
+    """Lightning moves the module to the device, and back to the CPU at the end."""
+    if device != CPU:
+        # A GPU's dropout and noise come from a generator of its own.
+        torch.get_device_module(device).manual_seed(int(torch.randint(2**62, ())))
     with (
         one_thread(),
         warnings.catch_warnings(),
@@ -54,7 +67,7 @@ def _fit(
         warnings.filterwarnings("ignore", module="lightning")
         warnings.filterwarnings("ignore", message=".*barebones")
         trainer = Trainer(
-            accelerator="cpu",
+            accelerator=device,
             devices=1,
             max_epochs=1,
             limit_train_batches=len(steps),

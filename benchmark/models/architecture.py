@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 
 from torch import Tensor, nn
 
 from peanobench.core.data import Space
 from peanobench.core.protocols import AS_CONFIGURED, Shape
+
+if TYPE_CHECKING:
+    # Numba is slow to import, and only recurrent models need it.
+    from peanobench.kernel.layout import Layout
 
 
 class Sized(Protocol):
@@ -41,6 +45,15 @@ class Stackable(Protocol):
 
         `weights` has the parameters of `build`, each with a first axis of replicas.
         """
+
+
+@runtime_checkable
+class Compilable(Protocol):
+    def layout(self, space: Space) -> "Layout":
+        """The network of `build`, as the kernel knows it."""
+
+    def compiled(self) -> Architecture:
+        """The same model. Where no gradient is wanted, its networks answer through the kernel."""
 
 
 Model = TypeVar("Model", bound=Sized)

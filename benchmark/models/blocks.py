@@ -115,4 +115,4 @@ class BlockStack(nn.Module):
 
 def one_hot(space: Space, symbols: Tensor) -> Tensor:
     """Along a new last axis. Padding is no symbol at all."""
-    return (symbols[..., None] == torch.arange(len(space.symbols))).float()
+    return (symbols[..., None] == torch.arange(len(space.symbols), device=symbols.device)).float()

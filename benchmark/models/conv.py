@@ -28,7 +28,7 @@ class Conv:
         patches = one_hot(space, inputs.unfold(1, 3, 2).unfold(2, 3, 2)).flatten(3)
         if context is not None:
             patches = torch.cat([patches, context], dim=3)
-        state = torch.zeros(*patches.shape[:3], self.hidden)
+        state = patches.new_zeros(*patches.shape[:3], self.hidden)
         # Channels stay last in memory, where convolutions are fastest.
         return patches.movedim(3, 1), state.movedim(3, 1)
 

@@ -52,7 +52,7 @@ class MessagePassing:
         exits = torch.stack(sides, dim=-1) & cells[..., None]
         doorways = exits & _received(exits)
         scene = Lattice(inputs[:, 1::2, 1::2].clamp(min=0), doorways, context)
-        return scene, torch.zeros(doorways.shape)
+        return scene, torch.zeros(doorways.shape, device=inputs.device)
 
     def block(self, space: Space) -> Block:
         return MessageBlock(space, self)
@@ -75,7 +75,7 @@ class MessageBlock(Block):
 
     @torch.no_grad()
     def repeat(self, scene: Lattice, state: Tensor, times: int) -> Tensor:
-        if scene.context is None:
+        if scene.context is None and state.is_cpu:
             return self._look_up(scene, state, times)
         for _ in range(times):
             state, before = self._send(scene, state, lambda x: (x > 0).float()), state

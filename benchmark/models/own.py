@@ -49,7 +49,7 @@ class OwnNetwork(nn.Module):
 
     def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
         tokens = inputs if self.space.form == "grid" else with_start(self.space, inputs)
-        vectors = (tokens[..., None] == torch.arange(self.tokens)).float()
+        vectors = (tokens[..., None] == torch.arange(self.tokens, device=tokens.device)).float()
         if context is not None:
             beside = at_every_position(context, tokens.shape[1:]) * (tokens != PAD)[..., None]
             vectors = torch.cat([vectors, beside], dim=-1)

@@ -1,14 +1,17 @@
 """One recurrent layer and a linear readout."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from peanobench.core.data import PAD, Space
+from peanobench.core.data import PAD, Floats, Space
+from peanobench.kernel import running
+from peanobench.kernel.layout import Layout, layout_of
 from peanobench.models.cells import CELLS
+from peanobench.models.denormals import flushing_denormals
 from peanobench.models.readout import readout_for
 from peanobench.models.tokens import vectors, where_scored, with_start
 from peanobench.models.unroll import unroll
@@ -22,13 +25,20 @@ class Recurrent:
     cell: str
     hidden: int
     context: int = 0
+    by_kernel: bool = False
 
     @property
     def features(self) -> int:
         return self.hidden
 
     def build(self, space: Space) -> nn.Module:
-        return RecurrentNetwork(space, self)
+        return (KernelNetwork if self.by_kernel else RecurrentNetwork)(space, self)
+
+    def layout(self, space: Space) -> Layout:
+        return layout_of(space, self.cell, self.hidden, self.context)
+
+    def compiled(self) -> "Recurrent":
+        return replace(self, by_kernel=True)
 
     def stacked(
         self, space: Space, weights: Mapping[str, Tensor], inputs: Tensor, context: Tensor | None
@@ -65,7 +75,7 @@ rnn, gru, lstm = (partial(Recurrent, cell) for cell in ("rnn", "gru", "lstm"))
 class RecurrentNetwork(nn.Module):
     def __init__(self, space: Space, model: Recurrent) -> None:
         super().__init__()
-        self.space = space
+        self.space, self.model = space, model
         width = len(space.symbols) + 1 + model.context
         self.layer = CELLS[model.cell].layer(width, model.hidden, batch_first=True)
         self.readout = nn.Linear(model.hidden, readout_for(space).width)
@@ -84,17 +94,37 @@ class RecurrentNetwork(nn.Module):
             yield hidden
 
 
+class KernelNetwork(RecurrentNetwork):
+    def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        if torch.is_grad_enabled():
+            return super().forward(inputs, context)
+        return self._run(running.scores, inputs, context)
+
+    def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        if torch.is_grad_enabled():
+            return super().features(inputs, context)
+        return self._run(running.hidden_units, inputs, context)
+
+    def _run(self, run: Callable[..., Floats], inputs: Tensor, context: Tensor | None) -> Tensor:
+        state = {name: each.detach().numpy() for name, each in self.named_parameters()}
+        given = inputs.numpy(), None if context is None else context.numpy()
+        with flushing_denormals():
+            return torch.from_numpy(run(self.model.layout(self.space), state, *given))
+
+
 def _feeds(space: Space, tokens: Tensor, context: Tensor | None) -> Tensor:
     """From tokens (replicas, time, batch) to what the cell reads: (time, replicas, width, batch).
 
     Padding is no token at all. Whole words are padded in front, so that all end at the last step;
     until its first token, a cell stays at rest.
     """
-    time = torch.arange(tokens.shape[1])[:, None]
+    time = torch.arange(tokens.shape[1], device=tokens.device)[:, None]
     if space.form == "word":
         time = ((tokens != PAD).sum(dim=1, keepdim=True) + time) % tokens.shape[1]
         tokens = tokens.gather(1, time)
-    alphabet = torch.arange(len(space.symbols) + 1, dtype=tokens.dtype)[:, None]
+    alphabet = torch.arange(len(space.symbols) + 1, dtype=tokens.dtype, device=tokens.device)[
+        :, None
+    ]
     feeds = tokens[:, :, None] == alphabet
     if context is not None:
         if context.ndim == 3:

@@ -30,4 +30,4 @@ def where_scored(space: Space, inputs: Tensor, scores: Tensor) -> Tensor:
     """Of the scores after every token, a whole word has those after its last."""
     if space.form != "word":
         return scores
-    return scores[torch.arange(len(inputs)), (inputs != PAD).sum(dim=1)]
+    return scores[torch.arange(len(inputs), device=inputs.device), (inputs != PAD).sum(dim=1)]

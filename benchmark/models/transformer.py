@@ -61,9 +61,11 @@ class TransformerNetwork(nn.Module):
         length, hidden, positions = words.shape[1], self.model.hidden, self.model.positions
         stream = self.embedding(words)
         if positions == "sinusoidal":
-            angles = _angles(length, hidden)
+            angles = _angles(length, hidden).to(words.device)
             stream = stream + torch.stack([angles.sin(), angles.cos()], -1).flatten(1)[:, :hidden]
-        turns = (1j * _angles(length, HEAD_SIZE)).exp() if positions == "rotary" else None
+        turns = None
+        if positions == "rotary":
+            turns = (1j * _angles(length, HEAD_SIZE)).exp().to(words.device)
         for layer in self.layers:
             stream = layer(stream, turns)
         normalised: Tensor = self.norm(stream)

@@ -11,6 +11,7 @@ from peanobench.conf.schema import REFERENCE
 from peanobench.config.settings import Settings, data_path, parameters
 from peanobench.config.sources import own_source
 from peanobench.core.digest import digest
+from peanobench.core.route import Route
 from peanobench.store.formats import FORMAT, Given
 from peanobench.store.stamp import is_tuned
 
@@ -23,7 +24,7 @@ SCALARS = (
 )
 # The same, but a record from an older release may lack them.
 FLAGS = ("ranked", "tuned", "diverged")
-LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "aalpy")
+LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "numba", "aalpy")
 
 
 def record_id(settings: Settings, seed: int) -> str:
@@ -48,6 +49,7 @@ def new_record(settings: Settings, seed: int, **results: Any) -> Record:
         "tuned": is_tuned(settings),
         "given": given(settings["method"], settings["model"]),
         "risk": {},
+        **Route()._asdict(),
         **results,
         "config": _config(settings, seed),
         "versions": versions(),

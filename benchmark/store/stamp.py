@@ -4,13 +4,14 @@ It names the depth of the search, and hashes all that the search held fixed or c
 matching as soon as one of those is changed.
 """
 
-from peanobench.config.settings import Settings, depth_of_search, has_sizes, parameters
+from peanobench.config.settings import MACHINERY, Settings, depth_of_search, has_sizes, parameters
 from peanobench.core.digest import digest
 
 
 def stamp(settings: Settings, depth: int) -> str:
     given = parameters(settings)
     del given["task"]["test_examples"]
+    given["train"] = {k: v for k, v in given["train"].items() if f"train.{k}" not in MACHINERY}
     return f"depth{depth}-{digest([given[key] for key in ('task', 'method', 'model', 'train')])}"
 
 

@@ -9,12 +9,14 @@ from typing import Any
 from peanobench.conf.schema import REFERENCE
 from peanobench.config.settings import (
     Settings,
+    build_learner,
     build_method,
     build_task,
     examples_by_level,
 )
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Method, Outcome, Privileged, Solution, State
+from peanobench.core.route import Route, route_of
 from peanobench.evaluation.datasets import datasets_of
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.evaluation.slots import as_given
@@ -45,6 +47,7 @@ def train_and_score(
     solutions = {seed: outcome.value for seed, outcome in outcomes.items()}
     scores = evaluator.score(solutions, training, own_levels)
     cpu_seconds = round((clock() - started) / len(seeds), 3)
+    route = route_of(method, build_learner(settings))
     results: list[Result] = []
     for seed, outcome in outcomes.items():
         record = new_record(
@@ -52,6 +55,7 @@ def train_and_score(
             seed,
             **_shortfall(outcome),
             steps=outcome.steps,
+            **(route if outcome.steps else Route())._asdict(),
             training_examples=sum(map(len, training[seed].values())),
             **scores[seed],
             report=outcome.report,

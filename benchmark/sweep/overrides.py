@@ -1,6 +1,7 @@
 """Expanding a command line into configurations and seeds."""
 
 import re
+from collections.abc import Mapping, Sequence
 from itertools import islice, product
 from math import prod
 from typing import Any
@@ -11,6 +12,31 @@ from hydra.core.override_parser.types import Override
 
 from peanobench.core.errors import BadInput
 from peanobench.core.limits import MAX_CONFIGURATIONS, MAX_SEEDS
+
+
+def grids(
+    params: Mapping[str, Any], also: Sequence[Mapping[str, Any]], arguments: list[str]
+) -> list[list[str]]:
+    """The overrides of an experiment's grid and of those it `also` has, under a command line.
+
+    Where one of the further grids and the command line set the same key, only what both give is left.
+    """
+    if not isinstance(also, Sequence) or not all(isinstance(each, Mapping) for each in also):
+        raise BadInput("hydra.sweeper.also must be a list of mappings, each like its params")
+    parse, main = OverridesParser.create().parse_overrides, [*_lines(params), *arguments]
+    given, found = {each.key_or_group: each for each in parse(arguments)}, [main]
+    for changes in also:
+        axes = {own.key_or_group: _axis(own) for own in parse(_lines(changes))}
+        for key in axes.keys() & given.keys():
+            axes[key] = [choice for choice in _axis(given[key]) if choice in axes[key]]
+        if all(axes.values()):
+            values = {key: (each.partition("=")[2] for each in axes[key]) for key in axes}
+            found.append([*main, *(f"{key}={','.join(values[key])}" for key in values)])
+    return found
+
+
+def _lines(params: Mapping[str, Any]) -> list[str]:
+    return [f"{key}={value}" for key, value in params.items()]
 
 
 def expand(loader: ConfigLoader, arguments: list[str]) -> tuple[list[list[str]], list[Any] | None]:

@@ -45,11 +45,13 @@ class Configuration:
         return list(filter(None, map(self.store.get, self.ids.values())))
 
 
-def make_plan(composer: Composer, arguments: list[str]) -> list[Configuration]:
-    choices, given_seeds = expand(composer.loader, arguments)
+def make_plan(composer: Composer, *grids: list[str]) -> list[Configuration]:
+    """Each grid is a command line. What several of them ask for is planned once."""
+    expanded = [expand(composer.loader, grid) for grid in grids]
+    choices = [(overrides, seeds) for own, seeds in expanded for overrides in own]
     plan: dict[object, Configuration] = {}
     misfits = []
-    for overrides in choices:
+    for overrides, given_seeds in choices:
         try:
             config, settings, experiment = checked_config(composer, overrides)
         except BrokenPlugin as error:

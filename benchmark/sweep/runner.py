@@ -14,6 +14,7 @@ from peanobench.core.errors import BadInput, RunFailed
 from peanobench.reporting.summary import titles
 from peanobench.store.formats import FORMAT, Cell, Manifest
 from peanobench.store.record import crash_record, versions
+from peanobench.sweep.cores import check_machine, over_cores
 from peanobench.sweep.delivery import Delivery
 from peanobench.sweep.ending import Ending
 from peanobench.sweep.launchers import Job, endings
@@ -46,6 +47,7 @@ def launch(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) ->
     """Run what is missing. Returns the error to end with, if any job failed."""
     if type(seeds_per_job) is not int or seeds_per_job < 1:
         raise BadInput("hydra.sweeper.seeds_per_job must be an integer, at least 1")
+    check_machine(launcher, plan)
     by_store: dict[Path, list[Configuration]] = defaultdict(list)
     for configuration in plan:
         by_store[configuration.store.root].append(configuration)
@@ -56,6 +58,7 @@ def launch(plan: list[Configuration], launcher: Launcher, seeds_per_job: int) ->
     if not jobs:
         log.info("the store has all of this already; rerun=true trains it again")
         return None
+    launcher, jobs = over_cores(launcher, jobs)
     try:
         failed = sum(not _went_well(job, ending) for job, ending in endings(launcher, jobs))
     except HydraException:

@@ -26,9 +26,9 @@ class Search:
     save: Path | None
 
 
-def plan_searches(composer: Composer, arguments: list[str]) -> list[Search]:
+def plan_searches(composer: Composer, grids: list[list[str]]) -> list[Search]:
     searches, reasons = [], []
-    for cell in make_plan(composer, [*arguments, "tuned=none"]):
+    for cell in make_plan(composer, *([*grid, "tuned=none"] for grid in grids)):
         space = space_of(cell.settings, pinned={key_of(each) for each in cell.overrides})
         if reason := _untunable(cell, bool(space)):
             reasons.append(reason)

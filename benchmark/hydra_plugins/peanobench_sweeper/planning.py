@@ -1,5 +1,6 @@
 """The sweepers. Every Hydra application imports this file, so it loads the rest late."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hydra.core.plugins import Plugins
@@ -9,8 +10,10 @@ from omegaconf import DictConfig
 
 
 class PlanningSweeper(Sweeper):
-    def __init__(self, seeds_per_job: int, params: dict[str, Any]) -> None:
-        self.seeds_per_job, self.params = seeds_per_job, params
+    def __init__(
+        self, seeds_per_job: int, params: Mapping[str, Any], also: Sequence[Mapping[str, Any]] = ()
+    ) -> None:
+        self.seeds_per_job, self.params, self.also = seeds_per_job, params, also
 
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
@@ -23,20 +26,19 @@ class PlanningSweeper(Sweeper):
         )
 
     def sweep(self, arguments: list[str]) -> None:
+        from peanobench.sweep.overrides import grids
         from peanobench.sweep.plan import make_plan
         from peanobench.sweep.runner import run_plan
 
-        plan = make_plan(self.composer, self.overrides(arguments))
+        plan = make_plan(self.composer, *grids(self.params, self.also, arguments))
         run_plan(plan, self.job_launcher, self.seeds_per_job)
-
-    def overrides(self, arguments: list[str]) -> list[str]:
-        return [*(f"{key}={value}" for key, value in self.params.items()), *arguments]
 
 
 class TuningSweeper(PlanningSweeper):
     def sweep(self, arguments: list[str]) -> None:
+        from peanobench.sweep.overrides import grids
         from peanobench.tuning.runner import run_searches
         from peanobench.tuning.search import plan_searches
 
-        searches = plan_searches(self.composer, self.overrides(arguments))
+        searches = plan_searches(self.composer, grids(self.params, self.also, arguments))
         run_searches(searches, self.job_launcher, self.seeds_per_job)

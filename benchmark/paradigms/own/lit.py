@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from peanobench.core.data import Batch, Levels, Space, subset, wrong_examples
 from peanobench.core.protocols import AS_CONFIGURED, Lesson, Outcome, Solution, State
 from peanobench.core.randomness import stream
+from peanobench.core.route import SINGLE, Route
 from peanobench.learners.network import (
     Network,
     NetworkLearner,
@@ -41,6 +42,10 @@ class LitMethod:
     learner: NetworkLearner
     make: Callable[[nn.Module], LightningModule]
 
+    @property
+    def route(self) -> Route:
+        return Route(SINGLE, self.learner.settings.device)
+
     def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]:
         return {seed: self._fit(space, Lesson(seed, data[seed])) for seed in data}
 
@@ -63,7 +68,7 @@ class LitMethod:
         with seeded_torch(rng):
             module = self._untrained(space, depth).train()
             review = Review(space, pool.data, settings.early_stop, weights_of(module))
-            train_on(module, draw, settings.max_steps, review)
+            train_on(module, draw, settings, review)
         diverged = not all(map(math.isfinite, review.losses[-1:]))
         weights = review.last_finite if diverged else weights_of(module)
         solution = self.load(space, {"depth": depth, "weights": weights})

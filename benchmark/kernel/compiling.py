@@ -1,0 +1,65 @@
+"""Compiling with Numba, once for each revision of the kernel and each kind of processor."""
+
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, cast
+
+import llvmlite.binding
+import numba
+from filelock import FileLock
+from numba.core.codegen import get_host_cpu_features
+
+from peanobench.core.digest import digest
+
+log = logging.getLogger(__name__)
+
+Parameters = ParamSpec("Parameters")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+PROCESSOR = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
+FEATURES = numba.config.CPU_FEATURES
+if FEATURES is None:
+    FEATURES = get_host_cpu_features()
+
+# The kernel allocates nothing and raises nothing, so it needs no counts of references or checks.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Past this wait, a process compiles for itself.
+PATIENCE_SECONDS = 120
+
+
+def compiled(function: Function) -> Function:
+    """For what only compiled code calls."""
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
+    )
+
+
+def entry(function: Callable[Parameters, None]) -> Callable[Parameters, None]:
+    """For what Python calls, always with the same types. It is cached with all that it calls."""
+    # Numba names its files after the function, and watches only the file that defines it.
+    sources = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+    function.__qualname__ += f"_{digest([sources, PROCESSOR, FEATURES, numba.__version__])}"
+    dispatcher = numba.njit(**OPTIONS)(function)
+
+    @wraps(function)
+    def call(*arguments: Parameters.args, **_: Parameters.kwargs) -> None:
+        if not dispatcher.overloads:
+            _load_or_compile(dispatcher, tuple(map(numba.typeof, arguments)))
+        dispatcher(*arguments)
+
+    return call
+
+
+def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
+    """Where there is no folder to write in, or no room in it, the code is only not kept."""
+    with ExitStack() as held, suppress(OSError):
+        with suppress(RuntimeError, OSError):
+            dispatcher.enable_caching()
+            # Of workers that start together, one compiles and the others wait to load it.
+            lock = Path(dispatcher.stats.cache_path, f"{dispatcher.__name__}.lock")
+            held.enter_context(FileLock(lock, timeout=PATIENCE_SECONDS))
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()

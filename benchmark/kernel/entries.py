@@ -1,0 +1,73 @@
+"""The two compiled functions that Python calls."""
+
+from peanobench.core.data import PAD
+from peanobench.kernel.arrays import (
+    Batch,
+    Design,
+    Examples,
+    Losses,
+    Numbers,
+    Optimiser,
+    Slopes,
+    Weights,
+)
+from peanobench.kernel.backward import propagate
+from peanobench.kernel.compiling import entry
+from peanobench.kernel.forward import advance, begin, first_scored, tabulate
+from peanobench.kernel.losses import judge
+from peanobench.kernel.optimiser import update
+from peanobench.kernel.vectors import LANES
+
+
+@entry
+def train(
+    design: Design,
+    weights: Weights,
+    batch: Batch,
+    slopes: Slopes,
+    optimiser: Optimiser,
+    examples: Examples,
+    losses: Losses,
+    done: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Half-updates from `start` to `stop`, on the batches in `examples`, after `done` updates.
+
+    An even one finds a batch's losses, and an odd one learns from them. So the caller can stop
+    between the two, to set the emphasis.
+    """
+    size = len(batch.order)
+    for half in range(start, stop):
+        if half % 2:
+            propagate(design, weights, batch, slopes, examples, losses)
+            update(weights.all, slopes.weights.all, optimiser, done + half // 2 + 1)
+            continue
+        first = half // 2 * size
+        for example in range(first, first + size):
+            scored = 0
+            for column in range(examples.targets.shape[1]):
+                scored += examples.targets[example, column] != PAD
+            losses.shares[example] = 1 / max(scored, 1)
+        tabulate(batch.table, weights)
+        for time in range(begin(design, batch, examples, first, size)):
+            advance(design, weights, batch, examples, time)
+            judge(design, batch, examples, losses, time)
+
+
+@entry
+def run(
+    design: Design, weights: Weights, batch: Batch, examples: Examples, scores: bool, out: Numbers
+) -> None:
+    """Fill `out`, which is (examples, 1 or prefixes, width), with scores or else hidden units."""
+    tabulate(batch.table, weights)
+    slots = len(batch.states)
+    for first in range(0, len(out), len(batch.order)):
+        size = min(len(batch.order), len(out) - first)
+        for time in range(begin(design, batch, examples, first, size)):
+            advance(design, weights, batch, examples, time)
+            found = batch.scores[time % slots] if scores else batch.states[(time + 1) % slots]
+            column = 0 if design.whole_words else time
+            for row in range(first_scored(design, batch, time), batch.running[time]):
+                for at in range(out.shape[2]):
+                    out[batch.order[row], column, at] = found[at // LANES, row, at % LANES]

@@ -1,0 +1,146 @@
+"""Where a recurrent network's weights lie for the kernel, and the room that it works in."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from peanobench.core.data import PAD, Floats, Ints, Space
+from peanobench.kernel import cells
+from peanobench.kernel.arrays import Batch, Design, Examples, Slopes, Weights
+from peanobench.kernel.vectors import LANES, TILE, Panels
+
+CACHE_LINE = 64
+
+
+class Blocks(NamedTuple):
+    """A cell in blocks of hidden units. `input_order` has torch's number for each input gate."""
+
+    cell: int
+    input_order: tuple[int, ...]
+    gates: int
+    state: int
+    carried: int
+
+
+BLOCKS = {
+    "rnn": Blocks(cells.RNN, (0,), gates=1, state=1, carried=1),
+    "gru": Blocks(cells.GRU, (2, 0, 1), gates=4, state=5, carried=1),
+    "lstm": Blocks(cells.LSTM, (0, 1, 2, 3), gates=4, state=7, carried=2),
+}
+
+
+class Layout:
+    """`places` has, for each of torch's parameters and in its shape, where its numbers lie."""
+
+    def __init__(self, space: Space, cell: str, hidden: int, context: int) -> None:
+        self.hidden, self.context, self.tokens = hidden, context, len(space.symbols) + 1
+        self._blocks, self._units = BLOCKS[cell], _panels(hidden)
+        outputs = 1 if space.labels is None else len(space.labels)
+        self.design = Design(self._blocks.cell, outputs, space.labels is None, space.form == "word")
+        gates, scores = len(self._blocks.input_order) * self._units, _panels(outputs)
+        self._shapes = [
+            *((gates, rows) for rows in (self._units * LANES, 1, self.tokens)),
+            *((gates, rows) for rows in (_panels(context) * LANES, 1)),
+            *((scores, rows) for rows in (self._units * LANES, 1)),
+        ]
+        self.vectors = sum(map(math.prod, self._shapes))
+        self.places = self._places()
+
+    def pack(self, state: Mapping[str, Floats]) -> Weights:
+        packed = zeros(1, self.vectors)
+        for name, places in self.places.items():
+            packed.reshape(-1)[places] = state[name]
+        return self._parts(packed)
+
+    def examples(self, inputs: Ints, targets: Ints | None, context: Floats | None) -> Examples:
+        """Compiled code checks no index, so all that it will look up is checked here."""
+        count, length = inputs.shape
+        given = Examples(
+            np.array(inputs, np.int32, order="C"),
+            np.zeros((count, 0), np.float32) if targets is None else _by_column(targets, 2),
+            np.zeros((count, 1, 0), np.float32) if context is None else _by_column(context, 3),
+        )
+        if inputs.max(initial=PAD) >= self.tokens - 1 or inputs.min(initial=PAD) < PAD:
+            raise ValueError(f"inputs must be from {PAD} to {self.tokens - 2}")
+        if given.context.shape not in [
+            (count, columns, self.context) for columns in (1, length + 1)
+        ]:
+            raise ValueError(f"a context of shape {given.context.shape} for inputs {inputs.shape}")
+        if targets is not None:
+            if given.targets.shape != (count, 1 if self.design.whole_words else length + 1):
+                raise ValueError(f"targets of shape {targets.shape} for inputs {inputs.shape}")
+            last = math.inf if self.design.ordinal else self.design.outputs - 1
+            if not PAD <= targets.min() <= targets.max() <= last:
+                raise ValueError(f"targets must be from {PAD} to {last}")
+        return given
+
+    def batch(self, size: int, length: int, remembered: bool) -> Batch:
+        """For words of up to `length` symbols. To learn, all their steps must be `remembered`."""
+        slots, rows = length + 2 if remembered else 2, self._rows(size)
+        gates = self._blocks.gates * self._units
+        return Batch(
+            *(np.zeros(count, np.int32) for count in (size, length + 3, size)),
+            table=zeros(gates, self.tokens),
+            gates=zeros(gates, rows),
+            states=zeros(slots, self._blocks.state * self._units, rows),
+            contexts=zeros(slots, _panels(self.context), rows),
+            scores=zeros(slots, _panels(self.design.outputs), rows),
+        )
+
+    def slopes(self, size: int) -> Slopes:
+        weights = self._parts(zeros(1, self.vectors))
+        return Slopes(
+            weights,
+            table=zeros(self._blocks.gates * self._units, self.tokens),
+            state=zeros(self._blocks.carried * self._units, self._rows(size)),
+            loop_back=zeros(self._units, len(weights.loop) * LANES),
+            readout_back=zeros(self._units, len(weights.readout) * LANES),
+        )
+
+    def _rows(self, size: int) -> int:
+        """A product may begin a tile at the last example."""
+        return size + TILE - 1
+
+    def _parts(self, whole: Panels) -> Weights:
+        ends = np.cumsum([math.prod(shape) for shape in self._shapes]).tolist()
+        parts = zip([0, *ends], ends, self._shapes, strict=False)
+        return Weights(whole, *(whole[0, a:b].reshape(*shape, LANES) for a, b, shape in parts))
+
+    def _places(self) -> dict[str, Ints]:
+        numbered = self._parts(np.arange(self.vectors * LANES).reshape(1, -1, LANES))
+        loop, loop_bias, tokens, context, input_bias, readout, readout_bias = (
+            part.swapaxes(1, 2).reshape(len(part) * LANES, part.shape[1]) for part in numbered[1:]
+        )
+        order, hidden, outputs = self._blocks.input_order, self.hidden, self.design.outputs
+        by_gate = np.arange(len(order))[:, None] * self._units * LANES + np.arange(hidden)
+        looped, driven = by_gate.ravel(), by_gate[np.argsort(order)].ravel()
+        return {
+            "layer.weight_ih_l0": np.hstack([tokens, context[:, : self.context]])[driven],
+            "layer.weight_hh_l0": loop[looped, :hidden],
+            "layer.bias_ih_l0": input_bias[driven, 0],
+            "layer.bias_hh_l0": loop_bias[looped, 0],
+            "readout.weight": readout[:outputs, :hidden],
+            "readout.bias": readout_bias[:outputs, 0],
+        }
+
+
+layout_of = lru_cache(maxsize=8)(Layout)
+
+
+def zeros(*shape: int) -> Panels:
+    """With a last axis of lanes. A vector that lay across two cache lines would be slow to load."""
+    size = math.prod(shape) * LANES
+    room = np.zeros(size + LANES, np.float32)
+    start = -room.ctypes.data % CACHE_LINE // room.itemsize
+    return room[start : start + size].reshape(*shape, LANES)
+
+
+def _panels(columns: int) -> int:
+    return -(-columns // LANES)
+
+
+def _by_column(array: Ints | Floats, axes: int) -> Panels:
+    return np.array(array if array.ndim == axes else array[:, None], np.float32, order="C")

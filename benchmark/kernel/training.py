@@ -1,0 +1,60 @@
+"""Training, as Python asks for it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from peanobench.core.data import Floats, Ints
+from peanobench.core.protocols import Anchor, Emphasis, State
+from peanobench.kernel import entries
+from peanobench.kernel.arrays import Losses, Optimiser, Weights
+from peanobench.kernel.layout import Layout, zeros
+from peanobench.kernel.optimiser import CENTRE, SPARE, STIFFNESS
+
+
+class Trainee(NamedTuple):
+    weights: Weights
+    optimiser: Optimiser
+
+    @classmethod
+    def of(cls, layout: Layout, start: State, anchor: Anchor | None, *rates: float) -> Self:
+        """`rates` are the learning rate, the weight decay and the norm to clip at."""
+        state = zeros(SPARE + 1, layout.vectors)
+        if anchor is not None:
+            state[CENTRE] = layout.pack(anchor.centre).all
+            state[STIFFNESS] = layout.pack(anchor.stiffness).all
+        return cls(layout.pack(start), Optimiser(state, *map(float, rates)))
+
+
+class Workshop:
+    """Room for batches of `size` words of up to `length` symbols. Trainees take turns in it."""
+
+    def __init__(self, layout: Layout, size: int, length: int) -> None:
+        self._layout, self._size, self._length = layout, size, length
+        self._batch, self.slopes = layout.batch(size, length, remembered=True), layout.slopes(size)
+
+    def train(
+        self,
+        trainee: Trainee,
+        done: int,
+        inputs: Ints,
+        targets: Ints,
+        levels: Ints,
+        context: Floats | None = None,
+        emphasis: Emphasis | None = None,
+    ) -> Losses:
+        """An update for each batch of the examples, after those `done`."""
+        count, size = len(inputs), self._size
+        if inputs.shape[1] > self._length:
+            raise ValueError(f"there is room for {self._length} symbols, not {inputs.shape[1]}")
+        examples = self._layout.examples(inputs, targets, context)
+        losses = Losses(*np.zeros((3, count), np.float32), factors=np.ones(count, np.float32))
+        design, (weights, optimiser) = self._layout.design, trainee
+        arguments = design, weights, self._batch, self.slopes, optimiser, examples, losses, done
+        half, halves = 0, count // size * 2
+        for pause in range(1, halves, 2) if emphasis is not None else ():
+            entries.train(*arguments, half, pause)
+            half, batch = pause, slice(pause // 2 * size, (pause // 2 + 1) * size)
+            losses.factors[batch] = emphasis(losses.mean[batch].astype(float), levels[batch])
+        entries.train(*arguments, half, halves)
+        return losses
