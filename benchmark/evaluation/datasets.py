@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ import numpy as np
 from peanobench.core.data import Batch, Levels, Space, subset
 from peanobench.core.randomness import stream
 from peanobench.core.task import Task, sample_unseen
+from peanobench.evaluation.memory import Memory
 from peanobench.evaluation.slots import bare_words
+
+KEPT = Memory()
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Datasets:
     version: int | str
     examples: int
     test_examples: int
+    # Where it has one, a hash of all that its sets depend on. Those drawn under it are kept.
+    identity: str | None = None
 
     def training(self, seed: int, depth: int) -> Levels:
         return self.training_sets(seed, dict.fromkeys(range(1, depth + 1), self.examples))
@@ -36,10 +42,13 @@ class Datasets:
         return sets
 
     def test(self, level: int, trained_on: bool = True) -> Batch:
-        rng = self._stream("test", level)
-        if trained_on:
-            return self.task.sample_test(level, self.test_examples, rng)
-        return sample_unseen(self.task, level, self.test_examples, rng)
+        sample = self.task.sample_test if trained_on else partial(sample_unseen, self.task)
+        draw = partial(sample, level, self.test_examples, self._stream("test", level))
+        return (
+            draw()
+            if self.identity is None
+            else KEPT.recall(self.identity, (level, trained_on), draw)
+        )
 
     def length_control(self, depth: int, horizon: int) -> Batch | None:
         rng = self._stream("length control", depth, horizon)
@@ -49,9 +58,10 @@ class Datasets:
         return stream(self.name, self.version, *purpose)
 
 
-def datasets_of(task: Task, about: Mapping[str, Any]) -> Datasets:
+def datasets_of(task: Task, about: Mapping[str, Any], identity: str | None = None) -> Datasets:
     """`about` is the task's config."""
-    return Datasets(task, *(about[key] for key in ("name", "version", "examples", "test_examples")))
+    name, version = about["name"], about["version"]
+    return Datasets(task, name, version, about["examples"], about["test_examples"], identity)
 
 
 def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from peanobench.core.data import Batch, Levels
+from peanobench.core.data import Batch, Ints, Levels
 from peanobench.core.progress import progress
 from peanobench.core.protocols import ByLevel, Hypothesis, OutOfReach, Solution, stage_after
 from peanobench.evaluation.datasets import Datasets, overlap
@@ -39,8 +39,12 @@ class Evaluator:
             trained_on = level <= self.depth or any(level in sets for sets in training.values())
             batch, reference = self.datasets.test(level, trained_on), task.reference(level)
             for entrant in entrants.values():
+                # The last stage of a life is also its solution.
+                outputs: dict[int, Ints] = {}
                 for card, hypothesis in entrant.at(level):
-                    card.test(level, hypothesis, batch)
+                    if id(hypothesis) not in outputs:
+                        outputs[id(hypothesis)] = hypothesis(batch.inputs)
+                    card.test(level, outputs[id(hypothesis)], batch)
                     card.compare(level, hypothesis, reference)
             if trained_on:
                 seen_tests[level] = batch

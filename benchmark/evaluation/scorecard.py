@@ -9,7 +9,7 @@ import numpy as np
 from peanobench.automata.compare import equivalent
 from peanobench.automata.lazy import LazyAutomaton, TooLarge
 from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, Batch, mistakes, wrong_examples
+from peanobench.core.data import PAD, Batch, Ints, mistakes, wrong_examples
 from peanobench.core.protocols import Hypothesis
 from peanobench.metrics.degradation import degradation, reach
 
@@ -23,13 +23,12 @@ class Scorecard:
         self.exact: dict[int, bool] = {}
         self.length_control: float | None = None
 
-    def test(self, level: int, hypothesis: Hypothesis, batch: Batch) -> None:
-        outputs = hypothesis(batch.inputs)
-        wrong = wrong_examples(outputs, batch.targets)
+    def test(self, level: int, outputs: Ints, batch: Batch) -> None:
+        missed = mistakes(outputs, batch.targets)
+        wrong = missed.any(axis=1)
         self.examples[level], self.errors[level] = len(batch), int(wrong.sum())
         scored = np.count_nonzero(batch.targets != PAD)
-        missed = np.count_nonzero(mistakes(outputs, batch.targets))
-        self.position_accuracy[level] = float((scored - missed) / scored)
+        self.position_accuracy[level] = float((scored - np.count_nonzero(missed)) / scored)
         if batch.kinds is not None:
             for kind in np.unique(batch.kinds).tolist():
                 self.risk_by_kind[kind][level] = float(wrong[batch.kinds == kind].mean())

@@ -59,7 +59,7 @@ class Layout:
         """Compiled code checks no index, so all that it will look up is checked here."""
         count, length = inputs.shape
         given = Examples(
-            np.array(inputs, np.int32, order="C"),
+            np.require(inputs, np.int32, "CAW"),
             np.zeros((count, 0), np.float32) if targets is None else _by_column(targets, 2),
             np.zeros((count, 1, 0), np.float32) if context is None else _by_column(context, 3),
         )
@@ -143,4 +143,4 @@ def _panels(columns: int) -> int:
 
 
 def _by_column(array: Ints | Floats, axes: int) -> Panels:
-    return np.array(array if array.ndim == axes else array[:, None], np.float32, order="C")
+    return np.require(array if array.ndim == axes else array[:, None], np.float32, "CAW")

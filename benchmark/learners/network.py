@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from peanobench.core.data import Ints, Space
+from peanobench.core.data import Batch, Ints, Space, wrong_examples
 from peanobench.core.protocols import AS_CONFIGURED, Context, Learner, Shape, State
 from peanobench.learners.settings import Training
 from peanobench.models.architecture import Sized
@@ -20,6 +20,7 @@ CHUNK_EXAMPLES = 500
 CHUNK_CELLS = 2**23
 # A context has many numbers for each cell.
 CHUNK_CELLS_WITH_CONTEXT = 2**17
+CHECK_EXAMPLES = 2 * CHUNK_EXAMPLES
 
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -50,6 +51,12 @@ class Network(Generic[Module]):
             scores = map(self._scores, torch.tensor(inputs).split(size))
             answers = [self.readout.answers(each.movedim(-1, 1)) for each in scores]
             return torch.cat(answers).cpu().numpy()
+
+    def errors(self, batch: Batch) -> Iterator[int]:
+        """How many examples it gets wrong, a part at a time, so that a caller can stop at one."""
+        for start in range(0, len(batch), CHECK_EXAMPLES):
+            part = slice(start, start + CHECK_EXAMPLES)
+            yield int(wrong_examples(self(batch.inputs[part]), batch.targets[part]).sum())
 
     def _scores(self, inputs: Tensor) -> Tensor:
         arguments = [inputs.long()]

@@ -1,13 +1,14 @@
 """One base model in training: its data, its random stream and its history."""
 
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from peanobench.core.data import Space, wrong_examples
+from peanobench.core.data import Space
 from peanobench.core.protocols import Lesson, State
 from peanobench.core.randomness import stream
 from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
@@ -44,26 +45,25 @@ class Replica:
         """The next examples. They are the same whatever axes `size` lays them along."""
         return self.pool.draw(self._rng, *size)
 
-    def adopt(self, checkpoint: Checkpoint) -> bool:
+    def fits(self, checkpoint: Checkpoint) -> bool:
         """Put these weights in `module`. True if they make no error on the whole training set."""
-        self.kept_step, weights = checkpoint
-        vector_to_parameters(weights.to(device_of(self.module)), self.trainable.values())
-        self.errors = 0
-        for level, batch in self.lesson.data.items():
-            outputs = self._network.given(self.lesson.context, level)(batch.inputs)
-            self.errors += int(wrong_examples(outputs, batch.targets).sum())
-        return self.errors == 0
+        self._adopt(checkpoint)
+        return not any(self._errors())
 
     def can_stop(self, checkpoint: Checkpoint) -> bool:
         """True if these weights fit, and enough earlier ones did to serve as snapshots."""
-        if self.adopt(checkpoint):
+        if self.fits(checkpoint):
             self.promising.append(checkpoint)
-        return len(self.promising) > self._snapshots
+        if done := len(self.promising) > self._snapshots:
+            self.errors = 0
+        return done
 
     def finish(self, last: Checkpoint) -> None:
         """A fit comes and goes as training runs on. Keep the latest that fits, or else the last."""
-        if not any(map(self.adopt, [last, *reversed(self.promising)])) and self.promising:
-            self.adopt(last)
+        self.errors = 0
+        if not any(map(self.fits, [last, *reversed(self.promising)])):
+            self._adopt(last)
+            self.errors = sum(self._errors())
 
     def snapshots(self) -> list[State]:
         """The latest weights that fit, before those that were kept."""
@@ -71,8 +71,8 @@ class Replica:
             return []
         kept = self.kept_step, self._vector()
         earlier = [checkpoint for checkpoint in self.promising if checkpoint[0] < self.kept_step]
-        fits = [weights_of(self.module) for checkpoint in earlier if self.adopt(checkpoint)]
-        self.adopt(kept)
+        fits = [weights_of(self.module) for checkpoint in earlier if self.fits(checkpoint)]
+        self._adopt(kept)
         return fits[-self._snapshots :]
 
     def progress(self) -> State:
@@ -97,6 +97,15 @@ class Replica:
             (step, torch.tensor(weights)) for step, weights in progress["checkpoints"]
         )
         self.promising.extend(promising)
+
+    def _adopt(self, checkpoint: Checkpoint) -> None:
+        self.kept_step, weights = checkpoint
+        vector_to_parameters(weights.to(device_of(self.module)), self.trainable.values())
+
+    def _errors(self) -> Iterator[int]:
+        """The highest level goes first, as the likeliest to have one."""
+        for level, batch in reversed(list(self.lesson.data.items())):
+            yield from self._network.given(self.lesson.context, level).errors(batch)
 
     def _vector(self) -> Tensor:
         return parameters_to_vector(self.trainable.values()).detach().cpu()

@@ -6,7 +6,7 @@ column. It reads the input again as it does so, which is known as recall.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -44,6 +44,18 @@ class BlockArchitecture(Sized, Protocol):
         """From a scene and a state to scores (n, rows, columns, width of the readout)."""
 
 
+Repeats = list[tuple[Block, int]]
+"""Blocks in order, each with the most times that it is applied."""
+
+
+@runtime_checkable
+class Tabular(Protocol):
+    def looked_up(
+        self, inputs: Tensor, context: Tensor | None, blocks: Repeats, head: nn.Module | None
+    ) -> Tensor | None:
+        """A quicker way to the scores in testing, or without a `head` to the features, if any."""
+
+
 class BlockStack(nn.Module):
     """`blocks`, then `tail` applied `times` times, then `head`.
 
@@ -79,9 +91,13 @@ class BlockStack(nn.Module):
     def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
         if self.training:
             return self.soft_scores(inputs, context, noise=1.0)
+        if (scores := self._looked_up(inputs, context, self.head)) is not None:
+            return scores[:, : inputs.shape[1], : inputs.shape[2]]
         return self.scores(inputs, *self.final_state(inputs, context))
 
     def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+        if (features := self._looked_up(inputs, context, None)) is not None:
+            return features
         return self.architecture.features_of(self.final_state(inputs, context)[1])
 
     def soft_scores(self, inputs: Tensor, context: Tensor | None, noise: float) -> Tensor:
@@ -94,23 +110,41 @@ class BlockStack(nn.Module):
     def final_state(self, inputs: Tensor, context: Tensor | None = None) -> tuple[Scene, Tensor]:
         """As in testing: without noise or gradients."""
         scene, state = self.start(inputs, context)
-        for block in self.stacked():
-            state = block.repeat(scene, state, 1)
-        if self.tail is not None:
-            cells = (inputs.shape[1] // 2) * (inputs.shape[2] // 2)
-            state = self.tail.repeat(scene, state, cells if self.times is None else self.times)
+        for block, times in self._repeats(inputs):
+            state = block.repeat(scene, state, times)
         return scene, state
 
     def start(self, inputs: Tensor, context: Tensor | None = None) -> tuple[Scene, Tensor]:
-        rows, columns = (max(size | 1, 3) - size for size in inputs.shape[1:])
-        padded = nn.functional.pad(inputs, (0, columns, 0, rows), value=PAD)
-        if context is not None:
-            context = at_every_position(context, (padded.shape[1] // 2, padded.shape[2] // 2))
-        return self.architecture.start(self.space, padded, context)
+        return self.architecture.start(self.space, *_as_cells(inputs, context))
 
     def scores(self, inputs: Tensor, scene: Scene, state: Tensor) -> Tensor:
         scores: Tensor = self.head(scene, state)
         return scores[:, : inputs.shape[1], : inputs.shape[2]]
+
+    def _repeats(self, inputs: Tensor) -> Repeats:
+        cells = (inputs.shape[1] // 2) * (inputs.shape[2] // 2)
+        tail = (
+            [] if self.tail is None else [(self.tail, cells if self.times is None else self.times)]
+        )
+        return [*((block, 1) for block in self.stacked()), *tail]
+
+    def _looked_up(
+        self, inputs: Tensor, context: Tensor | None, head: nn.Module | None
+    ) -> Tensor | None:
+        if not (isinstance(self.architecture, Tabular) and inputs.is_cpu):
+            return None
+        return self.architecture.looked_up(*_as_cells(inputs, context), self._repeats(inputs), head)
+
+
+def _as_cells(inputs: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """Inputs with odd sides, and a context for each cell."""
+    rows, columns = (max(size | 1, 3) - size for size in inputs.shape[1:])
+    padded = (
+        nn.functional.pad(inputs, (0, columns, 0, rows), value=PAD) if rows or columns else inputs
+    )
+    if context is not None:
+        context = at_every_position(context, (padded.shape[1] // 2, padded.shape[2] // 2))
+    return padded, context
 
 
 def one_hot(space: Space, symbols: Tensor) -> Tensor:

@@ -6,16 +6,14 @@ A doorway is open unless it, or a cell beside it, holds the first symbol. The st
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from peanobench.core.data import Space
-from peanobench.models.blocks import Block, one_hot
+from peanobench.models.blocks import Block, Repeats, one_hot
+from peanobench.models.message_tables import Wiring
 from peanobench.models.readout import readout_for
 
 # For each direction, the shift and the axis that carry a bit to the cell it is sent to.
@@ -43,16 +41,21 @@ class MessagePassing:
         return _total(state)
 
     def start(self, space: Space, inputs: Tensor, context: Tensor | None) -> tuple[Lattice, Tensor]:
-        is_open = inputs > 0
-        cells = is_open[:, 1::2, 1::2]
-        across, along = is_open[:, ::2, 1::2].clone(), is_open[:, 1::2, ::2].clone()
-        # Nothing leaves the grid, so a roll never carries a bit round its edge.
-        across[:, [0, -1]] = along[:, :, [0, -1]] = False
-        sides = across[:, :-1], along[:, :, :-1], across[:, 1:], along[:, :, 1:]
-        exits = torch.stack(sides, dim=-1) & cells[..., None]
-        doorways = exits & _received(exits)
+        doorways = torch.stack(_sides(inputs), dim=-1)
         scene = Lattice(inputs[:, 1::2, 1::2].clamp(min=0), doorways, context)
         return scene, torch.zeros(doorways.shape, device=inputs.device)
+
+    def looked_up(
+        self, inputs: Tensor, context: Tensor | None, blocks: Repeats, head: nn.Module | None
+    ) -> Tensor | None:
+        wiring = Wiring.of(inputs[:, 1::2, 1::2].clamp(min=0), _sides(inputs), context)
+        if wiring is None:
+            return None
+        for block, times in blocks:
+            wiring.repeat(cast(MessageBlock, block).logits, times)
+        if head is None:
+            return torch.from_numpy(wiring.totals()).float()[..., None]
+        return wiring.scores(cast(MessageHead, head).outputs)
 
     def block(self, space: Space) -> Block:
         return MessageBlock(space, self)
@@ -75,8 +78,6 @@ class MessageBlock(Block):
 
     @torch.no_grad()
     def repeat(self, scene: Lattice, state: Tensor, times: int) -> Tensor:
-        if scene.context is None and state.is_cpu:
-            return self._look_up(scene, state, times)
         for _ in range(times):
             state, before = self._send(scene, state, lambda x: (x > 0).float()), state
             if torch.equal(state, before):
@@ -90,28 +91,10 @@ class MessageBlock(Block):
         seen = torch.stack([state, received, total], dim=-1).view(-1, 3).index_select(0, places)
         if scene.context is not None:
             seen = torch.cat([seen, scene.context.flatten(0, 2)[places // 4]], dim=1)
-        sent = to_bits(self._logits(scene.symbols.flatten()[places // 4], seen))
+        sent = to_bits(self.logits(scene.symbols.flatten()[places // 4], seen))
         return state.new_zeros(state.numel()).index_copy(0, places, sent).view_as(state)
 
-    def _look_up(self, scene: Lattice, state: Tensor, times: int) -> Tensor:
-        """In testing, bits are 0 or 1, so a cell has few cases: ask the network once for each.
-
-        A cell's four bits are kept in one byte.
-        """
-        cases, case_of = _cases(len(self.space.symbols))
-        table = _packed((self._logits(cases[:, 0], cases[:, 1:]) > 0)[case_of]).ravel()
-        rows = scene.symbols.numpy().astype(np.uint32) << 8
-        doorways, sent = _packed(scene.doorways), _packed(state > 0.5)
-        for _ in range(times):
-            seen = sent * np.uint8(16)
-            for direction, (shift, axis) in enumerate(DIRECTIONS):
-                seen |= np.roll(sent & (1 << direction), shift, axis)
-            sent, before = table.take(rows + seen) & doorways, sent
-            if np.array_equal(sent, before):
-                break
-        return BITS[torch.from_numpy(sent).long()]
-
-    def _logits(self, symbols: Tensor, seen: Tensor) -> Tensor:
+    def logits(self, symbols: Tensor, seen: Tensor) -> Tensor:
         """`seen` has the bit sent, the bit received, the cell's sum received, and its context."""
         learned: Tensor = self.layers(torch.cat([one_hot(self.space, symbols), seen], dim=1))
         return learned[:, 0] + self.settings.persistence * (seen[:, 0] - 0.5)
@@ -130,10 +113,10 @@ class MessageHead(nn.Module):
         self.layers = _perceptron(inputs, settings.hidden, 2 * readout_for(space).width)
 
     def forward(self, scene: Lattice, state: Tensor) -> Tensor:
-        seen = [one_hot(self.space, scene.symbols), _total(state)]
+        seen = _total(state)
         if scene.context is not None:
-            seen.append(scene.context)
-        own, shares = self.layers(torch.cat(seen, dim=-1)).chunk(2, dim=-1)
+            seen = torch.cat([seen, scene.context], dim=-1)
+        own, shares = self.outputs(scene.symbols, seen).chunk(2, dim=-1)
         n, rows, columns, width = own.shape
         scores: Tensor = own.new_zeros(n, 2 * rows + 1, 2 * columns + 1, width)
         scores[:, 1::2, 1::2] = own
@@ -141,9 +124,27 @@ class MessageHead(nn.Module):
         scores[:, 1::2, 2::2] = (shares + shares.roll(-1, 2)) * scene.doorways[..., EAST, None]
         return scores
 
+    def outputs(self, symbols: Tensor, seen: Tensor) -> Tensor:
+        """`seen` has the cell's sum received, and its context."""
+        outputs: Tensor = self.layers(torch.cat([one_hot(self.space, symbols), seen], dim=-1))
+        return outputs
 
-BITS = ((torch.arange(16)[:, None] >> torch.arange(4)) & 1).float()
-"""The four bits of each number."""
+
+def _sides(inputs: Tensor) -> list[Tensor]:
+    """For each direction, which cells have an open doorway that way.
+
+    Nothing leaves the grid, so a roll never carries a bit round its edge.
+    """
+    is_open, pad = inputs > 0, nn.functional.pad
+    cells = is_open[:, 1::2, 1::2].contiguous()
+    down = cells[:, :-1] & cells[:, 1:] & is_open[:, 2:-1:2, 1::2].contiguous()
+    right = cells[..., :-1] & cells[..., 1:] & is_open[:, 1::2, 2:-1:2].contiguous()
+    return [
+        pad(down, (0, 0, 1, 0)),
+        pad(right, (1, 0)),
+        pad(down, (0, 0, 0, 1)),
+        pad(right, (0, 1)),
+    ]
 
 
 def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
@@ -158,18 +159,3 @@ def _received(sent: Tensor) -> Tensor:
 
 def _total(sent: Tensor) -> Tensor:
     return _received(sent).sum(dim=-1, keepdim=True)
-
-
-def _packed(bits: Tensor) -> NDArray[np.uint8]:
-    north, west, south, east = np.moveaxis(bits.numpy().view(np.uint8), -1, 0)
-    return np.asarray(north + 2 * west + 4 * south + 8 * east)
-
-
-@cache
-def _cases(symbols: int) -> tuple[Tensor, Tensor]:
-    """All that a doorway can see; and which, by symbol, bits sent, bits arriving and direction."""
-    sent, received = BITS[:, None], BITS.roll(2, dims=1)
-    seen = torch.arange(symbols)[:, None, None, None], sent, received, received.sum(1, keepdim=True)
-    stacked = torch.stack(torch.broadcast_tensors(*seen), dim=-1)
-    cases, case_of = stacked.flatten(0, -2).unique(dim=0, return_inverse=True)
-    return cases, case_of.view(stacked.shape[:-1])

@@ -20,7 +20,8 @@ class Classes:
     width: int
 
     def answers(self, scores: Tensor) -> Tensor:
-        return scores.argmax(1)
+        # Torch's argmax is slow along a short axis.
+        return (scores[:, 1] > scores[:, 0]).long() if self.width == 2 else scores.argmax(1)
 
     def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(

@@ -14,6 +14,7 @@ from peanobench.config.settings import (
     build_task,
     examples_by_level,
 )
+from peanobench.core.digest import digest
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Learner, Method, Outcome, Privileged, Solution, State
 from peanobench.core.route import Route, route_of
@@ -35,7 +36,8 @@ def train_and_score(
 ) -> list[Result]:
     task, about = build_task(settings), settings["task"]
     method, started = build_method(settings, wrap_learner), clock()
-    datasets = datasets_of(as_given(task), about)
+    identity = digest([about, settings.get("sources", {}).get("task")])
+    datasets = datasets_of(as_given(task), about, identity)
     own_levels = _own_levels(method, settings)
     sizes = dict.fromkeys(own_levels, about["examples"]) or examples_by_level(settings)
     training = {
