@@ -1,100 +1,124 @@
-"""CPU time per model and step: stacked seeds against plain Lightning, in one run.
+"""CPU time per model and step: ours against plain Lightning, a bare loop and the machine's limit.
 
-    python scripts/benchmark_training.py [--cells rnn gru lstm] [--seeds 20] [--steps 1000]
+    python scripts/benchmark_training.py [--cells rnn gru lstm] [--seeds 1 5 20 100] [--steps 1000]
 
-Both sides train the same network on the same data, on one thread, and pay for drawing batches,
-the forward and backward passes, clipping and AdamW. Each side's best of three repeats counts.
+All train the same network on the same data, on one thread, and pay for building it, drawing
+batches, the forward and backward passes, clipping and AdamW. Ours also pay for a final check on
+the whole training set. They take turns, and each one's best repeat counts.
 """
 
 import argparse
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import torch
-from lightning.pytorch import LightningModule, Trainer
 from torch import Tensor, nn
 
-from peanobench.core.data import PAD, Batch
+from arithmetic_limit import multiply_adds_per_second
+from peanobench.core.data import Batch, word_lengths
 from peanobench.core.protocols import Lesson
 from peanobench.core.randomness import stream
 from peanobench.learners.stacked import StackedLearner
+from peanobench.models.architecture import Architecture
 from peanobench.models.cells import CELLS
+from peanobench.models.own import OwnModel
 from peanobench.models.recurrent import Recurrent
+from peanobench.reporting.table import table
 from peanobench.tasks.dyck1 import Dyck1
+from usual_training import BATCH_SIZE, HIDDEN, RATE, Body, in_a_bare_loop, with_lightning
 
-LEVEL, EXAMPLES, HIDDEN, BATCH_SIZE, RATE, REPEATS = 4, 10_000, 16, 32, 0.01, 3
+LEVEL, EXAMPLES, STACKED_SEEDS = 4, 10_000, 20
+PLAIN, BARE, OWN = "plain Lightning", "bare torch loop", "as a user's own nn.Module"
 
 
-class Plain(LightningModule):
-    """One model as it is usually written, on torch's own recurrent layer."""
+class Way(NamedTuple):
+    train: Callable[[int], None]
+    models: int = 1
 
-    def __init__(self, cell: str) -> None:
+
+class Summing(nn.Module):
+    """So cheap that overhead is most of a step: the hardest case for the suite."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()
-        self.layer = CELLS[cell].layer(3, HIDDEN, batch_first=True)
-        self.readout = nn.Linear(HIDDEN, 2)
+        self.linear = nn.Linear(inputs, hidden)
 
-    def training_step(self, batch: list[Tensor]) -> Tensor:
-        tokens, lengths, labels = batch
-        hidden, _ = self.layer(nn.functional.one_hot(tokens, 3).float())
-        logits = self.readout(hidden[torch.arange(len(tokens)), lengths])
-        return nn.functional.cross_entropy(logits, labels)
-
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), lr=RATE, weight_decay=RATE)
+    def forward(self, vectors: Tensor) -> tuple[Tensor, None]:
+        return self.linear(vectors.cumsum(dim=1)).tanh(), None
 
 
-def train_plain(cell: str, data: Batch, steps: int) -> None:
-    """With no logger, progress bar, checkpoints or DataLoader, all of which would slow it."""
-    inputs, labels = torch.tensor(data.inputs).long(), torch.tensor(data.targets)
-    tokens = nn.functional.pad(inputs.masked_fill(inputs == PAD, 2), (1, 0), value=2)
-    lengths = (inputs != PAD).sum(dim=1)
+def ours(model: Architecture, data: list[Batch], kernel: bool = True) -> Way:
+    def train(steps: int) -> None:
+        rates = {"learning_rate": RATE, "weight_decay": RATE, "clip_norm": 1.0}
+        learner = StackedLearner(
+            model, max_steps=steps, early_stop=False, batch_size=BATCH_SIZE, kernel=kernel, **rates
+        )
+        learner.fit(Dyck1.space, [Lesson(seed, {LEVEL: each}) for seed, each in enumerate(data)])
 
-    def batches() -> Iterator[list[Tensor]]:
-        for picks in torch.randint(len(data), (steps, BATCH_SIZE)):
-            yield [tokens[picks], lengths[picks], labels[picks]]
-
-    trainer = Trainer(accelerator="cpu", max_steps=steps, gradient_clip_val=1.0, barebones=True)
-    trainer.fit(Plain(cell), batches())
+    return Way(train, len(data))
 
 
-def train_stacked(cell: str, data: list[Batch], steps: int) -> None:
-    learner = StackedLearner(
-        Recurrent(cell, HIDDEN),
-        max_steps=steps,
-        early_stop=False,
-        batch_size=BATCH_SIZE,
-        learning_rate=RATE,
-        weight_decay=RATE,
-        clip_norm=1.0,
-    )
-    learner.fit(Dyck1.space, [Lesson(seed, {LEVEL: batch}) for seed, batch in enumerate(data)])
+def ways_for(body: Body, data: list[Batch]) -> dict[str, Way]:
+    return {
+        PLAIN: Way(partial(with_lightning, body, data[0])),
+        BARE: Way(partial(in_a_bare_loop, body, data[0])),
+        OWN: ours(OwnModel(body, HIDDEN), data[:1]),
+    }
 
 
-def cpu_ms(work: Callable[..., None], *arguments: object) -> float:
-    started = time.process_time()
-    work(*arguments)
-    return 1000 * (time.process_time() - started)
+def microseconds(ways: dict[str, Way], steps: int, repeats: int) -> dict[str, float]:
+    """A first short turn pays for imports and compiling, and does not count."""
+    best = dict.fromkeys(ways, float("inf"))
+    for way in ways.values():
+        way.train(1)
+    for _ in range(repeats):
+        for name, way in ways.items():
+            started = time.process_time()
+            way.train(steps)
+            spent = 1e6 * (time.process_time() - started) / (steps * way.models)
+            best[name] = min(best[name], spent)
+    return best
+
+
+def multiply_adds(cell: str, data: Batch) -> float:
+    """Those that no way can spare: the loop's product for each symbol, once out and twice back."""
+    loop = CELLS[cell].layer(1, HIDDEN).get_parameter("weight_hh_l0").numel()
+    return 3 * loop * BATCH_SIZE * float(word_lengths(data.inputs).mean())
+
+
+def show(title: str, costs: dict[str, float]) -> None:
+    rows = [
+        [name, f"{cost:,.1f}", f"{costs[PLAIN] / cost:.1f}", f"{cost / costs[BARE]:.3f}"]
+        for name, cost in costs.items()
+    ]
+    header = [title, "microseconds", "times faster than plain", "share of bare"]
+    print(table([header, *rows]), end="\n\n", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--cells", nargs="+", choices=CELLS, default=list(CELLS))
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 5, 20, 100])
     parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", module="lightning")
-    data = [Dyck1().sample(LEVEL, EXAMPLES, stream(seed)) for seed in range(options.seeds)]
-    print(f"CPU ms per model and step\ncell  plain  {options.seeds:3} stacked  ratio")
+    seeds = range(max(*options.seeds, STACKED_SEEDS))
+    data = [Dyck1().sample(LEVEL, EXAMPLES, stream(seed)) for seed in seeds]
+    limit = multiply_adds_per_second()
+    print(f"One core does {limit / 1e9:.0f} billion multiply-adds a second.\n")
     for cell in options.cells:
-        plain, stacked = [], []
-        for _ in range(REPEATS):
-            plain.append(cpu_ms(train_plain, cell, data[0], options.steps) / options.steps)
-            total = cpu_ms(train_stacked, cell, data, options.steps)
-            stacked.append(total / options.steps / options.seeds)
-        ratio = min(plain) / min(stacked)
-        print(f"{cell:4}  {min(plain):5.2f}  {min(stacked):11.3f}  {ratio:5.1f}")
+        model = Recurrent(cell, HIDDEN)
+        ways = ways_for(partial(CELLS[cell].layer, batch_first=True), data)
+        ways[f"stacked torch, {STACKED_SEEDS} seeds"] = ours(model, data[:STACKED_SEEDS], False)
+        ways |= {f"kernel, {count} seeds": ours(model, data[:count]) for count in options.seeds}
+        costs = microseconds(ways, options.steps, options.repeats)
+        show(cell, costs | {"arithmetic limit": 1e6 * multiply_adds(cell, data[0]) / limit})
+    show("one linear layer", microseconds(ways_for(Summing, data), options.steps, options.repeats))
 
 
 if __name__ == "__main__":

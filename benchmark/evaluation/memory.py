@@ -1,4 +1,4 @@
-"""Keeping sampled sets between the jobs of one process. Every job of a task draws the same tests."""
+"""Keeping test sets between the jobs of one process: every job of a task draws the same."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -10,8 +10,10 @@ MOST_BYTES = 2**27
 
 
 class Memory:
-    """When it is full it takes no more of the same task: levels come round in order, so to let
-    the oldest go would lose each just before it is wanted. Other tasks' sets make room."""
+    """Other tasks' sets make room, but a task's own never do.
+
+    Its levels come round in order, so each would be let go just before it is wanted.
+    """
 
     def __init__(self, most_bytes: int = MOST_BYTES) -> None:
         self._room, self._tasks = most_bytes, OrderedDict[str, dict[Hashable, Batch]]()

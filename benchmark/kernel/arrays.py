@@ -34,7 +34,10 @@ class Design(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """A target or a context has one column for the whole word, or one for each of its prefixes."""
+    """An example has a target and a context for the whole word, or for each of its prefixes.
+
+    Its contexts lie one after another, each padded to whole vectors.
+    """
 
     inputs: Indices
     targets: Numbers

@@ -16,7 +16,7 @@ from peanobench.kernel.compiling import entry
 from peanobench.kernel.forward import advance, begin, first_scored, tabulate
 from peanobench.kernel.losses import judge
 from peanobench.kernel.optimiser import update
-from peanobench.kernel.vectors import LANES
+from peanobench.kernel.vectors import LANES, load, store
 
 
 @entry
@@ -59,15 +59,22 @@ def train(
 def run(
     design: Design, weights: Weights, batch: Batch, examples: Examples, scores: bool, out: Numbers
 ) -> None:
-    """Fill `out`, which is (examples, 1 or prefixes, width), with scores or else hidden units."""
+    """Fill `out` with scores, (examples, 1 or prefixes, outputs), or with hidden units.
+
+    Those are laid out as a context is.
+    """
     tabulate(batch.table, weights)
-    slots = len(batch.states)
+    slots, units = len(batch.states), weights.loop.shape[1] // LANES
     for first in range(0, len(out), len(batch.order)):
         size = min(len(batch.order), len(out) - first)
         for time in range(begin(design, batch, examples, first, size)):
             advance(design, weights, batch, examples, time)
-            found = batch.scores[time % slots] if scores else batch.states[(time + 1) % slots]
+            found, state = batch.scores[time % slots], batch.states[(time + 1) % slots]
             column = 0 if design.whole_words else time
             for row in range(first_scored(design, batch, time), batch.running[time]):
-                for at in range(out.shape[2]):
-                    out[batch.order[row], column, at] = found[at // LANES, row, at % LANES]
+                if scores:
+                    for at in range(design.outputs):
+                        out[batch.order[row], column, at] = found[at // LANES, row, at % LANES]
+                else:
+                    for panel in range(units):
+                        store(out, batch.order[row], time * units + panel, load(state, panel, row))

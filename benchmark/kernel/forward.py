@@ -73,11 +73,12 @@ def advance(design: Design, weights: Weights, batch: Batch, examples: Examples, 
         token = token_at(examples.inputs, order[row], time, table.shape[1] - 1)
         for panel in range(len(gates)):
             store(gates, panel, row, load(table, panel, token))
-    if examples.context.shape[2]:
-        context, column = batch.contexts[time % slots], min(time, examples.context.shape[1] - 1)
+    context = batch.contexts[time % slots]
+    if len(context):
+        first = time * len(context) if examples.context.shape[1] > len(context) else 0
         for row in range(rows):
-            for at in range(examples.context.shape[2]):
-                context[at // LANES, row, at % LANES] = examples.context[order[row], column, at]
+            for panel in range(len(context)):
+                store(context, panel, row, load(examples.context, order[row], first + panel))
         add_product(gates, context, weights.context, 0, rows)
     if time:
         add_product(gates[len(gates) - len(weights.loop) :], old[:units], weights.loop, 0, rows)

@@ -37,14 +37,14 @@ class Layout:
 
     def __init__(self, space: Space, cell: str, hidden: int, context: int) -> None:
         self.hidden, self.context, self.tokens = hidden, context, len(space.symbols) + 1
-        self._blocks, self._units = BLOCKS[cell], _panels(hidden)
+        self._blocks, self.units = BLOCKS[cell], _panels(hidden)
         outputs = 1 if space.labels is None else len(space.labels)
         self.design = Design(self._blocks.cell, outputs, space.labels is None, space.form == "word")
-        gates, scores = len(self._blocks.input_order) * self._units, _panels(outputs)
+        gates, scores = len(self._blocks.input_order) * self.units, _panels(outputs)
         self._shapes = [
-            *((gates, rows) for rows in (self._units * LANES, 1, self.tokens)),
+            *((gates, rows) for rows in (self.units * LANES, 1, self.tokens)),
             *((gates, rows) for rows in (_panels(context) * LANES, 1)),
-            *((scores, rows) for rows in (self._units * LANES, 1)),
+            *((scores, rows) for rows in (self.units * LANES, 1)),
         ]
         self.vectors = sum(map(math.prod, self._shapes))
         self.places = self._places()
@@ -57,35 +57,22 @@ class Layout:
 
     def examples(self, inputs: Ints, targets: Ints | None, context: Floats | None) -> Examples:
         """Compiled code checks no index, so all that it will look up is checked here."""
-        count, length = inputs.shape
-        given = Examples(
-            np.require(inputs, np.int32, "CAW"),
-            np.zeros((count, 0), np.float32) if targets is None else _by_column(targets, 2),
-            np.zeros((count, 1, 0), np.float32) if context is None else _by_column(context, 3),
-        )
         if inputs.max(initial=PAD) >= self.tokens - 1 or inputs.min(initial=PAD) < PAD:
             raise ValueError(f"inputs must be from {PAD} to {self.tokens - 2}")
-        if given.context.shape not in [
-            (count, columns, self.context) for columns in (1, length + 1)
-        ]:
-            raise ValueError(f"a context of shape {given.context.shape} for inputs {inputs.shape}")
-        if targets is not None:
-            if given.targets.shape != (count, 1 if self.design.whole_words else length + 1):
-                raise ValueError(f"targets of shape {targets.shape} for inputs {inputs.shape}")
-            last = math.inf if self.design.ordinal else self.design.outputs - 1
-            if not PAD <= targets.min() <= targets.max() <= last:
-                raise ValueError(f"targets must be from {PAD} to {last}")
-        return given
+        parts = self._targets(inputs, targets), self._context(inputs, context)
+        # Contiguous, aligned and writable, which to Numba are part of an array's type.
+        numbers = (np.require(each, np.float32, "CAW") for each in parts)
+        return Examples(np.require(inputs, np.int32, "CAW"), *numbers)
 
     def batch(self, size: int, length: int, remembered: bool) -> Batch:
         """For words of up to `length` symbols. To learn, all their steps must be `remembered`."""
         slots, rows = length + 2 if remembered else 2, self._rows(size)
-        gates = self._blocks.gates * self._units
+        gates = self._blocks.gates * self.units
         return Batch(
             *(np.zeros(count, np.int32) for count in (size, length + 3, size)),
             table=zeros(gates, self.tokens),
             gates=zeros(gates, rows),
-            states=zeros(slots, self._blocks.state * self._units, rows),
+            states=zeros(slots, self._blocks.state * self.units, rows),
             contexts=zeros(slots, _panels(self.context), rows),
             scores=zeros(slots, _panels(self.design.outputs), rows),
         )
@@ -94,11 +81,32 @@ class Layout:
         weights = self._parts(zeros(1, self.vectors))
         return Slopes(
             weights,
-            table=zeros(self._blocks.gates * self._units, self.tokens),
-            state=zeros(self._blocks.carried * self._units, self._rows(size)),
-            loop_back=zeros(self._units, len(weights.loop) * LANES),
-            readout_back=zeros(self._units, len(weights.readout) * LANES),
+            table=zeros(self._blocks.gates * self.units, self.tokens),
+            state=zeros(self._blocks.carried * self.units, self._rows(size)),
+            loop_back=zeros(self.units, len(weights.loop) * LANES),
+            readout_back=zeros(self.units, len(weights.readout) * LANES),
         )
+
+    def _targets(self, inputs: Ints, targets: Ints | None) -> Ints:
+        if targets is None:
+            return inputs[:, :0]
+        count, length = inputs.shape
+        if targets.shape != ((count,) if self.design.whole_words else (count, length + 1)):
+            raise ValueError(f"targets of shape {targets.shape} for inputs {inputs.shape}")
+        last = math.inf if self.design.ordinal else self.design.outputs - 1
+        if not PAD <= targets.min() <= targets.max() <= last:
+            raise ValueError(f"targets must be from {PAD} to {last}")
+        return targets.reshape(count, -1)
+
+    def _context(self, inputs: Ints, context: Floats | None) -> Floats:
+        count, length = inputs.shape
+        if context is None:
+            context = np.zeros((count, 0), np.float32)
+        if context.shape not in [(count, self.context), (count, length + 1, self.context)]:
+            raise ValueError(f"a context of shape {context.shape} for inputs {inputs.shape}")
+        if missing := -self.context % LANES:
+            context = np.pad(context, [*[(0, 0)] * (context.ndim - 1), (0, missing)])
+        return context.reshape(count, math.prod(context.shape[1:]) // LANES, LANES)
 
     def _rows(self, size: int) -> int:
         """A product may begin a tile at the last example."""
@@ -115,7 +123,7 @@ class Layout:
             part.swapaxes(1, 2).reshape(len(part) * LANES, part.shape[1]) for part in numbered[1:]
         )
         order, hidden, outputs = self._blocks.input_order, self.hidden, self.design.outputs
-        by_gate = np.arange(len(order))[:, None] * self._units * LANES + np.arange(hidden)
+        by_gate = np.arange(len(order))[:, None] * self.units * LANES + np.arange(hidden)
         looped, driven = by_gate.ravel(), by_gate[np.argsort(order)].ravel()
         return {
             "layer.weight_ih_l0": np.hstack([tokens, context[:, : self.context]])[driven],
@@ -140,7 +148,3 @@ def zeros(*shape: int) -> Panels:
 
 def _panels(columns: int) -> int:
     return -(-columns // LANES)
-
-
-def _by_column(array: Ints | Floats, axes: int) -> Panels:
-    return np.require(array if array.ndim == axes else array[:, None], np.float32, "CAW")

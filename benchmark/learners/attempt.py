@@ -2,17 +2,17 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from peanobench.core.data import Batch, Floats, Ints, wrong_examples
+from peanobench.core.data import Batch, Floats, Ints
 from peanobench.core.protocols import Hypothesis, Outcome, State
 from peanobench.learners.checkpoints import Stepwise
-from peanobench.learners.network import seeded_torch, weights_of
+from peanobench.learners.network import errors_by_part, seeded_torch, weights_of
 from peanobench.learners.settings import Attempts
 from peanobench.learners.trainer import curve, train
 from peanobench.models.blocks import Block, BlockStack
@@ -67,7 +67,7 @@ class Attempt(Stepwise):
         if step == 1 or (step - 1) % CHECK_EVERY:
             return None
         diverged = not math.isfinite(self.losses[-1])
-        return -1 if diverged or (self.settings.early_stop and not self.errors()[0]) else None
+        return -1 if diverged or (self.settings.early_stop and not any(self._wrong())) else None
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.new_head is not None and len(self.losses) <= self.settings.head_steps:
@@ -93,10 +93,12 @@ class Attempt(Stepwise):
 
     def errors(self) -> tuple[int, int]:
         """How many examples of the trials are wrong, and of how many."""
-        wrong = np.concatenate(
-            [wrong_examples(model(batch.inputs), batch.targets) for model, batch in self.trials()]
-        )
-        return int(wrong.sum()), len(wrong)
+        return sum(self._wrong()), sum(len(batch) for _, batch in self.trials())
+
+    def _wrong(self) -> Iterator[int]:
+        """The last trial goes first, as the likeliest to fail."""
+        for model, batch in reversed(list(self.trials())):
+            yield from errors_by_part(model, batch)
 
 
 def until_fitted(

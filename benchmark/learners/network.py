@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from peanobench.core.data import Batch, Ints, Space, wrong_examples
-from peanobench.core.protocols import AS_CONFIGURED, Context, Learner, Shape, State
+from peanobench.core.protocols import AS_CONFIGURED, Context, Hypothesis, Learner, Shape, State
 from peanobench.learners.settings import Training
 from peanobench.models.architecture import Sized
 from peanobench.models.readout import readout_for
@@ -52,12 +52,6 @@ class Network(Generic[Module]):
             answers = [self.readout.answers(each.movedim(-1, 1)) for each in scores]
             return torch.cat(answers).cpu().numpy()
 
-    def errors(self, batch: Batch) -> Iterator[int]:
-        """How many examples it gets wrong, a part at a time, so that a caller can stop at one."""
-        for start in range(0, len(batch), CHECK_EXAMPLES):
-            part = slice(start, start + CHECK_EXAMPLES)
-            yield int(wrong_examples(self(batch.inputs[part]), batch.targets[part]).sum())
-
     def _scores(self, inputs: Tensor) -> Tensor:
         arguments = [inputs.long()]
         if self._context is not None:
@@ -79,6 +73,13 @@ class NetworkLearner(Learner, Protocol):
 
     @property
     def settings(self) -> Training: ...
+
+
+def errors_by_part(model: Hypothesis, batch: Batch) -> Iterator[int]:
+    """How many examples it gets wrong, a part at a time, so that a caller can stop at the first."""
+    for start in range(0, len(batch), CHECK_EXAMPLES):
+        part = slice(start, start + CHECK_EXAMPLES)
+        yield int(wrong_examples(model(batch.inputs[part]), batch.targets[part]).sum())
 
 
 def device_of(module: nn.Module) -> torch.device:

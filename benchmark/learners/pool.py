@@ -34,10 +34,12 @@ class Pool:
             picks = rng.integers(len(self), size=size)
         else:
             picks = rng.choice(len(self), size=size, p=self._chances)
+        wholes = self.data.inputs, self.data.targets, self._levels
+        inputs, targets, levels = (each.take(picks, axis=0) for each in wholes)
         context = None
         if self._context is not None:
-            flat = self._context(self.data.inputs[picks.ravel()], self._levels[picks.ravel()])
+            flat = self._context(
+                inputs.reshape(picks.size, *inputs.shape[len(size) :]), levels.ravel()
+            )
             context = flat.reshape(*size, *flat.shape[1:])
-        return Drawn(
-            self.data.inputs[picks], self.data.targets[picks], self._levels[picks], context
-        )
+        return Drawn(inputs, targets, levels, context)

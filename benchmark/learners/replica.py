@@ -12,7 +12,14 @@ from peanobench.core.data import Space
 from peanobench.core.protocols import Lesson, State
 from peanobench.core.randomness import stream
 from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
-from peanobench.learners.network import Network, device_of, load_weights, seeded_torch, weights_of
+from peanobench.learners.network import (
+    Network,
+    device_of,
+    errors_by_part,
+    load_weights,
+    seeded_torch,
+    weights_of,
+)
 from peanobench.learners.pool import Drawn, Pool
 from peanobench.models.architecture import Architecture
 
@@ -105,7 +112,7 @@ class Replica:
     def _errors(self) -> Iterator[int]:
         """The highest level goes first, as the likeliest to have one."""
         for level, batch in reversed(list(self.lesson.data.items())):
-            yield from self._network.given(self.lesson.context, level).errors(batch)
+            yield from errors_by_part(self._network.given(self.lesson.context, level), batch)
 
     def _vector(self) -> Tensor:
         return parameters_to_vector(self.trainable.values()).detach().cpu()

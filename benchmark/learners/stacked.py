@@ -15,8 +15,9 @@ from peanobench.learners.devices import CPU
 from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
+from peanobench.learners.single_engine import SingleEngine
 from peanobench.learners.stack import Stack
-from peanobench.learners.torch_engine import TorchEngine
+from peanobench.learners.stacked_engine import StackedEngine
 from peanobench.learners.trainer import curve, train
 from peanobench.models.architecture import Architecture, Compilable, Stackable, shaped
 
@@ -66,10 +67,10 @@ class StackedLearner:
 
                 yield Stack(KernelEngine(model.layout(space), group, settings), group, settings)
             elif isinstance(model, Stackable):
-                yield Stack(TorchEngine(model, space, group, settings), group, settings)
+                yield Stack(StackedEngine(model, space, group, settings), group, settings)
             else:
                 for each in group:
-                    yield Stack(TorchEngine(None, space, [each], settings), [each], settings)
+                    yield Stack(SingleEngine(space, each, settings), [each], settings)
 
     def _uses_kernel(self) -> bool:
         # A record from a GPU must load where there is none, so only `auto` asks the machine.

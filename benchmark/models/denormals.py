@@ -1,4 +1,4 @@
-"""Vanishing gradients become denormal numbers, which many processors take a hundred times as long over."""
+"""Vanishing gradients become denormal numbers, over which many processors are very slow."""
 
 import sys
 from collections.abc import Iterator

@@ -45,7 +45,10 @@ class OwnNetwork(nn.Module):
         self.readout = nn.Linear(model.hidden, readout_for(space).width)
 
     def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
-        return where_scored(self.space, inputs, self.readout(self.features(inputs, context)))
+        scores: Tensor = self.readout(
+            where_scored(self.space, inputs, self.features(inputs, context))
+        )
+        return scores
 
     def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
         tokens = inputs if self.space.form == "grid" else with_start(self.space, inputs)

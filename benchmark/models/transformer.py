@@ -12,8 +12,8 @@ from peanobench.models.tokens import vectors, where_scored
 # The size of a head does not follow `hidden`, so that any width will do.
 HEAD_SIZE = 8
 LONGEST_WAVE = 10_000
-# One pass takes at most this many tokens, or else one word, to bound the memory of activations.
-TOKENS_AT_ONCE = 2**14
+# One pass takes at most this many tokens, or else one word, so that activations stay in cache.
+TOKENS_AT_ONCE = 2**12
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from peanobench.sweep.launchers import Job
 from peanobench.sweep.plan import Configuration
 
 STACKED_FAMILY = "recurrent"
+SET_UP_WITH = "hydra_context", "task_function", "config"
 # By name, since it imports torch, which only a question about a GPU is worth.
 DEVICE_FOR = "peanobench.learners.devices.device_for"
 
@@ -25,9 +26,11 @@ def check_machine(launcher: Launcher, plan: Sequence[Configuration]) -> None:
     if cores is not None and (type(cores) is not int or cores < 1):
         raise BadInput("hydra.launcher.cores must be null or an integer, at least 1")
     for configuration in [] if isinstance(launcher, SlurmLauncher) else plan:
-        if configuration.settings["train"]["accelerator"] != "cpu":
+        try:
+            _device(configuration.settings)
+        except BadInput:
             if configuration.pending_seeds(configuration.reused()):
-                _device(configuration.settings)
+                raise
 
 
 def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]]:
@@ -49,12 +52,7 @@ def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]
     if cores == 1:
         return launcher, jobs
     pool = JoblibLauncher(n_jobs=cores, batch_size=1)
-    assert launcher.hydra_context and launcher.task_function and launcher.config
-    pool.setup(
-        hydra_context=launcher.hydra_context,
-        task_function=launcher.task_function,
-        config=launcher.config,
-    )
+    pool.setup(**{name: getattr(launcher, name) for name in SET_UP_WITH})
     return pool, lone + stacks
 
 

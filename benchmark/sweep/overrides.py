@@ -19,7 +19,7 @@ def grids(
 ) -> list[list[str]]:
     """The overrides of an experiment's grid and of those it `also` has, under a command line.
 
-    Where one of the further grids and the command line set the same key, only what both give is left.
+    Where a further grid and the command line set the same key, only what both give is left.
     """
     if not isinstance(also, Sequence) or not all(isinstance(each, Mapping) for each in also):
         raise BadInput("hydra.sweeper.also must be a list of mappings, each like its params")

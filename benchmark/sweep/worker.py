@@ -21,12 +21,14 @@ from peanobench.store.folder import Store
 from peanobench.store.record import crash_record, record_id, versions
 from peanobench.sweep.delivery import Delivery
 from peanobench.sweep.job import Result, train_and_score
+from peanobench.sweep.pooled import settle_in
 
 log = logging.getLogger(__name__)
 
 
 def run_job(config: DictConfig) -> list[str]:
     """Hydra's task function. Returns what went wrong: to exit would end the other jobs."""
+    settle_in()
     describe_data(config)
     settings = settings_of(config, dict(HydraConfig.get().runtime.choices))
     store = Store(to_absolute_path(config.store))
