@@ -96,8 +96,37 @@ def test_a_block_that_never_settles_stops_at_the_cap():
     assert not torch.equal(capped, before)
 
 
+CONTEXTS = {
+    "none": lambda cells: None,
+    "for each grid": lambda cells: torch.randn(cells[0], 3),
+    "of few values": lambda cells: torch.randint(3, (*cells, 3)) / 2,
+    "of many values": lambda cells: torch.randn(*cells, 3),
+}
+
+
+@pytest.mark.parametrize("kind", CONTEXTS)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_lookup_tables_give_what_the_networks_do(kind, seed):
+    inputs = torch.tensor(TASK.sample(3, 4, stream(seed)).inputs[:, :-3]).long()
+    with seeded_torch(stream(seed)), torch.no_grad():
+        context = CONTEXTS[kind]((4, 7, 8))
+        model = MessagePassing(8, noise=0.0, persistence=0.2, context=0 if context is None else 3)
+        stack = learner(model).build(SPACE, 2)
+        scene, state = stack.start(inputs, context)
+        for block in stack.blocks:
+            # Centred, so that about half the bits are on.
+            block.layers[2].bias -= block(scene, state, 0)[scene.doorways].logit().mean()
+            state = block.repeat(scene, state, 1)
+        stack = stack.grown(stack.blocks[0], 3).eval()
+        scene, state = stack.final_state(inputs, context)
+        assert 0 < state[scene.doorways].mean() < 1
+        torch.testing.assert_close(stack(inputs, context), stack.scores(inputs, scene, state))
+        assert torch.equal(stack.features(inputs, context), model.features_of(state))
+        assert (stack._looked_up(inputs, context, None) is None) == (kind == "of many values")
+
+
 @pytest.mark.parametrize("seed", range(5))
-def test_the_table_used_in_testing_is_the_trained_network_with_a_threshold(seed):
+def test_a_block_in_testing_is_the_trained_network_with_a_threshold(seed):
     with seeded_torch(stream(seed)):
         stack = learner(MessagePassing(8, noise=0.0, persistence=0.5)).build(SPACE, 1)
         scene, state = stack.start(torch.tensor(TASK.sample(3, 4, stream(seed)).inputs))

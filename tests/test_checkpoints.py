@@ -20,6 +20,7 @@ RUNS = [
     "method=groupdro",
     "method=vrex method.warm_up=220",
     "method=ewc model=lstm",
+    "method=ewc train.kernel=false train.max_steps=160",
     "method=erm model=transformer train.max_steps=160",
     "method=successor_lm method.inducer.steps=12 task.examples=300 train.max_steps=2000",
     "method=successor_adapter method.snapshots=2 method.inducer.steps=12",

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from peanobench.core.protocols import OutOfReach
 from peanobench.evaluation.datasets import Datasets, overlap
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.evaluation.levels import levels_to_test
+from peanobench.evaluation.memory import Memory
 from peanobench.metrics.degradation import degradation, reach
 from peanobench.tasks.dyck1 import Dyck1
 from toy_tasks import Invert, Reverse
@@ -119,3 +122,20 @@ def test_data_depends_on_version_seed_and_level_alone():
     assert inputs(first.training(0, 2)[2]) == inputs(first.training(0, 4)[2])
     assert inputs(first.training(0, 2)[2]) != inputs(first.training(1, 2)[2])
     assert inputs(first.test(3)) == inputs(first.test(3)) != inputs(revised.test(3))
+
+
+def test_a_kept_test_set_is_drawn_once_and_cannot_be_spoiled_and_memory_is_bounded():
+    drawn, memory = [], Memory(most_bytes=2 * 160)
+
+    def recall(task, level):
+        def draw():
+            drawn.append((task, level))
+            return Batch(np.full((10, 1), level), np.zeros(10, dtype=int))
+
+        batch = memory.recall(task, level, draw)
+        assert (batch.inputs == level).all()
+        batch.inputs[:] = -1
+
+    for task, level in product("aaba", (1, 2, 3)):
+        recall(task, level)
+    assert "".join(f"{task}{level} " for task, level in drawn) == "a1 a2 a3 a3 b1 b2 b3 a1 a2 a3 "

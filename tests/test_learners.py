@@ -14,6 +14,7 @@ from toy_tasks import AtGround
 
 cells = pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
 tasks = pytest.mark.parametrize("task", [Dyck1(), AtGround()], ids=["word", "positions"])
+paths = pytest.mark.parametrize("kernel", [True, False], ids=["kernel", "stacked"])
 
 
 def lesson(task, seed, level, n=300):
@@ -22,9 +23,11 @@ def lesson(task, seed, level, n=300):
 
 @cells
 @tasks
-def test_stacked_training_matches_a_plain_loop_on_torchs_own_layers(cell, task):
+@paths
+def test_stacked_training_matches_a_plain_loop_on_torchs_own_layers(cell, task, kernel):
     lessons = [lesson(task, seed, 2) for seed in (0, 1)]
-    stacked = learner(cell, max_steps=8, batch_size=20, clip_norm=0.1).fit(task.space, lessons)
+    trainer = learner(cell, max_steps=8, batch_size=20, clip_norm=0.1, kernel=kernel)
+    stacked = trainer.fit(task.space, lessons)
     for each, outcome in zip(lessons, stacked, strict=True):
         replica = Replica(Recurrent(cell, 16), task.space, each)
         module = replica.module
@@ -59,8 +62,9 @@ def test_the_ordinal_readout_rounds_and_charges_for_distance():
     "task", [Dyck1(), AtGround(), Counting()], ids=["word", "positions", "numerals"]
 )
 @pytest.mark.parametrize(("hidden", "batch_size"), [(16, 32), (10, 30), (1, 1), (33, 70)])
-def test_a_replica_is_bit_identical_alone_and_stacked(cell, task, hidden, batch_size):
-    trainer = learner(cell, hidden, max_steps=12, batch_size=batch_size)
+@paths
+def test_a_replica_is_bit_identical_alone_and_stacked(cell, task, hidden, batch_size, kernel):
+    trainer = learner(cell, hidden, max_steps=12, batch_size=batch_size, kernel=kernel)
     lessons = [
         lesson(task, seed, level) for seed, level in [(3, 2), (0, 2), (0, 6), (1, 2), (2, 2)]
     ]
@@ -69,6 +73,17 @@ def test_a_replica_is_bit_identical_alone_and_stacked(cell, task, hidden, batch_
         (alone,) = trainer.fit(task.space, [lessons[index]])
         assert same_weights(alone.value, together[index].value)
         assert alone.curves == together[index].curves
+
+
+@paths
+def test_the_number_of_threads_changes_no_bit(kernel):
+    trainer, before = learner("lstm", 64, max_steps=10, kernel=kernel), torch.get_num_threads()
+    outcomes = []
+    for threads in 1, 4:
+        torch.set_num_threads(threads)
+        outcomes += trainer.fit(Dyck1.space, [lesson(Dyck1(), 0, 3)])
+    torch.set_num_threads(before)
+    assert same_weights(*(each.value for each in outcomes))
 
 
 def test_a_replica_that_stops_early_is_not_moved_by_those_that_go_on():
@@ -118,9 +133,10 @@ def test_seeds_differ_and_a_start_is_taken_up():
     assert same_weights(resumed.value, first.value)
 
 
-def test_a_diverging_replica_stops_with_finite_weights_and_a_curve_that_json_can_hold():
+@paths
+def test_a_diverging_replica_stops_with_finite_weights_and_a_curve_that_json_can_hold(kernel):
     task = Dyck1()
-    trainer = learner(max_steps=100, learning_rate=1000, weight_decay=1000)
+    trainer = learner(max_steps=100, learning_rate=1000, weight_decay=1000, kernel=kernel)
     (outcome,) = trainer.fit(task.space, [lesson(task, 0, 2)])
     assert outcome.failed_stage == "base_model"
     assert outcome.curves["loss"] == [(50, None)]
@@ -141,3 +157,4 @@ def test_training_leaves_torchs_global_state_alone():
     learner(max_steps=1).fit(Dyck1.space, [lesson(Dyck1(), 0, 1)])
     assert torch.equal(torch.get_rng_state(), before[0])
     assert torch.get_num_threads() == before[1]
+    assert torch.tensor(1e-40) * 2 > 0, "denormal numbers are still flushed"

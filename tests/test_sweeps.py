@@ -1,8 +1,10 @@
 """Planning, launching, and what happens when something goes wrong."""
 
+import re
 import shlex
 import signal
 import subprocess
+from itertools import product
 
 import pytest
 import yaml
@@ -11,6 +13,7 @@ from hydra.core.global_hydra import GlobalHydra
 
 from helpers import EXTRA, PEANO, QUICK, assert_refused, environment, export, output, peano
 from peanobench.config.catalogue import open_catalogue
+from peanobench.config.compatibility import misfit
 from peanobench.config.composer import Composer
 from peanobench.config.settings import plain
 
@@ -255,3 +258,39 @@ cli._dispatch = lambda arguments: bool(Unlucky())
 raise SystemExit(cli.main())
 """
     assert subprocess.run([PEANO[0], "-c", script], cwd=tmp_path).returncode == 143
+
+
+def planned(*overrides, cwd):
+    lines = output(
+        "run", "experiment=leaderboard", "dry_run=true", *overrides, cwd=cwd
+    ).splitlines()
+    assert all(line.endswith("seeds to run [0, 1, 2, 3, 4], in the store []") for line in lines)
+    return [tuple(re.findall(r"=(\w+)", line)) for line in lines]
+
+
+def test_the_leaderboard_has_every_method_that_fits_and_erm_with_every_model(tmp_path):
+    with open_catalogue() as catalogue:
+        parts = catalogue.components()
+    own = {"dyck1": "rnn", "counting": "rnn", "mazes": "message_passing"}
+    fitting = {
+        (task["name"], method["name"], model["name"], str(depth))
+        for task, method, model in product(parts["task"], parts["method"], parts["model"])
+        for depth in (3, 4)
+        if task["name"] in own and (method["name"] == "erm" or model["name"] == own[task["name"]])
+        if not misfit(task, method, model, depth)
+        and (task["name"], method["name"]) != ("mazes", "oracle")
+    }
+    assert sorted(planned(cwd=tmp_path)) == sorted(fitting)
+
+
+def test_the_command_line_selects_from_an_experiments_further_grids(tmp_path):
+    assert planned("method=ewc", "task=dyck1", "depth=5", cwd=tmp_path) == [
+        ("dyck1", "ewc", "rnn", "5")
+    ]
+    on_mazes = planned("method=erm,oracle", "task=mazes", "depth=3", cwd=tmp_path)
+    assert [cell[1:3] for cell in on_mazes] == [
+        ("erm", "message_passing"),
+        ("oracle", "message_passing"),
+        ("erm", "conv"),
+    ]
+    assert_refused(peano("run", "hydra.sweeper.also=[3]", cwd=tmp_path), "hydra.sweeper.also")

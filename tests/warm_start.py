@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 FORKS = multiprocessing.get_context("forkserver")
 OURS = "cli.run", "cli.leaderboard", "learners.stacked", "learners.blocks", "paradigms.inductive"
+OURS += "learners.kernel_engine", "models.recurrent"
 FORKS.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
 
 
@@ -37,7 +38,8 @@ def _become_peano(arguments, cwd, env, streams):
     # Collecting garbage among what was inherited would copy most of its pages.
     gc.freeze()
     os.chdir(cwd)
-    os.environ.update(env)
+    # Workers of its own would each import torch again.
+    os.environ.update(env, LOKY_MAX_CPU_COUNT="1")
     for descriptor, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR), descriptor)
     sys.argv = ["peano", *arguments]

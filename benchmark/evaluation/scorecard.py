@@ -25,7 +25,7 @@ class Scorecard:
 
     def test(self, level: int, outputs: Ints, batch: Batch) -> None:
         missed = mistakes(outputs, batch.targets)
-        wrong = missed.any(axis=1)
+        wrong = np.asarray(missed.any(axis=1))
         self.examples[level], self.errors[level] = len(batch), int(wrong.sum())
         scored = np.count_nonzero(batch.targets != PAD)
         self.position_accuracy[level] = float((scored - np.count_nonzero(missed)) / scored)

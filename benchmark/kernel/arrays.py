@@ -81,7 +81,7 @@ class Losses(NamedTuple):
 
 
 class Optimiser(NamedTuple):
-    """`state` has AdamW's two moments, then the centre and the stiffness of an anchor."""
+    """`state` has AdamW's two moments, and an anchor's centre and stiffness."""
 
     state: Panels
     learning_rate: float

@@ -1,10 +1,12 @@
 """Compiling with Numba, once for each revision of the kernel and each kind of processor."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import wraps
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, ParamSpec, TypeVar, cast
 
 import llvmlite.binding
@@ -13,6 +15,7 @@ from filelock import FileLock
 from numba.core.codegen import get_host_cpu_features
 
 from peanobench.core.digest import digest
+from peanobench.core.journal import OPEN_JOURNAL
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +45,7 @@ def entry(function: Callable[Parameters, None]) -> Callable[Parameters, None]:
     # Numba names its files after the function, and watches only the file that defines it.
     sources = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
     function.__qualname__ += f"_{digest([sources, PROCESSOR, FEATURES, numba.__version__])}"
-    dispatcher = numba.njit(**OPTIONS)(function)
+    dispatcher: Any = numba.njit(**OPTIONS)(function)
 
     @wraps(function)
     def call(*arguments: Parameters.args, **_: Parameters.kwargs) -> None:
@@ -55,11 +58,23 @@ def entry(function: Callable[Parameters, None]) -> Callable[Parameters, None]:
 
 def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
     """Where there is no folder to write in, or no room in it, the code is only not kept."""
+    started, kept = time.process_time(), False
     with ExitStack() as held, suppress(OSError):
         with suppress(RuntimeError, OSError):
             dispatcher.enable_caching()
             # Of workers that start together, one compiles and the others wait to load it.
-            lock = Path(dispatcher.stats.cache_path, f"{dispatcher.__name__}.lock")
-            held.enter_context(FileLock(lock, timeout=PATIENCE_SECONDS))
-        dispatcher.compile(signature)
+            folder, name = Path(dispatcher.stats.cache_path), dispatcher.__qualname__
+            held.enter_context(FileLock(folder / f"{name}.lock", timeout=PATIENCE_SECONDS))
+            kept = any(folder.glob(f"*{name}*.nbc"))
+        if not kept:
+            log.info("compiling the kernel to %s networks", dispatcher.__name__)
+        try:
+            dispatcher.compile(signature)
+        except (EOFError, UnpicklingError):
+            # This empties a cache that has been cut short.
+            dispatcher.recompile()
+            dispatcher.compile(signature)
     dispatcher.disable_compile()
+    if (journal := OPEN_JOURNAL.get()) is not None:
+        # A method costs the same whether it came first or second.
+        journal.credit(started - time.process_time())

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peanobench.core.data import PAD, Floats, Ints, Space
 from peanobench.kernel import cells
@@ -13,6 +14,8 @@ from peanobench.kernel.arrays import Batch, Design, Examples, Slopes, Weights
 from peanobench.kernel.vectors import LANES, TILE, Panels
 
 CACHE_LINE = 64
+# To Numba, these are part of an array's type.
+PLAIN: Final = "C_CONTIGUOUS", "ALIGNED", "WRITEABLE"
 
 
 class Blocks(NamedTuple):
@@ -60,16 +63,17 @@ class Layout:
         if inputs.max(initial=PAD) >= self.tokens - 1 or inputs.min(initial=PAD) < PAD:
             raise ValueError(f"inputs must be from {PAD} to {self.tokens - 2}")
         parts = self._targets(inputs, targets), self._context(inputs, context)
-        # Contiguous, aligned and writable, which to Numba are part of an array's type.
-        numbers = (np.require(each, np.float32, "CAW") for each in parts)
-        return Examples(np.require(inputs, np.int32, "CAW"), *numbers)
+        numbers = (np.require(each, np.float32, PLAIN) for each in parts)
+        return Examples(np.require(inputs, np.int32, PLAIN), *numbers)
 
     def batch(self, size: int, length: int, remembered: bool) -> Batch:
         """For words of up to `length` symbols. To learn, all their steps must be `remembered`."""
         slots, rows = length + 2 if remembered else 2, self._rows(size)
         gates = self._blocks.gates * self.units
         return Batch(
-            *(np.zeros(count, np.int32) for count in (size, length + 3, size)),
+            steps=np.zeros(size, np.int32),
+            running=np.zeros(length + 3, np.int32),
+            order=np.zeros(size, np.int32),
             table=zeros(gates, self.tokens),
             gates=zeros(gates, rows),
             states=zeros(slots, self._blocks.state * self.units, rows),
@@ -112,7 +116,7 @@ class Layout:
         """A product may begin a tile at the last example."""
         return size + TILE - 1
 
-    def _parts(self, whole: Panels) -> Weights:
+    def _parts(self, whole: NDArray[Any]) -> Weights:
         ends = np.cumsum([math.prod(shape) for shape in self._shapes]).tolist()
         parts = zip([0, *ends], ends, self._shapes, strict=False)
         return Weights(whole, *(whole[0, a:b].reshape(*shape, LANES) for a, b, shape in parts))

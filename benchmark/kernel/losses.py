@@ -37,7 +37,7 @@ def _cross_entropy(scores: Panels, row: int, labels: int, target: int) -> float:
     best, total = -math.inf, 0.0
     for label in range(labels):
         best = max(best, scores[label // LANES, row, label % LANES])
-    shortfall = best - scores[target // LANES, row, target % LANES]
+    shortfall: float = best - scores[target // LANES, row, target % LANES]
     for label in range(labels):
         at = label // LANES, row, label % LANES
         scores[at] = 1.0 if scores[at] == best else math.exp(scores[at] - best)

@@ -6,6 +6,7 @@ from peanobench.kernel.arrays import Optimiser
 from peanobench.kernel.compiling import compiled
 from peanobench.kernel.vectors import LANES, Panels, fma, load, root, spread, store
 
+# The panels of the optimiser's state. The last is only for reading the lanes of a vector.
 MEAN, SQUARE, CENTRE, STIFFNESS, SPARE = range(5)
 KEEP_MEAN, KEEP_SQUARE, EPSILON = 0.9, 0.999, 1e-8
 

@@ -11,6 +11,9 @@ from peanobench.kernel.arrays import Losses, Optimiser, Weights
 from peanobench.kernel.layout import Layout, zeros
 from peanobench.kernel.optimiser import CENTRE, SPARE, STIFFNESS
 
+# The multiplications of vectors in a forward pass that takes about a millisecond.
+QUICK_UPDATE = 2**22
+
 
 class Trainee(NamedTuple):
     weights: Weights
@@ -48,13 +51,17 @@ class Workshop:
         if inputs.shape[1] > self._length:
             raise ValueError(f"there is room for {self._length} symbols, not {inputs.shape[1]}")
         examples = self._layout.examples(inputs, targets, context)
-        losses = Losses(*np.zeros((3, count), np.float32), factors=np.ones(count, np.float32))
+        losses = Losses(*np.zeros((4, count), np.float32))
+        losses.factors[:] = 1
         design, (weights, optimiser) = self._layout.design, trainee
         arguments = design, weights, self._batch, self.slopes, optimiser, examples, losses, done
+        # Python must get a turn for each emphasis, and now and then to hear a signal.
+        work = self._layout.vectors * size * (self._length + 1)
         half, halves = 0, count // size * 2
-        for pause in range(1, halves, 2) if emphasis is not None else ():
+        for pause in range(1, halves, 2) if emphasis or work > QUICK_UPDATE else ():
             entries.train(*arguments, half, pause)
             half, batch = pause, slice(pause // 2 * size, (pause // 2 + 1) * size)
-            losses.factors[batch] = emphasis(losses.mean[batch].astype(float), levels[batch])
+            if emphasis is not None:
+                losses.factors[batch] = emphasis(losses.mean[batch].astype(float), levels[batch])
         entries.train(*arguments, half, halves)
         return losses

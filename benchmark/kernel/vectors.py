@@ -1,7 +1,7 @@
 """Sixteen floats as one value, which LLVM spreads over whatever registers the processor has.
 
 Every array of numbers in the kernel is a matrix in panels: of shape (panels, rows, 16), with
-column c at [c // 16, :, c % 16]. Nothing is ever summed across the lanes of a vector, so the
+column c at [c // 16, :, c % 16]. Every sum is taken in one fixed order, so the
 processor's own width has no effect on a result.
 """
 

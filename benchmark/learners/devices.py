@@ -11,9 +11,8 @@ def device_for(accelerator: str) -> str:
     """cpu, cuda or mps. Only `auto` does without a GPU where there is none."""
     if accelerator == CPU:
         return CPU
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    for device, is_present in present.items():
-        if accelerator in ("auto", "gpu", device) and is_present():
+    for device, backend in ("cuda", torch.cuda), ("mps", torch.backends.mps):
+        if accelerator in ("auto", "gpu", device) and backend.is_available():
             return device
     if accelerator == "auto":
         return CPU

@@ -95,7 +95,8 @@ class Wiring:
         described = self._descriptions.repeat_interleave(len(cases), dim=0)
         seen = torch.cat([cases.repeat(len(self._descriptions), 1), described[:, 1:]], dim=1)
         with torch.no_grad():
-            return network(described[:, 0], seen).unflatten(0, (-1, len(cases))).numpy()
+            outputs: Tensor = network(described[:, 0], seen).unflatten(0, (-1, len(cases)))
+        return outputs.numpy()
 
     def _received(self) -> Bytes:
         """Each bit in the place of the doorway that it comes through."""

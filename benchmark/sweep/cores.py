@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hydra._internal.core_plugins.basic_launcher import BasicLauncher
 from hydra.plugins.launcher import Launcher
 from hydra.utils import get_object
 from hydra_plugins.hydra_joblib_launcher.joblib_launcher import JoblibLauncher
 from hydra_plugins.hydra_submitit_launcher.submitit_launcher import SlurmLauncher
-from hydra_plugins.peanobench_sweeper.local import LocalLauncher
 
 from peanobench.config.settings import Settings
 from peanobench.core.errors import BadInput
@@ -22,7 +22,7 @@ DEVICE_FOR = "peanobench.learners.devices.device_for"
 
 def check_machine(launcher: Launcher, plan: Sequence[Configuration]) -> None:
     """Only Slurm's jobs may find a GPU that this machine lacks."""
-    cores = launcher.cores if isinstance(launcher, LocalLauncher) else None
+    cores = _cores(launcher)
     if cores is not None and (type(cores) is not int or cores < 1):
         raise BadInput("hydra.launcher.cores must be null or an integer, at least 1")
     for configuration in [] if isinstance(launcher, SlurmLauncher) else plan:
@@ -38,7 +38,7 @@ def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]
     # Slow to import, and only a sweep with work to do needs it.
     from joblib import cpu_count, effective_n_jobs
 
-    if not isinstance(launcher, LocalLauncher | JoblibLauncher):
+    if not isinstance(launcher, BasicLauncher | JoblibLauncher):
         return launcher, jobs
     lone, stacks = list[Job](), list[Job]()
     for job in jobs:
@@ -48,12 +48,17 @@ def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]
             stacks.append(job)
     if isinstance(launcher, JoblibLauncher):
         return launcher, jobs if effective_n_jobs(launcher.joblib["n_jobs"]) == 1 else lone + stacks
-    cores = min(launcher.cores or (cpu_count() if len(lone) > 1 else 1), len(lone + stacks))
+    cores = min(_cores(launcher) or (cpu_count() if len(lone) > 1 else 1), len(lone + stacks))
     if cores == 1:
         return launcher, jobs
     pool = JoblibLauncher(n_jobs=cores, batch_size=1)
     pool.setup(**{name: getattr(launcher, name) for name in SET_UP_WITH})
     return pool, lone + stacks
+
+
+def _cores(launcher: Launcher) -> int | None:
+    """Only the default launcher has this key."""
+    return getattr(launcher, "cores", 1)
 
 
 def _trains_alone(settings: Settings) -> bool:

@@ -1,0 +1,118 @@
+"""`train.accelerator`, and the path that a record names."""
+
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from lightning.pytorch import Trainer
+from lightning.pytorch.accelerators import CPUAccelerator
+from lightning.pytorch.strategies import SingleDeviceStrategy
+
+from helpers import QUICK, assert_refused, configured, export, output, peano
+from mock_gpu import DEVICE, MockGpu
+from peanobench.core.errors import BadInput
+from peanobench.learners import settings, trainer
+from peanobench.learners.devices import device_for
+from peanobench.store.record import record_id
+from peanobench.store.stamp import is_tuned
+from peanobench.sweep.job import train_and_score
+
+SMALL = "depth=2 horizon=3 task.examples=20 task.test_examples=4 tuned=none train.max_steps=2"
+
+
+@pytest.mark.parametrize(
+    ("present", "wanted", "device"),
+    [
+        ("", "auto", "cpu"),
+        ("cuda", "cpu", "cpu"),
+        ("cuda", "auto", "cuda"),
+        ("cuda", "gpu", "cuda"),
+        ("mps", "gpu", "mps"),
+        ("", "gpu", None),
+        ("mps", "cuda", None),
+    ],
+)
+def test_the_device_that_is_chosen(present, wanted, device, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: present == "cuda")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: present == "mps")
+    if device is None:
+        with pytest.raises(BadInput, match=f"train.accelerator={wanted}"):
+            device_for(wanted)
+    else:
+        assert device_for(wanted) == device
+
+
+@pytest.mark.skipif(device_for("auto") != "cpu", reason="there is a GPU")
+def test_a_gpu_that_is_not_there_is_refused_before_anything_is_written(tmp_path):
+    assert_refused(peano("run", "train.accelerator=gpu", cwd=tmp_path), "no such GPU")
+    assert_refused(peano("run", "train.accelerator=tpu", cwd=tmp_path), "train.accelerator", "mps")
+    assert not list(tmp_path.glob("results/*/*.json"))
+
+
+def test_a_record_names_its_path_and_the_leaderboard_keeps_the_paths_apart(tmp_path):
+    run = partial(output, "run", *QUICK, "logger=none", cwd=tmp_path)
+    run("method=erm", "train.kernel=true,false")
+    run("method=erm,chance", "model=transformer")
+    records = export(tmp_path)
+    assert {
+        (each["method"], each["model"], each["training_path"], each["training_device"])
+        for each in records
+    } == {
+        ("erm", "rnn", "kernel", "cpu"),
+        ("erm", "rnn", "stacked", "cpu"),
+        ("erm", "transformer", "single", "cpu"),
+        ("chance", "transformer", None, None),
+    }
+    (stacked,) = (each for each in records if each["training_path"] == "stacked")
+    assert "train.kernel=false" in output("show", stacked["id"], cwd=tmp_path)
+    assert "train.kernel=false" in output("leaderboard", cwd=tmp_path)
+
+
+def test_the_defaults_leave_an_id_as_it_was_and_no_path_undoes_the_tuning():
+    assert record_id(configured("method=erm"), 0) == "095d314d23a48090"
+    for change in "train.kernel=false", "train.accelerator=gpu":
+        changed = configured("method=erm", change)
+        assert record_id(changed, 0) != "095d314d23a48090"
+        assert is_tuned(changed)
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    def on_the_mock(accelerator, **options):
+        strategy = SingleDeviceStrategy(DEVICE) if accelerator == "cuda" else "auto"
+        return Trainer(accelerator="cpu", strategy=strategy, **options)
+
+    monkeypatch.setattr(settings, "device_for", {"gpu": "cuda", "cpu": "cpu"}.get)
+    monkeypatch.setattr(CPUAccelerator, "setup_device", lambda *_: None)
+    monkeypatch.setattr(trainer, "Trainer", on_the_mock)
+    # This asks torch whether it has fused kernels for the device.
+    monkeypatch.setattr(
+        sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", lambda *_: None
+    )
+    return MockGpu()
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "method=ewc model=lstm",
+        "method=groupdro task=counting model=gru",
+        "method=progressive",
+        "method=vrex method.warm_up=0 model=transformer model.positions=sinusoidal",
+        "method=ewc task=mazes model.noise=0",
+        "method=deep_thinking task=mazes model=conv",
+    ],
+)
+def test_another_device_trains_as_the_cpu_does(run, gpu):
+    def record(choice):
+        return train_and_score(configured(*SMALL.split(), *run.split(), choice), [0])[0][0]
+
+    with gpu:
+        on_gpu = record("train.accelerator=gpu")
+    on_cpu = record("train.kernel=false")
+    assert gpu.calls > 100
+    assert (on_gpu["training_path"], on_gpu["training_device"]) == (on_cpu["training_path"], "cuda")
+    for name, losses in on_cpu["curves"].items():
+        np.testing.assert_allclose(on_gpu["curves"][name], losses, rtol=2e-3)
