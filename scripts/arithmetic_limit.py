@@ -4,7 +4,7 @@ import time
 
 import numba
 
-from peanobench.kernel.layout import zeros
+from peanobench.kernel.room import zeros
 from peanobench.kernel.vectors import LANES, TILE, Panels, fma, load, store
 
 TURNS = 20_000_000

@@ -10,7 +10,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,7 +38,7 @@ def measure(overrides: list[str], store: Path) -> None:
     print(f"{len(records)} records in {minutes:.1f} minutes")
     print(f"CPU time: {(usage.ru_utime + usage.ru_stime) / 60:.1f} minutes")
     print(f"The largest process: {usage.ru_maxrss * BYTES_IN_UNIT / 1e9:.2f} GB\n")
-    costs: dict[tuple[str, ...], float] = Counter()
+    costs = defaultdict[tuple[str, ...], float](float)
     for each in records:
         costs[each["task"], each["method"], each["model"]] += each["cost"]["cpu_seconds"] / 60
     dearest = sorted(costs, key=costs.__getitem__, reverse=True)[:DEAREST]

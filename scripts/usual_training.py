@@ -42,7 +42,7 @@ def in_a_bare_loop(body: Body, data: Batch, steps: int) -> None:
     optimiser = torch.optim.AdamW(parameters, lr=RATE, weight_decay=RATE, fused=True)
     for batch in _batches(data, steps):
         optimiser.zero_grad()
-        model.training_step(batch).backward()  # type: ignore[no-untyped-call]
+        model.training_step(batch).backward()
         nn.utils.clip_grad_norm_(parameters, 1.0)
         optimiser.step()
 

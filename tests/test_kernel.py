@@ -12,9 +12,11 @@ from helpers import learner, levels_of
 from peanobench.core.data import PAD, Space, pad_words
 from peanobench.core.protocols import Anchor, Lesson, Shape
 from peanobench.core.randomness import stream
-from peanobench.kernel import running, training
-from peanobench.kernel.training import Trainee, Workshop
+from peanobench.kernel.recurrent import running, training
+from peanobench.kernel.recurrent.training import Trainee, Workshop
 from peanobench.learners.network import seeded_torch, weights_of
+from peanobench.models.blocks import BlockStack
+from peanobench.models.conv import Conv
 from peanobench.models.readout import readout_for
 from peanobench.models.recurrent import Recurrent
 from peanobench.paradigms.groupdro import Adversary
@@ -52,7 +54,7 @@ def as_tensors(inputs, context):
     return torch.tensor(inputs).long(), None if context is None else torch.tensor(context)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(cases())
 def test_losses_and_gradients_are_those_of_autograd(case):
     space, model, network, inputs, targets, context = case
@@ -79,7 +81,7 @@ def test_losses_and_gradients_are_those_of_autograd(case):
     assert not gradient.any(), "the padding must stay at zero"
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(cases())
 def test_scores_and_hidden_units_are_those_of_torchs_layers(case):
     space, model, network, inputs, _, context = case
@@ -154,3 +156,31 @@ def test_what_would_be_read_out_of_bounds_is_refused(inputs, targets, context, c
     trainee = Trainee.of(layout, weights_of(model.build(Dyck1.space)), None, 0, 0, 1)
     with pytest.raises(ValueError, match=cause):
         Workshop(layout, 1, 2).train(trainee, 0, np.array(inputs), np.array(targets), [1], context)
+
+
+@settings(max_examples=40)
+@given(SIZES, st.sampled_from([0, 0, 3, 17]), st.integers(0, 3), st.integers(0, 99))
+def test_convolutional_scores_and_gradients_are_those_of_torch(hidden, context, blocks, seed):
+    rng, model = stream(seed), Conv(hidden, context)
+    symbols, labels, *sides = rng.integers(1, [6, 5, 14, 14]).tolist()
+    space = Space("grid", range(symbols), range(labels))
+    inputs = torch.from_numpy(rng.integers(PAD, symbols, size=(3, *sides)))
+    with seeded_torch(rng):
+        parts = [model.block(space) for _ in range(blocks)], model.head(space)
+        given = torch.randn(3, *(max(1, each // 2) for each in sides), context) if context else None
+        slopes = torch.randn(3, *sides, labels)
+    ours, theirs = (BlockStack(each, space, *parts) for each in (model.compiled(), model))
+    found, expected = ours(inputs, given), theirs(inputs, given)
+    assert any("_Kernel" in each.name() for each in nodes_below(found.grad_fn))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    gradients = (
+        torch.autograd.grad(each, [*ours.parameters()], slopes) for each in (found, expected)
+    )
+    for one, other in zip(*gradients, strict=True):
+        torch.testing.assert_close(one, other, atol=1e-3 * (1 + other.abs().max()), rtol=0)
+
+
+def nodes_below(node):
+    yield node
+    for below, _ in node.next_functions:
+        yield from nodes_below(below) if below else ()

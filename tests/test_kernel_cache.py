@@ -19,7 +19,7 @@ import logging, multiprocessing, sys
 import numpy as np
 from peanobench.core.data import Space
 from peanobench.core.digest import digest
-from peanobench.kernel import layout, running
+from peanobench.kernel.recurrent import layout, running
 
 def answer():
     together.wait()
@@ -61,14 +61,14 @@ def first(install):
 
 def test_of_twenty_workers_that_start_at_once_one_compiles_and_later_ones_only_load(install, first):
     assert first[1] == 1
-    (kept,) = install.glob("peanobench/kernel/__pycache__/*.nbc")
+    (kept,) = install.glob("peanobench/kernel/recurrent/__pycache__/*.nbc")
     before = kept.stat().st_ino
     assert start(install) == (first[0], 0)
     assert kept.stat().st_ino == before
 
 
 def test_a_cache_that_was_cut_short_is_made_again(install, first):
-    (kept,) = install.glob("peanobench/kernel/__pycache__/*.nbc")
+    (kept,) = install.glob("peanobench/kernel/recurrent/__pycache__/*.nbc")
     kept.write_bytes(kept.read_bytes()[:1000])
     assert start(install)[0] == first[0]
     assert kept.stat().st_size > 1000
@@ -79,7 +79,7 @@ def test_with_nowhere_to_write_it_compiles_and_a_narrower_processor_gives_the_sa
 ):
     # Permissions do not stop root, but a file in the place of a folder does.
     shutil.copytree(install, tmp_path / "copy")
-    shutil.rmtree(blocked := tmp_path / "copy/peanobench/kernel/__pycache__")
+    shutil.rmtree(blocked := tmp_path / "copy/peanobench/kernel/recurrent/__pycache__")
     blocked.touch()
     variables = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}
     if platform.machine() == "x86_64" and "+avx2" in FEATURES:
@@ -90,7 +90,7 @@ def test_with_nowhere_to_write_it_compiles_and_a_narrower_processor_gives_the_sa
 
 def test_a_change_to_any_file_of_the_kernel_is_compiled(install, first, tmp_path):
     shutil.copytree(install, tmp_path / "copy")
-    cells = tmp_path / "copy/peanobench/kernel/cells.py"
+    cells = tmp_path / "copy/peanobench/kernel/recurrent/cells.py"
     cells.write_text(cells.read_text().replace("x * 0.5", "x * 0.25"))
     answer, compiled = start(tmp_path / "copy")
     assert (answer != first[0], compiled) == (True, 1)

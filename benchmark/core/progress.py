@@ -1,7 +1,7 @@
 """Progress bars: on standard error, and only where that is a terminal."""
 
 from collections.abc import Collection, Generator
-from threading import Event
+from threading import Event, RLock
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -13,6 +13,8 @@ _hidden = Event()
 
 def hide_progress() -> None:
     _hidden.set()
+    # Its own lock is a semaphore, which a worker that is stopped would leave behind.
+    tqdm.set_lock(RLock())
 
 
 def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, None]:

@@ -1,1 +1,1 @@
-"""Training and running one recurrent network in compiled code, on the CPU."""
+"""The small networks in compiled code, for the CPU."""

@@ -43,7 +43,7 @@ def compiled(function: Function) -> Function:
 def entry(function: Callable[Parameters, None]) -> Callable[Parameters, None]:
     """For what Python calls, always with the same types. It is cached with all that it calls."""
     # Numba names its files after the function, and watches only the file that defines it.
-    sources = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+    sources = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
     function.__qualname__ += f"_{digest([sources, PROCESSOR, FEATURES, numba.__version__])}"
     dispatcher: Any = numba.njit(**OPTIONS)(function)
 
@@ -67,7 +67,7 @@ def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
             held.enter_context(FileLock(folder / f"{name}.lock", timeout=PATIENCE_SECONDS))
             kept = any(folder.glob(f"*{name}*.nbc"))
         if not kept:
-            log.info("compiling the kernel to %s networks", dispatcher.__name__)
+            log.info("compiling the kernel's function %r", dispatcher.__name__)
         try:
             dispatcher.compile(signature)
         except (EOFError, UnpicklingError):

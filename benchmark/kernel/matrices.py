@@ -14,27 +14,35 @@ from peanobench.kernel.vectors import (
 
 
 @compiled
-def add_product(out: Panels, left: Panels, right: Panels, start: int, stop: int) -> None:
-    """out += left @ right, from row `start` to `stop`, and on to the end of that tile."""
+def add_product(
+    out: Panels, left: Panels, right: Panels, start: int, stop: int, shift: int
+) -> None:
+    """out += left @ right, from row `start` to `stop`, and on to the end of that tile.
+
+    The rows of `left` are taken `shift` further down.
+    """
     for panel in range(len(right)):
         for row in range(start, stop, TILE):
             tile = load_tile(out, panel, row)
             for inner in range(len(left)):
                 for lane in range(LANES):
                     vector = load(right, panel, inner * LANES + lane)
-                    tile = add_outer(left, inner, row, lane, LANES, vector, tile)
+                    tile = add_outer(left, inner, row + shift, lane, LANES, vector, tile)
             store_tile(out, panel, row, tile)
 
 
 @compiled
-def add_transposed_product(out: Panels, left: Panels, right: Panels, start: int, stop: int) -> None:
-    """out += left[start:stop].T @ right[start:stop]"""
+def add_transposed_product(
+    out: Panels, left: Panels, right: Panels, start: int, stop: int, shift: int
+) -> None:
+    """out += left[start + shift : stop + shift].T @ right[start:stop]"""
     for panel in range(len(out)):
         for inner in range(len(left)):
             for lane in range(0, LANES, TILE):
                 tile = load_tile(out, panel, inner * LANES + lane)
                 for row in range(start, stop):
-                    tile = add_outer(left, inner, row, lane, 1, load(right, panel, row), tile)
+                    vector = load(right, panel, row)
+                    tile = add_outer(left, inner, row + shift, lane, 1, vector, tile)
                 store_tile(out, panel, inner * LANES + lane, tile)
 
 

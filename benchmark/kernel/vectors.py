@@ -28,6 +28,7 @@ Vector = Any
 Panels = NDArray[np.float32]
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_ZEROS = _FLOATS(None)
 
 
 class _VectorType(types.Type):
@@ -112,6 +113,35 @@ def clamp(_: Any, vector: Any, low: Any, high: Any) -> Vector:
         return builder.select(builder.fcmp_ordered(">", low, vector), low, vector)
 
     return _lanewise(emit, vector, low, high)
+
+
+@intrinsic
+def relu(_: Any, vector: Any) -> Vector:
+    def emit(builder: Any, vector: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", _ZEROS, vector), _ZEROS, vector)
+
+    return _lanewise(emit, vector)
+
+
+@intrinsic
+def through_relu(_: Any, slope: Any, output: Any) -> Vector:
+    def emit(builder: Any, slope: Any, output: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", output, _ZEROS), slope, _ZEROS)
+
+    return _lanewise(emit, slope, output)
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Vector:
+    """The sum of its lanes, in each of them."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for apart in 8, 4, 2, 1:
+            partners = ir.VectorType(ir.IntType(32), LANES)([at ^ apart for at in range(LANES)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        return vector
+
+    return _lanewise(emit, vector)
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:

@@ -11,7 +11,7 @@ from torch import Tensor
 from peanobench.core.data import PAD, Batch, Space
 from peanobench.core.protocols import AS_CONFIGURED, Hypothesis, Lesson, Outcome, Shape, State
 from peanobench.core.randomness import stream
-from peanobench.core.route import SINGLE, Route
+from peanobench.core.route import KERNEL, SINGLE, Route
 from peanobench.learners.attempt import Attempt, until_fitted
 from peanobench.learners.checkpoints import emphasis_state, resume_emphasis
 from peanobench.learners.network import Network, load_weights
@@ -29,7 +29,7 @@ class BlockLearner:
 
     @property
     def route(self) -> Route:
-        return Route(SINGLE, self.settings.device)
+        return Route(KERNEL if self.settings.compiles(self.model) else SINGLE, self.settings.device)
 
     def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]:
         return [self._fit(space, lesson) for lesson in lessons]
@@ -44,7 +44,7 @@ class BlockLearner:
         return self.build(space, level, shape)
 
     def build(self, space: Space, blocks: int, shape: Shape = AS_CONFIGURED) -> BlockStack:
-        model = shaped(self.model, shape)
+        model = self.settings.as_run(shaped(self.model, shape))
         fresh = [model.block(space) for _ in range(blocks)]
         return BlockStack(model, space, fresh, model.head(space))
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from peanobench.kernel.layout import Layout
-from peanobench.kernel.training import Trainee, Workshop
+from peanobench.kernel.recurrent.layout import Layout
+from peanobench.kernel.recurrent.training import Trainee, Workshop
 from peanobench.learners.engine import Engine, Round
 from peanobench.learners.network import weights_of
 from peanobench.learners.replica import Replica

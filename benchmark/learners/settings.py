@@ -1,8 +1,10 @@
 """How base models are trained."""
 
 from dataclasses import dataclass
+from typing import Any, cast
 
 from peanobench.learners.devices import CPU, device_for
+from peanobench.models.architecture import Compilable, Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +21,14 @@ class Training:
     @property
     def device(self) -> str:
         return device_for(self.accelerator)
+
+    def compiles(self, model: object) -> bool:
+        # A record from a GPU must load where there is none, so only `auto` asks the machine.
+        on_cpu = self.accelerator in (CPU, "auto") and self.device == CPU
+        return self.kernel and on_cpu and isinstance(model, Compilable)
+
+    def as_run(self, model: Model) -> Model:
+        return cast(Any, model).compiled() if self.compiles(model) else model
 
 
 @dataclass(frozen=True, kw_only=True)

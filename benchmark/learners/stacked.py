@@ -11,7 +11,6 @@ from peanobench.core.data import Space
 from peanobench.core.protocols import AS_CONFIGURED, Lesson, Outcome, Shape, State
 from peanobench.core.randomness import stream
 from peanobench.core.route import KERNEL, SINGLE, STACKED, Route
-from peanobench.learners.devices import CPU
 from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.learners.replica import Replica
 from peanobench.learners.settings import Training
@@ -19,7 +18,7 @@ from peanobench.learners.single_engine import SingleEngine
 from peanobench.learners.stack import Stack
 from peanobench.learners.stacked_engine import StackedEngine
 from peanobench.learners.trainer import curve, train
-from peanobench.models.architecture import Architecture, Compilable, Stackable, shaped
+from peanobench.models.architecture import Architecture, Fusable, Stackable, shaped
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,9 @@ class StackedLearner:
     @property
     def route(self) -> Route:
         by_torch = STACKED if isinstance(self.model, Stackable) else SINGLE
-        return Route(KERNEL if self._uses_kernel() else by_torch, self.settings.device)
+        return Route(
+            KERNEL if self.settings.compiles(self.model) else by_torch, self.settings.device
+        )
 
     def fit(self, space: Space, lessons: Sequence[Lesson]) -> list[Outcome[State]]:
         log.info("training base models: %d", len(lessons))
@@ -61,7 +62,7 @@ class StackedLearner:
             alike[sizes, lesson.shape, lesson.anchor is None].append(replica)
         for (_, shape, _), group in alike.items():
             model = shaped(self.model, shape)
-            if isinstance(model, Compilable) and self._uses_kernel():
+            if isinstance(model, Fusable) and settings.compiles(model):
                 # Numba is slow to import, and only recurrent models need it.
                 from peanobench.learners.kernel_engine import KernelEngine
 
@@ -72,15 +73,8 @@ class StackedLearner:
                 for each in group:
                     yield Stack(SingleEngine(space, each, settings), [each], settings)
 
-    def _uses_kernel(self) -> bool:
-        # A record from a GPU must load where there is none, so only `auto` asks the machine.
-        settings = self.settings
-        on_cpu = settings.accelerator in (CPU, "auto") and settings.device == CPU
-        return settings.kernel and on_cpu and isinstance(self.model, Compilable)
-
     def _shaped(self, shape: Shape) -> Architecture:
-        model = shaped(self.model, shape)
-        return model.compiled() if isinstance(model, Compilable) and self._uses_kernel() else model
+        return self.settings.as_run(shaped(self.model, shape))
 
 
 def _outcome(replica: Replica) -> Outcome[State]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, runtime_checkable
 
 from torch import Tensor, nn
 
@@ -11,7 +11,7 @@ from peanobench.core.protocols import AS_CONFIGURED, Shape
 
 if TYPE_CHECKING:
     # Numba is slow to import, and only recurrent models need it.
-    from peanobench.kernel.layout import Layout
+    from peanobench.kernel.recurrent.layout import Layout
 
 
 class Sized(Protocol):
@@ -49,11 +49,14 @@ class Stackable(Protocol):
 
 @runtime_checkable
 class Compilable(Protocol):
-    def layout(self, space: Space) -> "Layout":
-        """The network of `build`, as the kernel knows it."""
+    def compiled(self) -> Self:
+        """The same model, whose networks compute through the kernel where they can."""
 
-    def compiled(self) -> Architecture:
-        """The same model. Where no gradient is wanted, its networks answer through the kernel."""
+
+@runtime_checkable
+class Fusable(Protocol):
+    def layout(self, space: Space) -> "Layout":
+        """The network of `build` as the kernel knows it, which makes whole updates of it."""
 
 
 Model = TypeVar("Model", bound=Sized)

@@ -56,6 +56,12 @@ class Tabular(Protocol):
         """A quicker way to the scores in testing, or without a `head` to the features, if any."""
 
 
+@runtime_checkable
+class Fused(Protocol):
+    def fused(self, stack: "BlockStack", inputs: Tensor, context: Tensor | None) -> Tensor | None:
+        """A quicker way to the scores of a stack with no tail, and to their gradient, if any."""
+
+
 class BlockStack(nn.Module):
     """`blocks`, then `tail` applied `times` times, then `head`.
 
@@ -91,8 +97,10 @@ class BlockStack(nn.Module):
     def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
         if self.training:
             return self.soft_scores(inputs, context, noise=1.0)
+        if (scores := self._fused(inputs, context)) is not None:
+            return scores
         if (scores := self._looked_up(inputs, context, self.head)) is not None:
-            return scores[:, : inputs.shape[1], : inputs.shape[2]]
+            return _cropped(scores, inputs)
         return self.scores(inputs, *self.final_state(inputs, context))
 
     def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
@@ -102,6 +110,8 @@ class BlockStack(nn.Module):
 
     def soft_scores(self, inputs: Tensor, context: Tensor | None, noise: float) -> Tensor:
         """As in training, where a stack has no tail."""
+        if (scores := self._fused(inputs, context)) is not None:
+            return scores
         scene, state = self.start(inputs, context)
         for block in self.stacked():
             state = block(scene, state, noise)
@@ -118,8 +128,7 @@ class BlockStack(nn.Module):
         return self.architecture.start(self.space, *_as_cells(inputs, context))
 
     def scores(self, inputs: Tensor, scene: Scene, state: Tensor) -> Tensor:
-        scores: Tensor = self.head(scene, state)
-        return scores[:, : inputs.shape[1], : inputs.shape[2]]
+        return _cropped(self.head(scene, state), inputs)
 
     def _repeats(self, inputs: Tensor) -> Repeats:
         cells = (inputs.shape[1] // 2) * (inputs.shape[2] // 2)
@@ -128,12 +137,22 @@ class BlockStack(nn.Module):
         )
         return [*((block, 1) for block in self.stacked()), *tail]
 
+    def _fused(self, inputs: Tensor, context: Tensor | None) -> Tensor | None:
+        if not isinstance(self.architecture, Fused) or self.tail is not None:
+            return None
+        scores = self.architecture.fused(self, *_as_cells(inputs, context))
+        return None if scores is None else _cropped(scores, inputs)
+
     def _looked_up(
         self, inputs: Tensor, context: Tensor | None, head: nn.Module | None
     ) -> Tensor | None:
         if not (isinstance(self.architecture, Tabular) and inputs.is_cpu):
             return None
         return self.architecture.looked_up(*_as_cells(inputs, context), self._repeats(inputs), head)
+
+
+def _cropped(scores: Tensor, inputs: Tensor) -> Tensor:
+    return scores[:, : inputs.shape[1], : inputs.shape[2]]
 
 
 def _as_cells(inputs: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor | None]:

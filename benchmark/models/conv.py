@@ -1,12 +1,15 @@
 """Plain convolutional blocks. Unlike message passing, they are not told what blocks a way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from peanobench.core.data import Space
-from peanobench.models.blocks import Block, one_hot
+from peanobench.kernel.conv.layout import Layout, layout_of
+from peanobench.models.blocks import Block, BlockStack, one_hot
+from peanobench.models.denormals import flushing_denormals
 from peanobench.models.readout import readout_for
 
 
@@ -16,6 +19,7 @@ class Conv:
 
     hidden: int
     context: int = 0
+    by_kernel: bool = False
 
     @property
     def features(self) -> int:
@@ -38,8 +42,35 @@ class Conv:
     def head(self, space: Space) -> nn.Module:
         return ConvHead(self._patch(space), self.hidden, readout_for(space).width)
 
+    def compiled(self) -> Self:
+        return replace(self, by_kernel=True)
+
+    def fused(self, stack: BlockStack, inputs: Tensor, context: Tensor | None) -> Tensor | None:
+        if not self.by_kernel:
+            return None
+        *parameters, bias = stack.parameters()
+        sizes = len(stack.space.symbols), len(bias), self.hidden, self.context, len(stack.blocks)
+        given = inputs.numpy(), None if context is None else context.numpy()
+        weights = torch.cat([each.flatten() for each in parameters])
+        scores: Tensor = _Kernel.apply(weights, layout_of(*sizes), *given)  # type: ignore[no-untyped-call]
+        return scores + bias
+
     def _patch(self, space: Space) -> int:
         return 9 * len(space.symbols) + self.context
+
+
+class _Kernel(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, weights: Tensor, layout: Layout, *given: Any) -> Tensor:
+        ctx.layout, ctx.arguments = layout, (weights.detach().numpy(), *given)
+        with flushing_denormals():
+            return torch.from_numpy(layout.scores(*ctx.arguments))
+
+    @staticmethod
+    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
+        with flushing_denormals():
+            gradient = ctx.layout.gradient(*ctx.arguments, slopes[0].numpy())
+        return torch.from_numpy(gradient), None, None, None
 
 
 class ConvBlock(Block):

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
 from peanobench.core.data import PAD, Floats, Space
-from peanobench.kernel import running
-from peanobench.kernel.layout import Layout, layout_of
+from peanobench.kernel.recurrent import running
+from peanobench.kernel.recurrent.layout import Layout, layout_of
 from peanobench.models.cells import CELLS
 from peanobench.models.denormals import flushing_denormals
 from peanobench.models.readout import readout_for
@@ -37,7 +38,7 @@ class Recurrent:
     def layout(self, space: Space) -> Layout:
         return layout_of(space, self.cell, self.hidden, self.context)
 
-    def compiled(self) -> "Recurrent":
+    def compiled(self) -> Self:
         return replace(self, by_kernel=True)
 
     def stacked(

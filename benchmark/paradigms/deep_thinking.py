@@ -10,6 +10,7 @@ from peanobench.core.data import Batch, Levels, Space
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Hypothesis, Outcome, Solution, State
 from peanobench.core.randomness import stream
+from peanobench.core.route import SINGLE, Route
 from peanobench.learners.attempt import Attempt, until_fitted
 from peanobench.learners.blocks import BlockLearner
 from peanobench.learners.network import Network
@@ -23,6 +24,11 @@ class DeepThinking:
 
     learner: BlockLearner
     progressive: float
+
+    @property
+    def route(self) -> Route:
+        """It applies its block itself, and the kernel takes only whole stacks."""
+        return Route(SINGLE, self.learner.settings.device)
 
     def fit(self, space: Space, data: Mapping[int, Levels]) -> dict[int, Outcome[Solution]]:
         seeds = progress(data, "deep thinking", "seed")

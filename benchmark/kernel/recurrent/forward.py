@@ -1,10 +1,11 @@
 """The way forward through one batch."""
 
 from peanobench.core.data import PAD
-from peanobench.kernel import cells
-from peanobench.kernel.arrays import Batch, Design, Examples, Indices, Weights
 from peanobench.kernel.compiling import compiled
 from peanobench.kernel.matrices import add_product, clear
+from peanobench.kernel.recurrent import cells
+from peanobench.kernel.recurrent.arrays import Batch, Design, Examples, Weights
+from peanobench.kernel.room import Indices
 from peanobench.kernel.vectors import LANES, Panels, load, store
 
 
@@ -79,9 +80,9 @@ def advance(design: Design, weights: Weights, batch: Batch, examples: Examples, 
         for row in range(rows):
             for panel in range(len(context)):
                 store(context, panel, row, load(examples.context, order[row], first + panel))
-        add_product(gates, context, weights.context, 0, rows)
+        add_product(gates, context, weights.context, 0, rows, 0)
     if time:
-        add_product(gates[len(gates) - len(weights.loop) :], old[:units], weights.loop, 0, rows)
+        add_product(gates[len(gates) - len(weights.loop) :], old[:units], weights.loop, 0, rows, 0)
     if design.cell == cells.RNN:
         cells.rnn(gates, state, units, rows)
     elif design.cell == cells.GRU:
@@ -92,4 +93,4 @@ def advance(design: Design, weights: Weights, batch: Batch, examples: Examples, 
     for panel in range(len(scores)):
         for row in range(start, rows):
             store(scores, panel, row, load(weights.readout_bias, panel, 0))
-    add_product(scores, state[:units], weights.readout, start, rows)
+    add_product(scores, state[:units], weights.readout, start, rows, 0)

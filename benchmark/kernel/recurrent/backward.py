@@ -1,10 +1,10 @@
 """The way back through one batch: from the slopes of its scores to those of the weights."""
 
-from peanobench.kernel import cells
-from peanobench.kernel.arrays import Batch, Design, Examples, Losses, Slopes, Weights
 from peanobench.kernel.compiling import compiled
-from peanobench.kernel.forward import first_scored, token_at
 from peanobench.kernel.matrices import add_product, add_transposed_product, clear, transpose
+from peanobench.kernel.recurrent import cells
+from peanobench.kernel.recurrent.arrays import Batch, Design, Examples, Losses, Slopes, Weights
+from peanobench.kernel.recurrent.forward import first_scored, token_at
 from peanobench.kernel.vectors import LANES, load, spread, store
 
 
@@ -37,8 +37,8 @@ def propagate(
                     gradient.readout_bias, panel, 0, load(gradient.readout_bias, panel, 0) + slope
                 )
         if start < rows:
-            add_transposed_product(gradient.readout, state[:units], scores, start, rows)
-            add_product(slopes.state, scores, slopes.readout_back, start, rows)
+            add_transposed_product(gradient.readout, state[:units], scores, start, rows, 0)
+            add_product(slopes.state, scores, slopes.readout_back, start, rows, 0)
         if design.cell == cells.RNN:
             cells.back_through_rnn(gates, state, slopes.state, units, rows)
         elif design.cell == cells.GRU:
@@ -49,10 +49,10 @@ def propagate(
             token = token_at(examples.inputs, order[row], time, table.shape[1] - 1)
             for panel in range(len(gates)):
                 store(table, panel, token, load(table, panel, token) + load(gates, panel, row))
-        add_transposed_product(gradient.context, batch.contexts[time], gates, 0, rows)
+        add_transposed_product(gradient.context, batch.contexts[time], gates, 0, rows, 0)
         if time:
-            add_transposed_product(gradient.loop, old[:units], looped, 0, rows)
-            add_product(slopes.state, looped, slopes.loop_back, 0, rows)
+            add_transposed_product(gradient.loop, old[:units], looped, 0, rows, 0)
+            add_product(slopes.state, looped, slopes.loop_back, 0, rows, 0)
     _untabulate(slopes)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from peanobench.core.data import Floats, Ints
 from peanobench.core.protocols import State
-from peanobench.kernel import entries
-from peanobench.kernel.arrays import Batch, Examples, Weights
-from peanobench.kernel.layout import Layout
+from peanobench.kernel.recurrent import entries
+from peanobench.kernel.recurrent.arrays import Batch, Examples, Weights
+from peanobench.kernel.recurrent.layout import Layout
 from peanobench.kernel.vectors import LANES
 
 # Enough rows to keep the processor busy, and few enough to stay in its nearest cache.

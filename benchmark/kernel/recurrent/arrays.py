@@ -1,14 +1,9 @@
-"""What the kernel works on. Python makes all of it, so that compiled code never allocates."""
+"""What the recurrent kernel works on."""
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from peanobench.kernel.room import Indices, Numbers
 from peanobench.kernel.vectors import Panels
-
-Indices = NDArray[np.int32]
-Numbers = NDArray[np.float32]
 
 
 class Weights(NamedTuple):

@@ -1,21 +1,21 @@
 """The two compiled functions that Python calls."""
 
 from peanobench.core.data import PAD
-from peanobench.kernel.arrays import (
+from peanobench.kernel.compiling import entry
+from peanobench.kernel.recurrent.arrays import (
     Batch,
     Design,
     Examples,
     Losses,
-    Numbers,
     Optimiser,
     Slopes,
     Weights,
 )
-from peanobench.kernel.backward import propagate
-from peanobench.kernel.compiling import entry
-from peanobench.kernel.forward import advance, begin, first_scored, tabulate
-from peanobench.kernel.losses import judge
-from peanobench.kernel.optimiser import update
+from peanobench.kernel.recurrent.backward import propagate
+from peanobench.kernel.recurrent.forward import advance, begin, first_scored, tabulate
+from peanobench.kernel.recurrent.losses import judge
+from peanobench.kernel.recurrent.optimiser import update
+from peanobench.kernel.room import Numbers
 from peanobench.kernel.vectors import LANES, load, store
 
 

@@ -2,8 +2,8 @@
 
 import math
 
-from peanobench.kernel.arrays import Optimiser
 from peanobench.kernel.compiling import compiled
+from peanobench.kernel.recurrent.arrays import Optimiser
 from peanobench.kernel.vectors import LANES, Panels, fma, load, root, spread, store
 
 # The panels of the optimiser's state. The last is only for reading the lanes of a vector.

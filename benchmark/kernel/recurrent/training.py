@@ -6,10 +6,11 @@ import numpy as np
 
 from peanobench.core.data import Floats, Ints
 from peanobench.core.protocols import Anchor, Emphasis, State
-from peanobench.kernel import entries
-from peanobench.kernel.arrays import Losses, Optimiser, Weights
-from peanobench.kernel.layout import Layout, zeros
-from peanobench.kernel.optimiser import CENTRE, SPARE, STIFFNESS
+from peanobench.kernel.recurrent import entries
+from peanobench.kernel.recurrent.arrays import Losses, Optimiser, Weights
+from peanobench.kernel.recurrent.layout import Layout
+from peanobench.kernel.recurrent.optimiser import CENTRE, SPARE, STIFFNESS
+from peanobench.kernel.room import zeros
 
 # The multiplications of vectors in a forward pass that takes about a millisecond.
 QUICK_UPDATE = 2**22

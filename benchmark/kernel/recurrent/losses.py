@@ -3,9 +3,9 @@
 import math
 
 from peanobench.core.data import PAD
-from peanobench.kernel.arrays import Batch, Design, Examples, Losses
 from peanobench.kernel.compiling import compiled
-from peanobench.kernel.forward import first_scored
+from peanobench.kernel.recurrent.arrays import Batch, Design, Examples, Losses
+from peanobench.kernel.recurrent.forward import first_scored
 from peanobench.kernel.vectors import LANES, Panels, store
 
 # At half a step from the numeral, the loss is that of an even chance.

@@ -3,19 +3,15 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peanobench.core.data import PAD, Floats, Ints, Space
-from peanobench.kernel import cells
-from peanobench.kernel.arrays import Batch, Design, Examples, Slopes, Weights
+from peanobench.kernel.recurrent import cells
+from peanobench.kernel.recurrent.arrays import Batch, Design, Examples, Slopes, Weights
+from peanobench.kernel.room import as_symbols, as_vectors, by_column, carved, panels, plain, zeros
 from peanobench.kernel.vectors import LANES, TILE, Panels
-
-CACHE_LINE = 64
-# To Numba, these are part of an array's type.
-PLAIN: Final = "C_CONTIGUOUS", "ALIGNED", "WRITEABLE"
 
 
 class Blocks(NamedTuple):
@@ -40,13 +36,13 @@ class Layout:
 
     def __init__(self, space: Space, cell: str, hidden: int, context: int) -> None:
         self.hidden, self.context, self.tokens = hidden, context, len(space.symbols) + 1
-        self._blocks, self.units = BLOCKS[cell], _panels(hidden)
+        self._blocks, self.units = BLOCKS[cell], panels(hidden)
         outputs = 1 if space.labels is None else len(space.labels)
         self.design = Design(self._blocks.cell, outputs, space.labels is None, space.form == "word")
-        gates, scores = len(self._blocks.input_order) * self.units, _panels(outputs)
+        gates, scores = len(self._blocks.input_order) * self.units, panels(outputs)
         self._shapes = [
             *((gates, rows) for rows in (self.units * LANES, 1, self.tokens)),
-            *((gates, rows) for rows in (_panels(context) * LANES, 1)),
+            *((gates, rows) for rows in (panels(context) * LANES, 1)),
             *((scores, rows) for rows in (self.units * LANES, 1)),
         ]
         self.vectors = sum(map(math.prod, self._shapes))
@@ -59,12 +55,8 @@ class Layout:
         return self._parts(packed)
 
     def examples(self, inputs: Ints, targets: Ints | None, context: Floats | None) -> Examples:
-        """Compiled code checks no index, so all that it will look up is checked here."""
-        if inputs.max(initial=PAD) >= self.tokens - 1 or inputs.min(initial=PAD) < PAD:
-            raise ValueError(f"inputs must be from {PAD} to {self.tokens - 2}")
-        parts = self._targets(inputs, targets), self._context(inputs, context)
-        numbers = (np.require(each, np.float32, PLAIN) for each in parts)
-        return Examples(np.require(inputs, np.int32, PLAIN), *numbers)
+        symbols, wanted = as_symbols(inputs, self.tokens - 1), self._targets(inputs, targets)
+        return Examples(symbols, plain(wanted, np.float32), self._context(inputs, context))
 
     def batch(self, size: int, length: int, remembered: bool) -> Batch:
         """For words of up to `length` symbols. To learn, all their steps must be `remembered`."""
@@ -77,8 +69,8 @@ class Layout:
             table=zeros(gates, self.tokens),
             gates=zeros(gates, rows),
             states=zeros(slots, self._blocks.state * self.units, rows),
-            contexts=zeros(slots, _panels(self.context), rows),
-            scores=zeros(slots, _panels(self.design.outputs), rows),
+            contexts=zeros(slots, panels(self.context), rows),
+            scores=zeros(slots, panels(self.design.outputs), rows),
         )
 
     def slopes(self, size: int) -> Slopes:
@@ -102,30 +94,24 @@ class Layout:
             raise ValueError(f"targets must be from {PAD} to {last}")
         return targets.reshape(count, -1)
 
-    def _context(self, inputs: Ints, context: Floats | None) -> Floats:
+    def _context(self, inputs: Ints, context: Floats | None) -> Panels:
         count, length = inputs.shape
         if context is None:
             context = np.zeros((count, 0), np.float32)
         if context.shape not in [(count, self.context), (count, length + 1, self.context)]:
             raise ValueError(f"a context of shape {context.shape} for inputs {inputs.shape}")
-        if missing := -self.context % LANES:
-            context = np.pad(context, [*[(0, 0)] * (context.ndim - 1), (0, missing)])
-        return context.reshape(count, math.prod(context.shape[1:]) // LANES, LANES)
+        return as_vectors(context)
 
     def _rows(self, size: int) -> int:
         """A product may begin a tile at the last example."""
         return size + TILE - 1
 
-    def _parts(self, whole: NDArray[Any]) -> Weights:
-        ends = np.cumsum([math.prod(shape) for shape in self._shapes]).tolist()
-        parts = zip([0, *ends], ends, self._shapes, strict=False)
-        return Weights(whole, *(whole[0, a:b].reshape(*shape, LANES) for a, b, shape in parts))
+    def _parts(self, whole: Panels) -> Weights:
+        return Weights(whole, *carved(whole, self._shapes))
 
     def _places(self) -> dict[str, Ints]:
-        numbered = self._parts(np.arange(self.vectors * LANES).reshape(1, -1, LANES))
-        loop, loop_bias, tokens, context, input_bias, readout, readout_bias = (
-            part.swapaxes(1, 2).reshape(len(part) * LANES, part.shape[1]) for part in numbered[1:]
-        )
+        numbered = map(by_column, carved(np.arange(self.vectors * LANES), self._shapes))
+        loop, loop_bias, tokens, context, input_bias, readout, readout_bias = numbered
         order, hidden, outputs = self._blocks.input_order, self.hidden, self.design.outputs
         by_gate = np.arange(len(order))[:, None] * self.units * LANES + np.arange(hidden)
         looped, driven = by_gate.ravel(), by_gate[np.argsort(order)].ravel()
@@ -140,15 +126,3 @@ class Layout:
 
 
 layout_of = lru_cache(maxsize=8)(Layout)
-
-
-def zeros(*shape: int) -> Panels:
-    """With a last axis of lanes. A vector that lay across two cache lines would be slow to load."""
-    size = math.prod(shape) * LANES
-    room = np.zeros(size + LANES, np.float32)
-    start = -room.ctypes.data % CACHE_LINE // room.itemsize
-    return room[start : start + size].reshape(*shape, LANES)
-
-
-def _panels(columns: int) -> int:
-    return -(-columns // LANES)

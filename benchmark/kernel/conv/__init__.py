@@ -1,0 +1,1 @@
+"""The scores of a stack of convolutional blocks, and their gradient."""
