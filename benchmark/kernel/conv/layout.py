@@ -66,7 +66,8 @@ class Layout:
         return slopes.weights
 
     def _weights(self) -> Weights:
-        return Weights(whole := zeros(1, self._vectors), *carved(whole, self._shapes))
+        whole = zeros(1, self._vectors)
+        return Weights(whole, *carved(whole, self._shapes))
 
     def _grid(self, height: int, width: int) -> Grid:
         """One column of the border serves both sides. A product may begin a tile at the end."""
