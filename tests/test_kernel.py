@@ -93,6 +93,17 @@ def test_scores_and_hidden_units_are_those_of_torchs_layers(case):
     assert compiled(*arguments).requires_grad
 
 
+def test_no_words_and_a_long_word_get_torchs_answers():
+    weights = weights_of(Recurrent("gru", 16).build(Dyck1.space))
+    ours, theirs = (
+        learner("gru", kernel=each).load(Dyck1.space, weights) for each in (True, False)
+    )
+    assert ours(np.zeros((0, 5), int)).shape == (0,)
+    word = torch.from_numpy(stream(0).integers(2, size=(1, 3000)))
+    with torch.no_grad():
+        torch.testing.assert_close(ours.module(word), theirs.module(word))
+
+
 def test_tanh_is_close_to_the_truth_and_never_past_one():
     """One unit that reads nothing but its context."""
     layout = Recurrent("rnn", 1, context=1).layout(Dyck1.space)

@@ -41,12 +41,11 @@ class BlockLearner:
         return Network(stack, space)
 
     def untrained(self, space: Space, shape: Shape, level: int) -> BlockStack:
-        return self.build(space, level, shape)
+        """Without the kernel, since a user's own training may ask more of torch than a gradient."""
+        return _fresh(shaped(self.model, shape), space, level)
 
     def build(self, space: Space, blocks: int, shape: Shape = AS_CONFIGURED) -> BlockStack:
-        model = self.settings.as_run(shaped(self.model, shape))
-        fresh = [model.block(space) for _ in range(blocks)]
-        return BlockStack(model, space, fresh, model.head(space))
+        return _fresh(self.settings.as_run(shaped(self.model, shape)), space, blocks)
 
     def _fit(self, space: Space, lesson: Lesson) -> Outcome[State]:
         rng, pool = stream("base model", lesson.seed, *lesson.data), Pool(lesson)
@@ -66,6 +65,10 @@ class BlockLearner:
         while len(stack.blocks) < blocks:
             stack.blocks.append(deepcopy(stack.blocks[-1]))
         return stack
+
+
+def _fresh(model: BlockArchitecture, space: Space, blocks: int) -> BlockStack:
+    return BlockStack(model, space, [model.block(space) for _ in range(blocks)], model.head(space))
 
 
 class StackTraining(Attempt):

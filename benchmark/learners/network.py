@@ -15,12 +15,11 @@ from peanobench.learners.settings import Training
 from peanobench.models.architecture import Sized
 from peanobench.models.readout import readout_for
 
-# One forward pass takes at most this many examples, and this many input cells.
+# One forward pass takes at most this many examples, unless its module says, and this many cells.
 CHUNK_EXAMPLES = 500
 CHUNK_CELLS = 2**23
 # A context has many numbers for each cell.
 CHUNK_CELLS_WITH_CONTEXT = 2**17
-CHECK_EXAMPLES = 2 * CHUNK_EXAMPLES
 
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -46,7 +45,8 @@ class Network(Generic[Module]):
     def __call__(self, inputs: Ints) -> Ints:
         cells = int(np.prod(inputs.shape[1:]))
         most = CHUNK_CELLS if self._context is None else CHUNK_CELLS_WITH_CONTEXT
-        size = max(1, min(CHUNK_EXAMPLES, most // max(cells, 1)))
+        examples = getattr(self.module, "examples_at_once", CHUNK_EXAMPLES)
+        size = max(1, min(examples, most // max(cells, 1)))
         with one_thread(), torch.inference_mode():
             scores = map(self._scores, torch.tensor(inputs).split(size))
             answers = [self.readout.answers(each.movedim(-1, 1)) for each in scores]
@@ -77,9 +77,10 @@ class NetworkLearner(Learner, Protocol):
 
 def errors_by_part(model: Hypothesis, batch: Batch) -> Iterator[int]:
     """How many examples it gets wrong, a part at a time, so that a caller can stop at the first."""
-    for start in range(0, len(batch), CHECK_EXAMPLES):
-        part = slice(start, start + CHECK_EXAMPLES)
+    part = slice(0, CHUNK_EXAMPLES)
+    while part.start < len(batch):
         yield int(wrong_examples(model(batch.inputs[part]), batch.targets[part]).sum())
+        part = slice(part.stop, 5 * part.stop)
 
 
 def device_of(module: nn.Module) -> torch.device:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 
 from peanobench.core.data import Space
 from peanobench.kernel.conv.layout import Layout, layout_of
@@ -67,6 +68,7 @@ class _Kernel(torch.autograd.Function):
             return torch.from_numpy(layout.scores(*ctx.arguments))
 
     @staticmethod
+    @once_differentiable
     def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
         with flushing_denormals():
             gradient = ctx.layout.gradient(*ctx.arguments, slopes[0].numpy())

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from peanobench.core.data import Ints
+from peanobench.core.data import Floats, Ints
 
 Bytes = NDArray[np.uint8]
 
@@ -40,20 +40,14 @@ class Wiring:
     @classmethod
     def of(cls, symbols: Tensor, sides: Sequence[Tensor], context: Tensor | None) -> Self | None:
         """None if the cells are of too many kinds."""
-        kinds = symbols.numpy().astype(np.int16)
+        kinds: Ints = symbols.numpy().astype(np.int16)
         descriptions = np.arange(kinds.max(initial=0) + 1, dtype=np.float32)[:, None]
         for column in [] if context is None else context.unbind(-1):
             # A context that is the same all over a grid repeats its numbers without storing them.
             numbers = (column[:, :1, :1] if column.stride(2) == 0 else column).numpy()
             if len(values := np.unique(numbers)) > MOST_VALUES or len(descriptions) > MOST_KINDS:
                 return None
-            used = np.arange(len(descriptions))
-            if len(values) > 1:
-                pairs = kinds * len(values) + sum(
-                    (numbers >= v).astype(np.int16) for v in values[1:]
-                )
-                present = np.bincount(pairs.ravel()) > 0
-                kinds, used = (present.cumsum(dtype=np.int16) - 1).take(pairs), present.nonzero()[0]
+            kinds, used = _refined(kinds, len(descriptions), numbers, values)
             before, value = np.divmod(used, len(values))
             descriptions = np.column_stack([descriptions[before], values[value]])
         if len(descriptions) > MOST_KINDS:
@@ -105,6 +99,19 @@ class Wiring:
             received[step:] |= sent[:-step] // np.uint8(4) & np.uint8(bit)
             received[:-step] |= (sent[step:] & np.uint8(bit)) * np.uint8(4)
         return received
+
+
+def _refined(kinds: Ints, count: int, numbers: Floats, values: Floats) -> tuple[Ints, Ints]:
+    """Tell `count` kinds apart by `numbers`. Returns the new kinds, and what each stands for.
+
+    That is its old kind times the number of `values`, plus the place of its own.
+    """
+    if len(values) == 1:
+        return kinds, np.arange(count)
+    # With so few values, this is quicker than a search.
+    pairs = kinds * len(values) + sum((numbers >= each).astype(np.int16) for each in values[1:])
+    present = np.bincount(pairs.ravel()) > 0
+    return (present.cumsum(dtype=np.int16) - 1).take(pairs), present.nonzero()[0]
 
 
 def _packed(bits: Sequence[NDArray[np.bool_]] | NDArray[np.bool_]) -> Bytes:

@@ -96,6 +96,10 @@ class RecurrentNetwork(nn.Module):
 
 
 class KernelNetwork(RecurrentNetwork):
+    """Where no gradient is wanted, the kernel answers. It keeps few states, so can take many."""
+
+    examples_at_once = 10_000
+
     def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
         if torch.is_grad_enabled():
             return super().forward(inputs, context)

@@ -57,9 +57,9 @@ class Workshop:
         design, (weights, optimiser) = self._layout.design, trainee
         arguments = design, weights, self._batch, self.slopes, optimiser, examples, losses, done
         # Python must get a turn for each emphasis, and now and then to hear a signal.
-        work = self._layout.vectors * size * (self._length + 1)
+        slow = self._layout.vectors * size * (self._length + 1) > QUICK_UPDATE
         half, halves = 0, count // size * 2
-        for pause in range(1, halves, 2) if emphasis or work > QUICK_UPDATE else ():
+        for pause in range(1, halves, 2) if emphasis is not None or slow else ():
             entries.train(*arguments, half, pause)
             half, batch = pause, slice(pause // 2 * size, (pause // 2 + 1) * size)
             if emphasis is not None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -72,9 +73,15 @@ class Columns:
 
     def at(self, level: int | None) -> Hypothesis:
         own = [index for index, (its, _) in enumerate(self.columns) if its == level]
-        index = own[0] if own else len(self.columns) - 1
-        its, network = self.columns[index]
-        return network.given(Laterals(self.columns[:index]), its) if index else network
+        return self._hypotheses[own[0] if own else -1]
+
+    @cached_property
+    def _hypotheses(self) -> list[Hypothesis]:
+        """The same objects each time, so that the evaluator asks each only once."""
+        return [
+            network.given(Laterals(self.columns[:index]), its) if index else network
+            for index, (its, network) in enumerate(self.columns)
+        ]
 
 
 def _columns(learner: NetworkLearner, space: Space, stages: Sequence[Stage]) -> list[Column]:
