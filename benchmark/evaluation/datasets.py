@@ -1,6 +1,6 @@
 """A task's training and test sets, each drawn from a stream of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,10 +10,10 @@ import numpy as np
 from peanobench.core.data import Batch, Levels, Space, subset
 from peanobench.core.randomness import stream
 from peanobench.core.task import Task, sample_unseen
-from peanobench.evaluation.memory import Memory
 from peanobench.evaluation.slots import bare_words
 
-KEPT = Memory()
+Recall = Callable[[Hashable, Callable[[], Batch]], Batch]
+"""From what a set is for, and how to draw it, to the set."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Datasets:
     version: int | str
     examples: int
     test_examples: int
-    # Where it has one, a hash of all that its sets depend on. Those drawn under it are kept.
-    identity: str | None = None
+    recall: Recall | None = None
 
     def training(self, seed: int, depth: int) -> Levels:
         return self.training_sets(seed, dict.fromkeys(range(1, depth + 1), self.examples))
@@ -44,11 +43,7 @@ class Datasets:
     def test(self, level: int, trained_on: bool = True) -> Batch:
         sample = self.task.sample_test if trained_on else partial(sample_unseen, self.task)
         draw = partial(sample, level, self.test_examples, self._stream("test", level))
-        return (
-            draw()
-            if self.identity is None
-            else KEPT.recall(self.identity, (level, trained_on), draw)
-        )
+        return draw() if self.recall is None else self.recall((level, trained_on), draw)
 
     def length_control(self, depth: int, horizon: int) -> Batch | None:
         rng = self._stream("length control", depth, horizon)
@@ -58,10 +53,10 @@ class Datasets:
         return stream(self.name, self.version, *purpose)
 
 
-def datasets_of(task: Task, about: Mapping[str, Any], identity: str | None = None) -> Datasets:
+def datasets_of(task: Task, about: Mapping[str, Any], recall: Recall | None = None) -> Datasets:
     """`about` is the task's config."""
     name, version = about["name"], about["version"]
-    return Datasets(task, name, version, about["examples"], about["test_examples"], identity)
+    return Datasets(task, name, version, about["examples"], about["test_examples"], recall)
 
 
 def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from peanobench.conf.schema import REFERENCE
@@ -20,6 +21,7 @@ from peanobench.core.protocols import Learner, Method, Outcome, Privileged, Solu
 from peanobench.core.route import Route, route_of
 from peanobench.evaluation.datasets import datasets_of
 from peanobench.evaluation.evaluator import Evaluator
+from peanobench.evaluation.memory import Memory
 from peanobench.evaluation.slots import as_given
 from peanobench.store.record import Record, new_record
 
@@ -33,11 +35,13 @@ def train_and_score(
     seeds: list[int],
     wrap_learner: Callable[[Learner], Any] | None = None,
     clock: Callable[[], float] = time.process_time,
+    test_sets: Memory | None = None,
 ) -> list[Result]:
     task, about = build_task(settings), settings["task"]
     method, started = build_method(settings, wrap_learner), clock()
     identity = digest([about, settings.get("sources", {}).get("task")])
-    datasets = datasets_of(as_given(task), about, identity)
+    recall = None if test_sets is None else partial(test_sets.recall, identity)
+    datasets = datasets_of(as_given(task), about, recall)
     own_levels = _own_levels(method, settings)
     sizes = dict.fromkeys(own_levels, about["examples"]) or examples_by_level(settings)
     training = {

@@ -15,6 +15,7 @@ from peanobench.config.validation import checked_seeds
 from peanobench.core.digest import digest
 from peanobench.core.errors import raised_in
 from peanobench.core.journal import Journal
+from peanobench.evaluation.memory import Memory
 from peanobench.learners.sharing import SharingLearner
 from peanobench.reporting.summary import titles
 from peanobench.store.folder import Store
@@ -24,6 +25,8 @@ from peanobench.sweep.job import Result, train_and_score
 from peanobench.sweep.pooled import settle_in
 
 log = logging.getLogger(__name__)
+
+TEST_SETS = Memory()
 
 
 def run_job(config: DictConfig) -> list[str]:
@@ -66,7 +69,8 @@ class Worker:
         )
         try:
             with journal.opened():
-                results = train_and_score(self.settings, seeds, sharing, journal.cpu_seconds)
+                clock = journal.cpu_seconds
+                results = train_and_score(self.settings, seeds, sharing, clock, TEST_SETS)
             if self._deliver(results):
                 journal.discard()
             return
