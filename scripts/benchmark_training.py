@@ -114,8 +114,8 @@ def main() -> None:
     for cell in options.cells:
         model = Recurrent(cell, HIDDEN)
         ways = ways_for(partial(CELLS[cell].layer, batch_first=True), data)
-        ways[f"stacked torch, {STACKED_SEEDS} seeds"] = ours(model, data[:STACKED_SEEDS], False)
-        ways |= {f"kernel, {count} seeds": ours(model, data[:count]) for count in options.seeds}
+        ways[f"stacked torch, seeds: {STACKED_SEEDS}"] = ours(model, data[:STACKED_SEEDS], False)
+        ways |= {f"kernel, seeds: {count}": ours(model, data[:count]) for count in options.seeds}
         costs = microseconds(ways, options.steps, options.repeats)
         show(cell, costs | {"arithmetic limit": 1e6 * multiply_adds(cell, data[0]) / limit})
     show("one linear layer", microseconds(ways_for(Summing, data), options.steps, options.repeats))

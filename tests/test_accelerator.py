@@ -53,7 +53,7 @@ def test_a_gpu_that_is_not_there_is_refused_before_anything_is_written(tmp_path)
 
 def test_a_record_names_its_path_and_the_leaderboard_keeps_the_paths_apart(tmp_path):
     run = partial(output, "run", *QUICK, "logger=none", cwd=tmp_path)
-    run("method=erm", "train.kernel=true,false")
+    assert run("method=erm", "train.kernel=false,true").count("method=erm model=rnn") == 2
     run("method=erm,chance", "model=transformer")
     records = export(tmp_path)
     assert {

@@ -22,7 +22,8 @@ def titles(sweep: list[Settings]) -> list[str]:
     first: dict[str, Settings] = {}
     varying: dict[str, set[str]] = {cell: set() for cell in cells}
     for cell, each in zip(cells, flat, strict=True):
-        varying[cell] |= {key for key in each if first.setdefault(cell, each).get(key) != each[key]}
+        model = first.setdefault(cell, each)
+        varying[cell] |= {key for key in model | each if model.get(key) != each.get(key)}
     return [
         " ".join([cell, *(f"{key}={each[key]}" for key in each if key in varying[cell])])
         for cell, each in zip(cells, flat, strict=True)
