@@ -22,6 +22,7 @@ from peanobench.tasks.dyck1 import Dyck1
 
 FIXED = "train.early_stop=false", "train.max_steps=2000", "hydra.sweeper.seeds_per_job=1000"
 LEAST = "train.max_steps=1", "task.test_examples=2", "horizon=3"
+REPEATS = 3
 
 
 class Size(NamedTuple):
@@ -56,9 +57,9 @@ def main() -> None:
     usual = Size()
     rows = [["method", "size", "symbols, times", "CPU seconds", "times", "MB", "times"]]
     for method in parser.parse_args().methods:
-        # The first may have to compile.
-        floor = min(cost(method, Size(1, 2, 2), *LEAST) for _ in range(2))
-        base = cost(method, usual)
+        # The first may have to compile, and the small difference of these two divides the rest.
+        floor = min(cost(method, Size(1, 2, 2), *LEAST) for _ in range(REPEATS))
+        base = min(cost(method, usual) for _ in range(REPEATS))
         rows.append([method, "least", "", f"{floor[0]:.1f}", "", f"{floor[1]:.0f}", ""])
         rows.append([method, "usual", "", f"{base[0]:.1f}", "", f"{base[1]:.0f}", ""])
         for axis, value in usual._asdict().items():
