@@ -63,7 +63,7 @@ class StackedLearner:
         for (_, shape, _), group in alike.items():
             model = shaped(self.model, shape)
             if isinstance(model, Fusable) and settings.compiles(model):
-                # Numba is slow to import, and only recurrent models need it.
+                # Numba is slow to import, so only a model that uses it pays.
                 from peanobench.learners.kernel_engine import KernelEngine
 
                 yield Stack(KernelEngine(model.layout(space), group, settings), group, settings)

@@ -10,7 +10,7 @@ from peanobench.core.data import Space
 from peanobench.core.protocols import AS_CONFIGURED, Shape
 
 if TYPE_CHECKING:
-    # Numba is slow to import, and only recurrent models need it.
+    # Numba is slow to import, so only a model that uses it pays.
     from peanobench.kernel.recurrent.layout import Layout
 
 
