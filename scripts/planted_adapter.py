@@ -19,7 +19,7 @@ from peanobench.core.data import PAD, Batch, Ints, Space
 from peanobench.core.randomness import stream
 from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
 from peanobench.models.recurrent import Recurrent
-from peanobench.successors.adapter.inducer import Model
+from peanobench.successors.weights import Model
 
 SPACE = Space("positions", ("a", "b", "c"), ("0", "1", "2"))
 DEPTH, RANK, SNAPSHOTS = 4, 2, 4

@@ -15,7 +15,7 @@ from peanobench.core.limits import MAX_STATES, MAX_STEPPED_STATES
 from peanobench.core.protocols import Hypothesis, Outcome, OutOfReach, State
 from peanobench.core.randomness import stream
 from peanobench.learners.network import Network, load_weights, one_thread, seeded_torch, weights_of
-from peanobench.successors.adapter.inducer import TOLERANCE, by_length
+from peanobench.successors.weights import TOLERANCE, by_length
 
 NO_STEP = "it found no step"
 

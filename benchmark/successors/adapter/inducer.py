@@ -1,29 +1,23 @@
 """Learning an adapter from warm-started networks, and applying it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import torch
-from torch import nn
 from torch.nn.utils import parameters_to_vector
 
-from peanobench.core.data import Batch, Ints, Levels, Space, word_lengths, wrong_examples
+from peanobench.core.data import Batch, Levels, Space, wrong_examples
 from peanobench.core.protocols import Hypothesis, Outcome, State
 from peanobench.core.randomness import stream
 from peanobench.learners.network import Network, load_weights, one_thread, seeded_torch, weights_of
 from peanobench.learners.trainer import curve, train
 from peanobench.models.readout import readout_for
 from peanobench.successors.adapter.module import Adapter, AdapterSettings, AdapterTraining, Weights
-
-Model = Network[nn.Module]
-
-# The share of training examples that a learned step may get wrong.
-TOLERANCE = 0.01
+from peanobench.successors.weights import TOLERANCE, Model, by_length
 
 
 @dataclass(frozen=True)
@@ -47,15 +41,6 @@ class Adapt:
 
     def state(self) -> State:
         return weights_of(self.adapter)
-
-
-def by_length(apply: Callable[[Model, int], Model], model: Model, level: int, inputs: Ints) -> Ints:
-    """Weights have no fixed point to stop at. But no word is of a level above its length."""
-    outputs, levels = model(inputs), word_lengths(inputs)
-    for higher in np.unique(levels[levels > level]).tolist():
-        model, level = apply(model, higher - level), higher
-        outputs[levels == level] = model(inputs[levels == level])
-    return outputs
 
 
 class AdapterInducer:
