@@ -1,3 +1,5 @@
+from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -124,13 +126,14 @@ def test_data_depends_on_version_seed_and_level_alone():
     assert inputs(first.test(3)) == inputs(first.test(3)) != inputs(revised.test(3))
 
 
-def test_a_kept_test_set_is_drawn_once_and_cannot_be_spoiled_and_memory_is_bounded():
-    drawn, memory = [], Memory(most_bytes=2 * 160)
+def test_a_kept_set_is_drawn_once_and_cannot_be_spoiled_and_memory_is_bounded():
+    drawn, memory = [], Memory(most_bytes=2 * 9000)
+    noise = np.random.default_rng(0).integers(2**62, size=1000)
 
     def recall(task, level):
         def draw():
             drawn.append((task, level))
-            return Batch(np.full((10, 1), level), np.zeros(10, dtype=int))
+            return Batch(np.full((1000, 1), level), noise)
 
         batch = memory.recall(task, level, draw)
         assert (batch.inputs == level).all()
@@ -139,3 +142,14 @@ def test_a_kept_test_set_is_drawn_once_and_cannot_be_spoiled_and_memory_is_bound
     for task, level in product("aaba", (1, 2, 3)):
         recall(task, level)
     assert "".join(f"{task}{level} " for task, level in drawn) == "a1 a2 a3 a3 b1 b2 b3 a1 a2 a3 "
+
+
+def test_kept_sets_are_those_that_would_be_drawn():
+    plain = Datasets(Dyck1(), "dyck1", 1, 50, 50)
+    keeping = replace(plain, recall=partial(Memory().recall, "dyck1"))
+    for seed, level, size in [*product((0, 1), (1, 2), (0, 1, 50))] * 2:
+        drawn, kept = (
+            [vars(sets.training_sets(seed, {level: size})[level]), vars(sets.test(level))]
+            for sets in (plain, keeping)
+        )
+        np.testing.assert_equal(kept, drawn)

@@ -31,23 +31,28 @@ class Datasets:
         return self.training_sets(seed, dict.fromkeys(range(1, depth + 1), self.examples))
 
     def training_sets(self, seed: int, sizes: Mapping[int, int]) -> Levels:
-        """A smaller set is part of every larger one, so that runs can be paired."""
-        sets = {}
-        for level, size in sizes.items():
-            rng = self._stream("train", seed, level)
-            whole = self.task.sample(level, self.examples, rng)
-            cut = size < self.examples
-            sets[level] = subset(whole, rng.permutation(len(whole))[:size]) if cut else whole
-        return sets
+        return {level: self._kept(self._train, seed, level, size) for level, size in sizes.items()}
 
     def test(self, level: int, trained_on: bool = True) -> Batch:
-        sample = self.task.sample_test if trained_on else partial(sample_unseen, self.task)
-        draw = partial(sample, level, self.test_examples, self._stream("test", level))
-        return draw() if self.recall is None else self.recall((level, trained_on), draw)
+        return self._kept(self._test, level, trained_on)
 
     def length_control(self, depth: int, horizon: int) -> Batch | None:
         rng = self._stream("length control", depth, horizon)
         return self.task.sample_long(depth, horizon, self.test_examples, rng)
+
+    def _train(self, seed: int, level: int, size: int) -> Batch:
+        """A smaller set is part of every larger one, so that runs can be paired."""
+        rng = self._stream("train", seed, level)
+        whole = self.task.sample(level, self.examples, rng)
+        return subset(whole, rng.permutation(len(whole))[:size]) if size < self.examples else whole
+
+    def _test(self, level: int, trained_on: bool) -> Batch:
+        sample = self.task.sample_test if trained_on else partial(sample_unseen, self.task)
+        return sample(level, self.test_examples, self._stream("test", level))
+
+    def _kept(self, make: Callable[..., Batch], *arguments: int) -> Batch:
+        draw = partial(make, *arguments)
+        return draw() if self.recall is None else self.recall((make.__name__, arguments), draw)
 
     def _stream(self, *purpose: str | int) -> np.random.Generator:
         return stream(self.name, self.version, *purpose)

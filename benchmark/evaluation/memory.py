@@ -1,8 +1,9 @@
-"""Keeping test sets between the jobs of one process: every job of a task draws the same."""
+"""Keeping data between the jobs of one process: every job of a task and seed draws the same."""
 
+import pickle
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from copy import deepcopy
 
 from peanobench.core.data import Batch
 
@@ -16,21 +17,18 @@ class Memory:
     """
 
     def __init__(self, most_bytes: int = MOST_BYTES) -> None:
-        self._room, self._tasks = most_bytes, OrderedDict[str, dict[Hashable, Batch]]()
+        self._room, self._tasks = most_bytes, OrderedDict[str, dict[Hashable, bytes]]()
 
     def recall(self, task: str, purpose: Hashable, draw: Callable[[], Batch]) -> Batch:
-        """A copy, since a method may write in what it is given."""
+        """Never the same arrays twice, since a method may write in what it is given."""
         kept = self._tasks.setdefault(task, {})
         self._tasks.move_to_end(task)
-        if purpose not in kept:
-            batch = draw()
-            while _size(batch) > self._room and len(self._tasks) > 1:
-                self._room += sum(map(_size, self._tasks.popitem(last=False)[1].values()))
-            if _size(batch) > self._room:
-                return batch
-            kept[purpose], self._room = batch, self._room - _size(batch)
-        return deepcopy(kept[purpose])
-
-
-def _size(batch: Batch) -> int:
-    return sum(each.nbytes for each in vars(batch).values() if each is not None)
+        if purpose in kept:
+            return Batch(*pickle.loads(zlib.decompress(kept[purpose])))
+        batch = draw()
+        packed = zlib.compress(pickle.dumps((batch.inputs, batch.targets, batch.kinds)), level=1)
+        while len(packed) > self._room and len(self._tasks) > 1:
+            self._room += sum(map(len, self._tasks.popitem(last=False)[1].values()))
+        if len(packed) <= self._room:
+            kept[purpose], self._room = packed, self._room - len(packed)
+        return batch

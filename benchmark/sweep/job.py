@@ -35,12 +35,12 @@ def train_and_score(
     seeds: list[int],
     wrap_learner: Callable[[Learner], Any] | None = None,
     clock: Callable[[], float] = time.process_time,
-    test_sets: Memory | None = None,
+    memory: Memory | None = None,
 ) -> list[Result]:
     task, about = build_task(settings), settings["task"]
     method, started = build_method(settings, wrap_learner), clock()
     identity = digest([about, settings.get("sources", {}).get("task")])
-    recall = None if test_sets is None else partial(test_sets.recall, identity)
+    recall = None if memory is None else partial(memory.recall, identity)
     datasets = datasets_of(as_given(task), about, recall)
     own_levels = _own_levels(method, settings)
     sizes = dict.fromkeys(own_levels, about["examples"]) or examples_by_level(settings)

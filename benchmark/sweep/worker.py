@@ -26,7 +26,7 @@ from peanobench.sweep.pooled import settle_in
 
 log = logging.getLogger(__name__)
 
-TEST_SETS = Memory()
+DRAWN = Memory()
 
 
 def run_job(config: DictConfig) -> list[str]:
@@ -70,7 +70,7 @@ class Worker:
         try:
             with journal.opened():
                 clock = journal.cpu_seconds
-                results = train_and_score(self.settings, seeds, sharing, clock, TEST_SETS)
+                results = train_and_score(self.settings, seeds, sharing, clock, DRAWN)
             if self._deliver(results):
                 journal.discard()
             return
