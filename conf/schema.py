@@ -141,6 +141,8 @@ class LanguageModelConfig(OptimiserConfig):
     hidden: int = between(1, MAX_HIDDEN)
     dropout: float = between(0, 0.99)
     steps: int = between(1, MAX_STEPS)
+    pointer: str = field(default="none", metadata={"choices": ("none", "places", "names")})
+    shuffle_rules: bool = False
 
 
 @dataclass(kw_only=True)

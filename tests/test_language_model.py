@@ -2,6 +2,9 @@ import string
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from helpers import anbn, dyck, machine, modulo, space_of
 from peanobench.automata.compare import equivalent
@@ -9,8 +12,9 @@ from peanobench.core.archive import pack, unpack
 from peanobench.core.protocols import OutOfReach
 from peanobench.successors.language_model.alignment import align
 from peanobench.successors.language_model.inducer import LanguageModelInducer
-from peanobench.successors.language_model.notation import Notation
+from peanobench.successors.language_model.notation import NAMES, Notation, shuffled
 from peanobench.successors.language_model.successor import LanguageModelSuccessor
+from peanobench.successors.language_model.writers import WRITERS
 
 TOKENS = [*string.ascii_letters, "#", "=", "<sep>", "<eos>", "(", ")", "0", "1", "<ns>"]
 NOTATION = Notation(symbols=2, labels=2, new_states=1)
@@ -110,3 +114,46 @@ def test_the_last_name_goes_to_whichever_new_state_is_written():
     writer.continue_text = lambda text, most: [52, text[-3], 56, notation.new_tokens[1]]
     successor = LanguageModelSuccessor(writer, notation, list(range(52)), longest=16)
     assert successor._extended(notation.write(dyck(50)))[-1] == 51
+
+
+@given(st.sampled_from([dyck, anbn, modulo, at_most]), st.integers(0, 1000))
+def test_shuffled_rules_are_of_the_same_automaton_though_one_has_replaced_another(family, seed):
+    notation, old = Notation(symbols=2, labels=2, new_states=2), family(3)
+    names = dict(zip(notation.new_tokens, (50, 51), strict=True))
+    step = notation.write_step(old, align(old, family(4)))
+    text = notation.write(old) + [names.get(token, token) for token in step]
+    assert equivalent(notation.read(shuffled(text, np.random.default_rng(seed))), family(4))
+
+
+def test_a_successor_that_learned_from_shuffled_rules_is_tested_on_them():
+    def deepest(text):
+        (name,) = set(text[2::4]) - {text[at - 1] for at, each in enumerate(text) if each == "("}
+        return f"# {name} ( <ns> # <ns> ) {name}"
+
+    writer = Scripted(deepest)
+    successor = LanguageModelSuccessor(writer, NOTATION, list(range(52)), 16, shuffle_rules=True)
+    assert equivalent(successor(dyck(4), 20), dyck(24))
+    assert len({text.split()[-4:].count(deepest(text.split())[2]) for text in writer.shown}) == 2
+
+
+@pytest.mark.parametrize("pointer", ["places", "names"])
+def test_a_pointer_writes_only_names_that_it_was_shown_and_cannot_see_its_answer(pointer):
+    torch.manual_seed(0)
+    writer = WRITERS[pointer](NOTATION.size, "lstm", 8, dropout=0)
+    text = "a # a ( c # c ) a <sep> # z ( <ns> # <ns> ) c"
+    tokens = torch.tensor([[TOKENS.index(each) for each in text.split()]])
+    at_once = writer(tokens)[0][0, 9:]
+    assert all(spell((row[:NAMES] > -100).nonzero()) == "a c" for row in at_once)
+    carry = None
+    for expected, unread in zip(at_once, tokens.split([10] + [1] * 8, dim=1), strict=True):
+        logits, carry = writer(unread, carry)
+        torch.testing.assert_close(logits[0, -1], expected)
+
+
+def test_a_plain_rnn_that_points_at_names_learns_from_shuffled_rules():
+    models, space = [dyck(level) for level in range(1, 5)], space_of(dyck(1))
+    pointing = LanguageModelInducer("rnn", 64, 0.1, 300, 32, 0.01, 0.01, "names", True)
+    outcome = pointing.fit(space, models, {}, seed=0)
+    stored = pointing.load(space, unpack(pack(outcome.value.state())), models)
+    assert outcome.failed_stage is None
+    assert equivalent(stored(dyck(4), 48), dyck(52))

@@ -26,8 +26,10 @@ INCIDENTAL = {
     *("method.search", "model.search", "tuned_by"),
     *("method.told_level", "method.priors", "model.priors", "method.only_with"),
 }
-# How a model is trained, not what it is trained to. A config has these only where they are changed.
+# How a model is trained, not what it is trained to.
 MACHINERY = {"train.accelerator": "cpu", "train.kernel": True}
+# Stored records may lack these keys. So that they keep their ids, only other values are stored.
+UNSAID = MACHINERY | {"method.inducer.pointer": "none", "method.inducer.shuffle_rules": False}
 # What takes a user's class, and makes a component of it.
 ADAPTERS = {
     "model": "peanobench.models.own.model_of",
@@ -81,7 +83,7 @@ def parameters(settings: Settings, prefix: str = "") -> Settings:
         for key, value in settings.items()
         if key != "_target_"
         and f"{prefix}{key}" not in INCIDENTAL
-        and (f"{prefix}{key}", value) not in MACHINERY.items()
+        and (f"{prefix}{key}", value) not in UNSAID.items()
     }
 
 

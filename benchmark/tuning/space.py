@@ -4,7 +4,7 @@ from collections.abc import Collection
 from math import prod
 from typing import Any
 
-from peanobench.config.settings import Settings, leaves, parameters
+from peanobench.config.settings import UNSAID, Settings, leaves, parameters
 from peanobench.core.errors import BadInput, unknown
 from peanobench.core.randomness import stream
 
@@ -55,4 +55,5 @@ def _dealt(key: str, values: list[Any], turn: int) -> Any:
 
 def _values(settings: Settings) -> Point:
     given = parameters(settings)
-    return dict(leaves({group: given[group] for group in SEARCHABLE}))
+    unsaid = {key: value for key, value in leaves(settings) if key in UNSAID}
+    return unsaid | dict(leaves({group: given[group] for group in SEARCHABLE}))

@@ -26,6 +26,9 @@ inducer:
   batch_size: 32
   learning_rate: 0.01
   weight_decay: 0.01
+  # places or names lets it point at a state in its input. Shuffled rules need names.
+  pointer: none
+  shuffle_rules: false
 
 search:
   method.inducer.learning_rate: [0.003, 0.01]

@@ -12,9 +12,10 @@ from peanobench.core.randomness import stream
 from peanobench.learners.network import load_weights, seeded_torch
 from peanobench.learners.trainer import curve, train
 from peanobench.successors.language_model.alignment import NoStep, align
-from peanobench.successors.language_model.module import Step, Writer, WriterTraining
 from peanobench.successors.language_model.notation import NAMES, Notation
 from peanobench.successors.language_model.successor import LanguageModelSuccessor
+from peanobench.successors.language_model.training import Step, WriterTraining
+from peanobench.successors.language_model.writers import WRITERS, Writer
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class LanguageModelInducer:
     batch_size: int
     learning_rate: float
     weight_decay: float
+    pointer: str = "none"
+    shuffle_rules: bool = False
 
     def fit(
         self, space: Space, models: Sequence[Automaton], data: Levels, seed: int
@@ -37,13 +40,14 @@ class LanguageModelInducer:
         rng = stream("language model", seed)
         with seeded_torch(rng):
             writer = self._writer(notation)
+            rates = self.learning_rate, self.weight_decay
             training = WriterTraining(
-                writer, steps, rng, self.batch_size, self.learning_rate, self.weight_decay
+                writer, steps, rng, self.batch_size, *rates, self.shuffle_rules
             )
             train(training, self.steps, "language model")
         longest = 2 * max(len(step.addition) for step in steps)
         names = rng.permutation(NAMES).tolist()
-        successor = LanguageModelSuccessor(writer, notation, names, longest)
+        successor = LanguageModelSuccessor(writer, notation, names, longest, self.shuffle_rules)
         right = sum(_rebuilds(successor, *step) for step in pairwise(models))
         failed = right < len(steps)
         reason = f"decoded freely, {right} of {len(steps)} training steps are right"
@@ -61,10 +65,11 @@ class LanguageModelInducer:
         notation = Notation(**state["notation"])
         writer = self._writer(notation)
         load_weights(writer, state["weights"])
-        return LanguageModelSuccessor(writer, notation, state["names"], state["longest"])
+        names, longest = state["names"], state["longest"]
+        return LanguageModelSuccessor(writer, notation, names, longest, self.shuffle_rules)
 
     def _writer(self, notation: Notation) -> Writer:
-        return Writer(notation.size, self.cell, self.hidden, self.dropout)
+        return WRITERS[self.pointer](notation.size, self.cell, self.hidden, self.dropout)
 
 
 def _write_steps(space: Space, models: Sequence[Automaton]) -> tuple[Notation, list[Step]]:

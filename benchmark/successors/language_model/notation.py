@@ -25,6 +25,13 @@ class Malformed(Exception):
     pass
 
 
+def shuffled(text: list[int], rng: np.random.Generator) -> list[int]:
+    """The start, and the rules in any order. Those that a later one replaced are left out."""
+    rules = (text[at : at + 4] for at in range(1, len(text), 4))
+    in_force = list({tuple(rule[:3]): rule for rule in rules}.values())
+    return [text[0], *(token for at in rng.permutation(len(in_force)) for token in in_force[at])]
+
+
 @dataclass(frozen=True)
 class Notation:
     """Tokens are the names, the four marks, and then symbols, labels and new states."""

@@ -4,17 +4,25 @@ from dataclasses import asdict
 
 from peanobench.automata.table import Automaton
 from peanobench.core.protocols import OutOfReach, State
+from peanobench.core.randomness import stream
 from peanobench.learners.network import one_thread, weights_of
-from peanobench.successors.language_model.module import Writer
-from peanobench.successors.language_model.notation import NAMES, Malformed, Notation
+from peanobench.successors.language_model.notation import NAMES, Malformed, Notation, shuffled
+from peanobench.successors.language_model.writers import Writer
 
 
 class LanguageModelSuccessor:
     """`names` is the order in which states get their names; `longest` caps an addition."""
 
-    def __init__(self, writer: Writer, notation: Notation, names: list[int], longest: int) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        notation: Notation,
+        names: list[int],
+        longest: int,
+        shuffle_rules: bool = False,
+    ) -> None:
         self.writer, self.notation = writer.eval(), notation
-        self.names, self.longest = names, longest
+        self.names, self.longest, self.shuffle_rules = names, longest, shuffle_rules
         self._additions: dict[tuple[int, ...], list[int] | None] = {}
 
     def __call__(self, model: Automaton, times: int) -> Automaton:
@@ -44,8 +52,9 @@ class LanguageModelSuccessor:
     def _extended(self, text: list[int]) -> list[int]:
         key = tuple(text)
         if key not in self._additions:
+            shown = shuffled(text, stream("rule order", *text)) if self.shuffle_rules else text
             with one_thread():
-                self._additions[key] = self.writer.continue_text(text, self.longest)
+                self._additions[key] = self.writer.continue_text(shown, self.longest)
         if (addition := self._additions[key]) is None:
             raise Malformed("it does not end")
         if any(token < NAMES and token not in text for token in addition):

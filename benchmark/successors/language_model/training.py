@@ -1,4 +1,4 @@
-"""The language model, and its training."""
+"""Teaching a writer the steps from level to level."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from peanobench.core.data import PAD, pad_words
 from peanobench.learners.checkpoints import Stepwise
-from peanobench.models.cells import CELLS
-from peanobench.successors.language_model.notation import END, NAMES, SEPARATOR
+from peanobench.successors.language_model.notation import END, NAMES, SEPARATOR, shuffled
+from peanobench.successors.language_model.writers import Writer
 
 
 class Step(NamedTuple):
@@ -18,32 +18,6 @@ class Step(NamedTuple):
 
     text: list[int]
     addition: list[int]
-
-
-class Writer(nn.Module):
-    def __init__(self, tokens: int, cell: str, hidden: int, dropout: float) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(tokens, hidden)
-        self.layer = CELLS[cell].layer(hidden, hidden, batch_first=True)
-        self.dropout = nn.Dropout(dropout)
-        self.readout = nn.Linear(hidden, tokens)
-
-    def forward(self, tokens: Tensor, carry: object = None) -> tuple[Tensor, object]:
-        """Logits for the token after each of `tokens`."""
-        hidden, carry = self.layer(self.dropout(self.embedding(tokens)), carry)
-        return self.readout(self.dropout(hidden)), carry
-
-    @torch.inference_mode()
-    def continue_text(self, text: list[int], most: int) -> list[int] | None:
-        """Decode greedily, reading its own output. None if it has not ended in `most` tokens."""
-        unread, carry, written = [*text, SEPARATOR], None, list[int]()
-        while len(written) <= most:
-            logits, carry = self(torch.tensor([unread]), carry)
-            unread = [int(logits[0, -1].argmax())]
-            if unread == [END]:
-                return written
-            written += unread
-        return None
 
 
 class WriterTraining(Stepwise):
@@ -57,10 +31,12 @@ class WriterTraining(Stepwise):
         batch_size: int,
         learning_rate: float,
         weight_decay: float,
+        shuffle_rules: bool,
     ) -> None:
         super().__init__(rng)
         self.writer, self.batch_size = writer, batch_size
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
+        self.steps, self.shuffle_rules = steps, shuffle_rules
         self.inputs = pad_words([[*text, SEPARATOR, *addition] for text, addition in steps])
         self.targets = pad_words([[PAD] * len(text) + [*addition, END] for text, addition in steps])
 
@@ -71,11 +47,16 @@ class WriterTraining(Stepwise):
 
     def training_step(self, step: int) -> Tensor:
         picks = self.rng.integers(len(self.inputs), size=self.batch_size)
+        texts = self.inputs[picks]
+        if self.shuffle_rules:
+            for row, pick in zip(texts, picks, strict=True):
+                text = shuffled(self.steps[pick].text, self.rng)
+                row[: len(text)] = text
         renaming = np.tile(np.arange(self.writer.readout.out_features), (self.batch_size, 1))
         renaming[:, :NAMES] = self.rng.permuted(renaming[:, :NAMES], axis=1)
         inputs, targets = (
             torch.from_numpy(np.where(rows == PAD, PAD, np.take_along_axis(renaming, rows, axis=1)))
-            for rows in (self.inputs[picks], self.targets[picks])
+            for rows in (texts, self.targets[picks])
         )
         logits, _ = self.writer(inputs.clamp(min=0))
         loss = nn.functional.cross_entropy(
