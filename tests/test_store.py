@@ -2,11 +2,13 @@ import csv
 import io
 import json
 import os
+import shlex
+import shutil
 
 import numpy as np
 import pytest
 
-from helpers import TESTS, assert_refused, output, peano
+from helpers import TESTS, assert_refused, export, output, peano
 from peanobench.config.catalogue import open_catalogue
 from peanobench.config.settings import parameters
 from peanobench.config.stored import restore
@@ -141,6 +143,31 @@ def test_a_format_1_store_opens_and_predicts(tmp_path):
     assert (
         output("predict", record["id"], "-", "--store", old, cwd=tmp_path, stdin=words) == "1\n0\n"
     )
+
+
+def test_a_format_2_store_opens_whole_predicts_and_needs_no_training(tmp_path):
+    shutil.copytree(TESTS / "stores/format-2", store := tmp_path / "results")
+    stored = {path.stem: json.loads(path.read_text()) for path in (store / "records").iterdir()}
+    assert {record["id"]: record for record in export(tmp_path)} == stored
+    assert "erm/gru" in output("leaderboard", cwd=tmp_path)
+    ids = {(record["task"], record["method"]): id_ for id_, record in stored.items()}
+    deep = "(" * 50 + ")" * 50
+    answers = {
+        ("dyck1", "erm"): ("(())()\n())(\n", "1\n0\n"),
+        ("dyck1", "finetune"): ("(())()\n())(\n", "1\n0\n"),
+        ("dyck1", "prospective"): ("(())()\n())(\n", "1\n0\n"),
+        ("dyck1", "successor_lm"): (f"{deep}\n{deep})\n", "1\n0\n"),
+        ("counting", "successor"): ("aaaaabaaaa\n", "1 2 3 4 5 5 6 7 8 9\n"),
+        ("mazes", "successor"): ("###########\n#S       E#\n###########\n", "#SXXXXXXXE#"),
+    }
+    assert answers.keys() == ids.keys()
+    for cell, (question, answer) in answers.items():
+        level = ["--level", 2] if "prospective" in cell else []
+        assert answer in output("predict", ids[cell], "-", *level, cwd=tmp_path, stdin=question)
+    for manifest in (store / "sweeps").iterdir():
+        _, *arguments = shlex.split(json.loads(manifest.read_text())["command"])
+        output(*arguments, cwd=tmp_path)
+    assert {record["id"]: record for record in export(tmp_path)} == stored
 
 
 def test_an_interrupted_write_leaves_the_old_record(store, settings, monkeypatch):
