@@ -10,6 +10,7 @@ import numpy as np
 
 from peanobench.audit.samples import at_most, input_keys, valid_part
 from peanobench.core.data import PAD, Batch, Floats, Ints, Space
+from peanobench.metrics.entropy import entropy
 
 ENTROPY = "entropy"
 MOST_COUNTED_SYMBOLS = 64
@@ -77,9 +78,7 @@ def bracket_pairs(space: Space, batches: Sequence[Batch]) -> list[Pair]:
 
 
 def seen_entropy(inputs: Ints) -> float:
-    """In bits, of the inputs' frequencies. It cannot pass the logarithm of their number."""
-    shares = np.array(list(Counter(input_keys(inputs)).values())) / len(inputs)
-    return float(shares @ np.log2(1 / shares))
+    return entropy(Counter(input_keys(inputs)))
 
 
 def code_lengths(inputs: Ints, symbols: int) -> Floats:

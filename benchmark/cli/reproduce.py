@@ -1,15 +1,19 @@
 """Measure what a paper reports, and show the two side by side."""
 
+import io
 import json
+from contextlib import redirect_stdout
 from dataclasses import asdict
 
 from peanobench.cli.arguments import Parser
+from peanobench.cli.run import run_application
+from peanobench.config.stored import spelled
 from peanobench.core.errors import unknown
 from peanobench.reporting.table import table
-from peanobench.reproduction import transfer_theory
+from peanobench.reproduction import model_successors, transfer_theory
 from peanobench.reproduction.comparison import Comparison
-
-PAPERS = {"transfer-theory": transfer_theory.comparisons}
+from peanobench.store.folder import Store
+from peanobench.sweep.experiments import plan_of
 
 
 def main(arguments: list[str]) -> None:
@@ -17,11 +21,11 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("name", metavar="NAME", help=", ".join(PAPERS))
     parser.add_store()
     parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
-    parser.add_argument("--seed", type=int, default=0, help="default: 0")
+    parser.add_argument("--seed", type=int, default=0, help="the first seed; default: 0")
     options = parser.parse_args(arguments)
     if options.name not in PAPERS:
         raise unknown("reproduction", options.name, PAPERS)
-    figures = PAPERS[options.name](options.seed)
+    figures = PAPERS[options.name](options.store, options.seed)
     if options.format == "json":
         print(json.dumps(list(map(asdict, figures)), indent=2))
     else:
@@ -29,7 +33,27 @@ def main(arguments: list[str]) -> None:
         print(table([header, *map(_row, figures)], indent=""))
 
 
+def _by_simulation(_: Store, seed: int) -> list[Comparison]:
+    return transfer_theory.comparisons(seed)
+
+
+def _by_sweep(store: Store, seed: int) -> list[Comparison]:
+    from joblib import cpu_count
+
+    experiment, seeds = model_successors.EXPERIMENT, range(seed, seed + model_successors.SEEDS)
+    overrides = [f"store={spelled(str(store.root))}", f"seed={spelled(list(seeds))}"]
+    plan = plan_of(experiment, *overrides)
+    # The sweep's own summary would spoil the JSON.
+    with redirect_stdout(io.StringIO()):
+        launch = f"experiment={experiment}", f"hydra.launcher.cores={cpu_count()}"
+        run_application("peano run", [*launch, *overrides], [])
+    return model_successors.comparisons(plan[0].settings, [each.records() for each in plan])
+
+
 def _row(figure: Comparison) -> list[str]:
     place = figure.table, figure.row, figure.column
     interval = f"{figure.low:.4f} to {figure.high:.4f}"
     return [*place, f"{figure.published:g}", f"{figure.measured:.4f}", interval]
+
+
+PAPERS = {"model-successors": _by_sweep, "transfer-theory": _by_simulation}
