@@ -29,7 +29,7 @@ def wheel(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source")
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, copy / folder)
-    for file in "pyproject.toml", "README.md":
+    for file in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / file, copy)
     run(sys.executable, "-m", "pip", "wheel", *OFFLINE, ".", cwd=copy)
     return next(copy.glob("*.whl"))
@@ -42,7 +42,7 @@ def test_the_wheel_holds_every_source_and_config_file(wheel):
         )
         for folder, place in FOLDERS.items()
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".yaml", ".html", ".css", ".js", ".tmpl")
+        if path.suffix in (".py", ".yaml", ".html", ".css", ".js", ".tmpl", ".xz")
     }
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 

@@ -36,6 +36,9 @@ class Parser(argparse.ArgumentParser):
             help="give it once for each store; default: results",
         )
         self.add_argument(
+            "--published", action="store_true", help="add the records that ship with peanobench"
+        )
+        self.add_argument(
             "--where",
             action="append",
             default=[],
@@ -51,4 +54,6 @@ class Parser(argparse.ArgumentParser):
 
 
 def selection_of(options: argparse.Namespace) -> Selection:
-    return select(options.store or [Store("results")], options.where)
+    usual = Store("results")
+    by_default = [] if options.published and not usual.root.exists() else [usual]
+    return select(options.store or by_default, options.where, options.published)

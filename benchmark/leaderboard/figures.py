@@ -47,6 +47,13 @@ def figures_of(board: Board) -> Iterator[tuple[str, bytes]]:
             yield "ranking.pdf", _pdf(_ranking(board.tables[0].title, board.tables[0].rows))
 
 
+def risk_picture(table: Table) -> bytes:
+    """As PNG, for where a PDF cannot be shown."""
+    with mpl.rc_context(STYLE):
+        _risk_by_level(table).savefig(file := io.BytesIO(), format="png", dpi=160)
+    return file.getvalue()
+
+
 def _file_name(table: Table) -> str:
     """Safe on any system, and with a hash wherever that could make two alike."""
     safe = re.sub(r"[^a-z0-9_]+", "-", table.variant.lower())[:60].strip("-")

@@ -13,6 +13,7 @@ from peanobench.config.settings import leaves
 from peanobench.core.errors import BadInput, unknown
 from peanobench.store.folder import Store
 from peanobench.store.formats import Brief, Cell
+from peanobench.store.published import Published
 from peanobench.store.record import FLAGS, SCALARS
 
 log = logging.getLogger(__name__)
@@ -21,13 +22,15 @@ FIELDS = (*SCALARS, *FLAGS)
 SIZES = ("sizes.target", "sizes.source")
 MOST_NAMED = 12
 
+Home = Store | Published
+
 
 @dataclass(frozen=True)
 class Selection:
     """`homes` has the store of each id. `missing` are planned cells that have no record."""
 
     records: list[Brief]
-    homes: Mapping[str, Store]
+    homes: Mapping[str, Home]
     missing: list[Cell]
     where: Sequence[str]
 
@@ -43,13 +46,14 @@ class Condition:
         return (value in self.values or str(value) in self.values) == self.wanted
 
 
-def select(stores: Sequence[Store], where: Sequence[str]) -> Selection:
-    conditions, records, homes = _conditions(where), dict[str, Brief](), dict[str, Store]()
+def select(stores: Sequence[Store], where: Sequence[str], published: bool = False) -> Selection:
+    conditions, records, homes = _conditions(where), dict[str, Brief](), dict[str, Home]()
     planned = {c["id"]: c for store in stores for each in store.manifests() for c in each["cells"]}
-    for store in stores:
-        for brief in store.briefs():
+    sources: list[Home] = [Published(), *stores] if published else [*stores]
+    for home in sources:
+        for brief in home.briefs():
             if (id_ := brief["id"]) not in records or _supersedes(brief, records[id_]):
-                records[id_], homes[id_] = brief, store
+                records[id_], homes[id_] = brief, home
     if not records:
         raise BadInput(f"there are no records in {', '.join(str(each.root) for each in stores)}")
     chosen = list(records.values())

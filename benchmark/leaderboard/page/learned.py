@@ -13,8 +13,8 @@ from peanobench.core.protocols import State
 from peanobench.evaluation.slots import slotted_space
 from peanobench.leaderboard.page.diagrams import MAX_STATES, Diagram, diagram_of
 from peanobench.leaderboard.rows import Row, part
+from peanobench.leaderboard.selection import Home
 from peanobench.store.damage import UNREADABLE
-from peanobench.store.folder import Store
 from peanobench.store.formats import Brief
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Learned:
 class Gallery:
     """Many seeds learn the same automata, so the page holds each diagram once."""
 
-    def __init__(self, homes: Mapping[str, Store]) -> None:
+    def __init__(self, homes: Mapping[str, Home]) -> None:
         self._homes, self._unread = homes, 0
         self.diagrams: dict[str, Diagram] = {}
 

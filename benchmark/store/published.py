@@ -1,0 +1,49 @@
+"""The records that ship with peanobench: what a leaderboard needs of them, and no networks."""
+
+import lzma
+from functools import cached_property
+from importlib.resources import files
+from typing import Any, TypedDict
+
+import msgspec
+import numpy as np
+
+from peanobench.core.protocols import State
+from peanobench.store.folder import Store
+from peanobench.store.formats import Brief
+
+FILE = "published.json.xz"
+EXPERIMENTS = "leaderboard", "frontier"
+
+
+class Contents(TypedDict):
+    """`automata` has those of each training level, under the id of a record that has any."""
+
+    records: list[Brief]
+    automata: dict[str, list[dict[str, Any]]]
+
+
+class Published:
+    """Reads like a store."""
+
+    def briefs(self) -> list[Brief]:
+        return self._contents["records"]
+
+    def state(self, record: Brief, only: str) -> State:
+        automata = [
+            each | {key: np.array(each[key]) for key in ("transitions", "outputs")}
+            for each in self._contents["automata"].get(record["id"], [])
+        ]
+        return {only: {"automata": automata}[only]}
+
+    @cached_property
+    def _contents(self) -> Contents:
+        text = lzma.decompress(files(__package__).joinpath(FILE).read_bytes())
+        return msgspec.json.decode(text, type=Contents)
+
+
+def packed(store: Store, records: list[Brief]) -> bytes:
+    """What `FILE` must hold to publish these records of `store`."""
+    automata = {each["id"]: store.state(each, only="automata")["automata"] for each in records}
+    contents = Contents(records=records, automata={k: v for k, v in automata.items() if v})
+    return lzma.compress(msgspec.json.encode(contents, enc_hook=np.ndarray.tolist))

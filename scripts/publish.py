@@ -1,0 +1,57 @@
+"""Regenerate the published records, their page, and the README's figure.
+
+    python scripts/publish.py [--store DIR]
+
+It trains whatever the store lacks, so give it an empty one to measure everything again.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from peanobench.config.stored import spelled
+from peanobench.leaderboard.board import board_of
+from peanobench.leaderboard.figures import risk_picture
+from peanobench.leaderboard.knowledge import open_knowledge
+from peanobench.leaderboard.page.render import as_html
+from peanobench.leaderboard.plain import as_markdown
+from peanobench.leaderboard.selection import select
+from peanobench.store.folder import Store
+from peanobench.store.published import EXPERIMENTS, FILE, packed
+from peanobench.sweep.experiments import plan_of
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = ROOT / "docs/published"
+PICTURED = "dyck1, depth 4"
+
+
+def write_records(store: Store) -> None:
+    ids, place = set[str](), f"store={spelled(str(store.root))}"
+    for experiment in EXPERIMENTS:
+        command = [sys.executable, "-m", "peanobench", "run", f"experiment={experiment}", place]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        ids |= {id_ for each in plan_of(experiment, place) for id_ in each.ids.values()}
+    records = [brief for brief in store.briefs() if brief["id"] in ids]
+    (ROOT / "benchmark/store" / FILE).write_bytes(packed(store, records))
+
+
+def write_pages() -> None:
+    PAGES.mkdir(exist_ok=True)
+    with open_knowledge() as knowledge:
+        board = board_of(select([], [], published=True), knowledge)
+        (PAGES / "index.html").write_bytes(as_html(board).encode())
+        (PAGES / "leaderboard.md").write_bytes(as_markdown(board).encode())
+    (table,) = (each for each in board.tables if each.title == PICTURED)
+    (PAGES / "risk.png").write_bytes(risk_picture(table))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--store", type=Store, default="results", help="default: results")
+    write_records(parser.parse_args().store)
+    write_pages()
+
+
+if __name__ == "__main__":
+    main()

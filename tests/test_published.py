@@ -1,0 +1,66 @@
+"""The records that ship with the package, and what is made from them."""
+
+import csv
+
+import pytest
+
+from helpers import ROOT, assert_refused, export, output, peano
+from peanobench.store.published import EXPERIMENTS, Published
+from peanobench.sweep.experiments import plan_of
+
+RECORDS = {each["id"]: each for each in Published().briefs()}
+# A cell of each paradigm, and of each form of task.
+CELLS = [
+    "task=dyck1 method=erm model=gru seed=1",
+    "task=counting method=replay depth=3 seed=2",
+    "task=anbn method=prospective seed=3",
+    "task=dyck1 method=successor seed=4",
+    "task=reverse method=erm seed=0",
+    "task=mazes method=deep_thinking depth=3 seed=1",
+]
+
+
+def rows(*arguments, cwd):
+    table = output("leaderboard", "--published", "--format", "csv", *arguments, cwd=cwd)
+    return {each["row"]: each for each in csv.DictReader(table.splitlines())}
+
+
+def test_they_are_exactly_the_cells_of_the_two_experiments_and_none_has_crashed():
+    plans = [configuration for name in EXPERIMENTS for configuration in plan_of(name)]
+    assert {id_ for each in plans for id_ in each.ids.values()} == RECORDS.keys()
+    assert {each["status"] for each in RECORDS.values()} == {"ok"}
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_a_cell_that_is_trained_again_has_its_published_scores(cell, tmp_path):
+    output("run", *cell.split(), "logger=none", cwd=tmp_path)
+    (record,) = export(tmp_path)
+    published = RECORDS[record["id"]]
+    assert {int(level): risk for level, risk in record["risk"].items()} == published["risk"]
+    assert record["failed_stage"] == published["failed_stage"]
+
+
+def test_a_new_row_is_ranked_among_them_and_compared_with_them(tmp_path):
+    where = "--where", "task=dyck1", "--where", "depth=3"
+    before = rows(*where, cwd=tmp_path)
+    assert list(tmp_path.iterdir()) == []
+    weak = "method=erm", "model.hidden=2", "train.max_steps=1"
+    output("run", *weak, "depth=3", "seed=range(5)", "logger=none", cwd=tmp_path)
+    after = rows(*where, cwd=tmp_path)
+    (mine,) = (row for label, row in after.items() if "model.hidden=2" in label)
+    assert len(after) == len(before) + 1
+    assert (int(mine["rank"]) > 1, after["successor/rnn"]["rank"]) == (True, "1")
+    compared = output("compare", "erm/rnn model.hidden=2", "successor", "--published", cwd=tmp_path)
+    assert "0-0-5" in compared
+
+
+def test_a_store_that_is_named_must_exist(tmp_path):
+    assert_refused(peano("leaderboard", "--published", "--store", "typo", cwd=tmp_path), "typo")
+
+
+def test_the_pages_in_the_docs_are_those_of_the_records(tmp_path):
+    result = peano("leaderboard", "--published", "--format", "html", cwd=tmp_path)
+    assert (result.stderr, "The automaton of level 2" in result.stdout) == ("", True)
+    assert result.stdout == (ROOT / "docs/published/index.html").read_text("utf-8")
+    markdown = output("leaderboard", "--published", "--format", "markdown", cwd=tmp_path)
+    assert markdown == (ROOT / "docs/published/leaderboard.md").read_text("utf-8")
