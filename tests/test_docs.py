@@ -1,0 +1,138 @@
+"""The commands and links in the README and the docs. The tutorial has a test of its own."""
+
+import json
+import re
+import shlex
+import subprocess
+from importlib import import_module
+from string import Template
+
+import pytest
+from markdown_it import MarkdownIt
+
+import peanobench
+from export_task import export
+from helpers import ROOT, dyck, output, space_of
+from peanobench import metrics
+from peanobench.dot.notation import Notation
+from peanobench.dot.writer import dot_text
+
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+SIZES = "task.examples=60", "task.test_examples=10"
+# To save time. What a command sets itself comes later, and wins.
+SMALLER = {
+    "run": (*SIZES, "train.max_steps=50", "horizon=7", "logger=none"),
+    "tune": (*SIZES, "train.max_steps=2", "tune.trials=2"),
+    "check": ("task.examples=500", "task.test_examples=200", "horizon=7", "--no-training"),
+}
+# The runs behind the published figures take hours, so they are only planned.
+MEASUREMENTS = {"results.md", "reproduction.md", "speed.md"}
+# These need a cluster, a network, or minutes. Other tests cover what they can of them.
+TESTED_ELSEWHERE = "submitit_slurm", "--mode online", "reproduce model-successors", "pip install"
+MAZE = "#####\n#S E#\n#####\n"
+
+
+def tokens_of(page):
+    return MarkdownIt("commonmark").enable("table").parse(page.read_text("utf-8"))
+
+
+def commands_of(page):
+    """The lines of its blocks of code, and whole `peano run` commands in its prose."""
+    found, variables = [], {}
+    for token in tokens_of(page):
+        if token.type in ("fence", "code_block"):
+            variables |= dict(re.findall(r"^(\w+)=(\S+)$", token.content, re.M))
+            lines = token.content.replace("\\\n", " ").splitlines()
+            found += [part.removeprefix("$ ") for line in lines for part in line.split(" && ")]
+        quoted = (each.content for each in token.children or [] if each.type == "code_inline")
+        found += [each for each in quoted if re.fullmatch(r"peano run [^[]*=[^[]*", each)]
+    ours = (each for each in found if re.match(r"(.* \| )?peano |python3? scripts/|pip ", each))
+    return [Template(each).safe_substitute(variables) for each in ours]
+
+
+def newest_id(folder):
+    """A page's ID is that of the last run, and of a successor if it had one."""
+    records = [json.loads(path.read_text()) for path in (folder / "results/records").iterdir()]
+    task = max(records, key=lambda each: each["finished_at"])["task"]
+    own = [each for each in records if each["task"] == task]
+    return max(own, key=lambda each: each["paradigm"] == "inductive")["id"]
+
+
+@pytest.fixture(scope="module")
+def levels(tmp_path_factory):
+    export("dyck1", folder := tmp_path_factory.mktemp("levels"), depth=3, horizon=7)
+    return folder
+
+
+@pytest.fixture
+def desk(tmp_path, levels):
+    """A folder with the files that the docs take a reader to have."""
+    for name in "my_levels", "exported", "brackets":
+        (tmp_path / name).symlink_to(levels)
+    for name in "mine", "theirs":
+        (tmp_path / name).symlink_to("results")
+    for level in range(1, 5):
+        text = dot_text(dyck(level), Notation(space_of(dyck(level))))
+        for name in f"{level}.dot", f"level-{level}.dot":
+            (tmp_path / name).write_text(text)
+    (tmp_path / "mazes.txt").write_text(MAZE)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.name != "tutorial.md" and commands_of(page)],
+    ids=lambda page: page.name,
+)
+def test_the_commands_of_a_page_work_in_their_order(page, desk, monkeypatch):
+    for line in commands_of(page):
+        before, _, command = line.rpartition(" | ")
+        program, name, *arguments = shlex.split(command, comments=True)
+        if program.startswith("python"):
+            check_script(name, arguments)
+        elif line.startswith("pip install -e ./"):
+            (package,) = (desk / arguments[-1]).glob("src/*")
+            monkeypatch.setenv("PEANO_CONFIG_DIR", str(package))
+            (package / f"{package.name}.py").symlink_to("__init__.py")
+        elif not any(each in line for each in TESTED_ELSEWHERE):
+            more = SMALLER.get(name, ())
+            if name == "run" and (page.name in MEASUREMENTS or "experiment=" in line):
+                more = ("dry_run=true",)
+            flags = [each for each in arguments if each == "-m"]
+            rest = [newest_id(desk) if each == "ID" else each for each in arguments if each != "-m"]
+            stdin = subprocess.check_output(before, shell=True, text=True) if before else None
+            assert output(name, *flags, *more, *rest, cwd=desk, stdin=stdin), line
+
+
+def check_script(path, arguments):
+    """It can be imported, and its usage has these flags."""
+    usage = import_module(path.removeprefix("scripts/").removesuffix(".py")).__doc__
+    assert path in usage
+    flags = (each.lstrip("[") for each in arguments if each.lstrip("[").startswith("--"))
+    assert all(flag in usage for flag in flags) or "peano" in arguments
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    inline = (each for token in tokens_of(page) for each in token.children or [])
+    for link in filter(None, (each.attrGet("href") or each.attrGet("src") for each in inline)):
+        if link.startswith("https://"):
+            continue
+        file, _, anchor = link.partition("#")
+        target = page.parent / (file or page.name)
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in slugs, link
+
+
+def test_the_readme_lists_every_page():
+    readme, pages = (ROOT / "README.md").read_text("utf-8"), (ROOT / "docs").glob("*.md")
+    assert [page for page in pages if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize(("module", "page"), [(peanobench, "plugins"), (metrics, "measures")])
+def test_every_public_name_is_documented(module, page):
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
