@@ -43,7 +43,9 @@ def set_up() -> None:
         return
     print("Installing into .venv. The first time takes a few minutes.", file=sys.stderr)
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    call("python", "-m", "pip", "install", "--quiet", "--requirement", str(LOCK))
+    call("python", "-m", "pip", "install", "--quiet", "--no-compile", "--requirement", str(LOCK))
+    # pip would use one core. Like pip, ignore the few files that are for another Python.
+    subprocess.run([BIN / "python", "-W", "ignore", "-m", "compileall", "-qq", "-j", "0", VENV])
     call("python", "-m", "pip", "install", "--quiet", "--no-deps", "--editable", ".")
     STAMP.write_text(fingerprint)
 

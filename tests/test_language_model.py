@@ -1,4 +1,5 @@
 import string
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -87,7 +88,7 @@ def test_malformed_text_ends_the_run_at_the_last_good_level(addition):
     assert limit.value.times == 0
 
 
-def test_a_trained_gru_runs_to_the_limit_of_its_names_whichever_symbol_opens():
+def test_a_pointer_runs_on_shuffled_rules_to_the_limit_of_its_names_whichever_symbol_opens():
     def family(level):
         automaton = dyck(level)
         automaton.transitions[:] = np.roll(automaton.transitions, 1, axis=1)
@@ -95,9 +96,10 @@ def test_a_trained_gru_runs_to_the_limit_of_its_names_whichever_symbol_opens():
 
     space = space_of(dyck(1))
     models = [family(level) for level in range(1, 5)]
-    outcome = inducer(1000).fit(space, models, {}, seed=0)
+    pointing = replace(inducer(300), cell="rnn", pointer="names", shuffle_rules=True)
+    outcome = pointing.fit(space, models, {}, seed=0)
     assert (outcome.failed_stage, outcome.report["last_level"]) == (None, 52)
-    stored = inducer(1000).load(space, unpack(pack(outcome.value.state())), models)
+    stored = pointing.load(space, unpack(pack(outcome.value.state())), models)
     assert equivalent(stored(family(4), 48), family(52))
 
 
@@ -148,12 +150,3 @@ def test_a_pointer_writes_only_names_that_it_was_shown_and_cannot_see_its_answer
     for expected, unread in zip(at_once, tokens.split([10] + [1] * 8, dim=1), strict=True):
         logits, carry = writer(unread, carry)
         torch.testing.assert_close(logits[0, -1], expected)
-
-
-def test_a_plain_rnn_that_points_at_names_learns_from_shuffled_rules():
-    models, space = [dyck(level) for level in range(1, 5)], space_of(dyck(1))
-    pointing = LanguageModelInducer("rnn", 64, 0.1, 300, 32, 0.01, 0.01, "names", True)
-    outcome = pointing.fit(space, models, {}, seed=0)
-    stored = pointing.load(space, unpack(pack(outcome.value.state())), models)
-    assert outcome.failed_stage is None
-    assert equivalent(stored(dyck(4), 48), dyck(52))

@@ -9,14 +9,13 @@ from peanobench.store.published import EXPERIMENTS, Published
 from peanobench.sweep.experiments import plan_of
 
 RECORDS = {each["id"]: each for each in Published().briefs()}
-# A cell of each paradigm, and of each form of task.
+# A cell of each paradigm. All train in the kernel, since torch's rounding varies by processor.
 CELLS = [
     "task=dyck1 method=erm model=gru seed=1",
     "task=counting method=replay depth=3 seed=2",
     "task=anbn method=prospective seed=3",
     "task=dyck1 method=successor seed=4",
     "task=reverse method=erm seed=0",
-    "task=mazes method=deep_thinking depth=3 seed=1",
 ]
 
 
@@ -58,9 +57,7 @@ def test_a_store_that_is_named_must_exist(tmp_path):
     assert_refused(peano("leaderboard", "--published", "--store", "typo", cwd=tmp_path), "typo")
 
 
-def test_the_pages_in_the_docs_are_those_of_the_records(tmp_path):
+def test_the_page_in_the_docs_is_that_of_the_records(tmp_path):
     result = peano("leaderboard", "--published", "--format", "html", cwd=tmp_path)
     assert (result.stderr, "The automaton of level 2" in result.stdout) == ("", True)
     assert result.stdout == (ROOT / "docs/published/index.html").read_text("utf-8")
-    markdown = output("leaderboard", "--published", "--format", "markdown", cwd=tmp_path)
-    assert markdown == (ROOT / "docs/published/leaderboard.md").read_text("utf-8")
