@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from helpers import PEANO, environment, output, results, skip_for, wait_until
+from helpers import PEANO, environment, output, peano, results, skip_for, wait_until
 from wandb_files import offline_runs
 from warm_start import start_warm
 
@@ -78,8 +78,21 @@ def test_twenty_kills_at_random_moments(clean, tmp_path):
         else:
             assert process.exitcode == -signal.SIGKILL
     finish()
-    assert any("going on from a checkpoint" in log for log in logs)
     assert not any("warning" in log for log in logs)
+
+
+def test_a_kill_in_the_middle_of_a_training(tmp_path, tmp_path_factory):
+    """The sweep's trainings are so short that twenty random kills can miss them all."""
+    one_long_job = [*QUIET, "method=erm", "depth=2", "seed=0,1", "train.max_steps=2000"]
+    process, _ = start_warm(one_long_job, tmp_path, environment(), tmp_path)
+    wait_until(lambda: list(tmp_path.glob("results/checkpoints/*.npz")))
+    process.kill()
+    process.join()
+    assert "going on from a checkpoint" in peano(*one_long_job, cwd=tmp_path).stderr
+
+    output(*one_long_job, cwd=(uncut := tmp_path_factory.mktemp("uncut")))
+    assert len(models(uncut)) == 2
+    assert (results(tmp_path), models(tmp_path)) == (results(uncut), models(uncut))
 
 
 def test_two_sweeps_at_once(clean, tmp_path, tmp_path_factory):
