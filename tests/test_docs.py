@@ -136,3 +136,13 @@ def test_the_readme_lists_every_page():
 def test_every_public_name_is_documented(module, page):
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
+
+
+def test_the_output_that_the_docs_quote_is_what_the_commands_print(tmp_path):
+    readme, page = tokens_of(ROOT / "README.md"), tokens_of(ROOT / "docs/leaderboard.md")
+    (excerpt,) = [each.content for each in readme if "The learned rule:" in each.content]
+    assert set(excerpt.splitlines()) <= set(output("run", cwd=tmp_path).splitlines())
+
+    (example,) = [each.content for each in page if each.content.startswith("$ peano")]
+    command, _, quoted = example.partition("\n")
+    assert quoted in output(*shlex.split(command)[2:], cwd=tmp_path)
