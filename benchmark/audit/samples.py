@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, REJECT, Batch, Ints, Levels, Space, subset
+from peanobench.core.data import REJECT, Batch, Levels, Space, input_keys, subset
 from peanobench.core.progress import progress
 from peanobench.core.protocols import Hypothesis
 from peanobench.core.randomness import stream
@@ -82,12 +82,6 @@ def valid_part(space: Space, batch: Batch) -> Batch:
     if space.form != "word" or space.labels is None or len(space.labels) != 2:
         return batch
     return subset(batch, np.flatnonzero(batch.targets != REJECT))
-
-
-def input_keys(inputs: Ints) -> list[bytes]:
-    """Equal for equal inputs, however they are padded."""
-    rows = np.subtract(inputs.reshape(len(inputs), -1), PAD, dtype=np.int32)
-    return [row.tobytes().rstrip(b"\0") for row in rows]
 
 
 def example_keys(batch: Batch) -> list[tuple[bytes, bytes]]:

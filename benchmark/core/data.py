@@ -116,6 +116,12 @@ def word_lengths(inputs: Ints) -> Ints:
     return lengths
 
 
+def input_keys(inputs: Ints) -> list[bytes]:
+    """Equal for equal inputs, however they are padded."""
+    rows = np.subtract(inputs.reshape(len(inputs), -1), PAD, dtype=np.int32)
+    return [row.tobytes().rstrip(b"\0") for row in rows]
+
+
 def mistakes(outputs: Ints, targets: Ints) -> Flags:
     """Which scored positions are wrong: a row for each example, whatever the form."""
     if outputs.shape != targets.shape:

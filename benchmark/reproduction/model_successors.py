@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from peanobench.config.settings import Settings, build_task
-from peanobench.core.data import PAD, Batch
+from peanobench.core.data import Batch, input_keys
 from peanobench.core.protocols import stage_after
 from peanobench.core.randomness import stream
 from peanobench.metrics.bootstrap import interval_of_sum
@@ -61,8 +61,7 @@ def entropies(samples: Iterable[Batch]) -> dict[str, list[float]]:
     """As the authors' notebook has it, a word that a lower level has shown is not counted again."""
     seen, found = Counter[bytes](), {row: list[float]() for row in ENTROPY}
     for sample in samples:
-        words = (row[row != PAD].tobytes() for row in sample.inputs)
-        seen += (new := Counter(word for word in words if word not in seen))
+        seen += (new := Counter(word for word in input_keys(sample.inputs) if word not in seen))
         found["non-cumulative"].append(entropy(new))
         found["cumulative"].append(entropy(seen))
     return found
