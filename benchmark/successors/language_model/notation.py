@@ -27,9 +27,12 @@ class Malformed(Exception):
 
 def shuffled(text: list[int], rng: np.random.Generator) -> list[int]:
     """The start, and the rules in any order. Those that a later one replaced are left out."""
-    rules = (text[at : at + 4] for at in range(1, len(text), 4))
-    in_force = list({tuple(rule[:3]): rule for rule in rules}.values())
+    in_force = list({tuple(rule[:3]): rule for rule in _rules_in(text)}.values())
     return [text[0], *(token for at in rng.permutation(len(in_force)) for token in in_force[at])]
+
+
+def _rules_in(text: list[int]) -> list[list[int]]:
+    return [text[at : at + 4] for at in range(1, len(text), 4)]
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,9 @@ class Notation:
 
     def read(self, text: list[int]) -> Automaton:
         """The automaton of a text whose states may have any names. A later rule wins."""
-        start, *rest = text
-        if len(rest) % 4:
+        start, rules = text[0], _rules_in(text)
+        if any(len(rule) != 4 for rule in rules):
             raise Malformed("a rule does not have four tokens")
-        rules = [rest[index : index + 4] for index in range(0, len(rest), 4)]
         names = [token for token in dict.fromkeys(text) if token < NAMES or token >= self.size]
         numbers = {name: number for number, name in enumerate(names)}
         transitions = np.full((len(names), self.symbols), NOWHERE)
