@@ -3,7 +3,7 @@
 import lzma
 from functools import cached_property
 from importlib.resources import files
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import msgspec
 import numpy as np
@@ -29,12 +29,12 @@ class Published:
     def briefs(self) -> list[Brief]:
         return self._contents["records"]
 
-    def state(self, record: Brief, only: str) -> State:
+    def state(self, record: Brief, only: Literal["automata"]) -> State:
         automata = [
             each | {key: np.array(each[key]) for key in ("transitions", "outputs")}
             for each in self._contents["automata"].get(record["id"], [])
         ]
-        return {only: {"automata": automata}[only]}
+        return {only: automata}
 
     @cached_property
     def _contents(self) -> Contents:
