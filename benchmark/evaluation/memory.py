@@ -26,6 +26,7 @@ class Memory:
         if purpose in kept:
             return Batch(*pickle.loads(zlib.decompress(kept[purpose])))
         batch = draw()
+        # Not archive.pack, whose harder compression would cost much of what keeping saves.
         packed = zlib.compress(pickle.dumps((batch.inputs, batch.targets, batch.kinds)), level=1)
         while len(packed) > self._room and len(self._tasks) > 1:
             self._room += sum(map(len, self._tasks.popitem(last=False)[1].values()))
