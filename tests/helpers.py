@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from markdown_it import MarkdownIt
 
 from peanobench import Automaton, Space
 from peanobench.config.catalogue import open_catalogue
@@ -122,6 +123,10 @@ def _composed_once():
         # This makes its composer, which can only be made while Hydra is open.
         catalogue.defaults()
         return catalogue
+
+
+def tokens_of(page):
+    return MarkdownIt("commonmark").enable("table").parse(page.read_text("utf-8"))
 
 
 def heights(text):

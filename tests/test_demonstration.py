@@ -3,10 +3,11 @@
 import csv
 import io
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from helpers import SHARED, assert_refused, export, output, peano
+from helpers import ROOT, SHARED, assert_refused, export, output, peano, tokens_of
 from wandb_files import offline_runs
 
 CONTRACT = {
@@ -29,6 +30,13 @@ def printed(folder):
 @pytest.fixture(scope="module")
 def records(folder, printed):
     return export(folder)
+
+
+@pytest.fixture(scope="module")
+def demonstration(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alone")
+    printed = output("run", cwd=folder, PYTHONHASHSEED="2", OMP_NUM_THREADS="1")
+    return SimpleNamespace(folder=folder, printed=printed)
 
 
 @pytest.fixture
@@ -86,12 +94,17 @@ def test_without_training_the_successor_fails_and_says_where(tmp_path):
     )
 
 
-def test_seed_0_is_the_same_alone_and_under_another_hash_seed(records, folder, tmp_path):
-    output("run", cwd=tmp_path, PYTHONHASHSEED="2", OMP_NUM_THREADS="1")
-    (alone,) = export(tmp_path)
+def test_the_readme_quotes_what_the_demonstration_prints(demonstration):
+    blocks = (each.content for each in tokens_of(ROOT / "README.md"))
+    (excerpt,) = [block for block in blocks if "The learned rule:" in block]
+    assert set(excerpt.splitlines()) <= set(demonstration.printed.splitlines())
+
+
+def test_seed_0_is_the_same_alone_and_under_another_hash_seed(records, folder, demonstration):
+    (alone,) = export(demonstration.folder)
     assert lasting(alone) == lasting(records[0])
     model = f"results/models/{alone['id']}.npz"
-    assert (tmp_path / model).read_bytes() == (folder / model).read_bytes()
+    assert (demonstration.folder / model).read_bytes() == (folder / model).read_bytes()
 
 
 def test_the_language_model_reaches_level_52_and_owns_up_past_it(tmp_path):

@@ -8,11 +8,10 @@ from importlib import import_module
 from string import Template
 
 import pytest
-from markdown_it import MarkdownIt
 
 import peanobench
 from export_task import export
-from helpers import ROOT, dyck, output, space_of
+from helpers import ROOT, dyck, output, space_of, tokens_of
 from peanobench import metrics
 from peanobench.dot.notation import Notation
 from peanobench.dot.writer import dot_text
@@ -30,10 +29,6 @@ MEASUREMENTS = {"results.md", "reproduction.md", "speed.md"}
 # These need a cluster, a network, or minutes. Other tests cover what they can of them.
 TESTED_ELSEWHERE = "submitit_slurm", "--mode online", "reproduce model-successors", "pip install"
 MAZE = "#####\n#S E#\n#####\n"
-
-
-def tokens_of(page):
-    return MarkdownIt("commonmark").enable("table").parse(page.read_text("utf-8"))
 
 
 def commands_of(page):
@@ -138,11 +133,8 @@ def test_every_public_name_is_documented(module, page):
     assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
 
 
-def test_the_output_that_the_docs_quote_is_what_the_commands_print(tmp_path):
-    readme, page = tokens_of(ROOT / "README.md"), tokens_of(ROOT / "docs/leaderboard.md")
-    (excerpt,) = [each.content for each in readme if "The learned rule:" in each.content]
-    assert set(excerpt.splitlines()) <= set(output("run", cwd=tmp_path).splitlines())
-
+def test_the_comparison_that_the_docs_quote_is_what_the_command_prints(tmp_path):
+    page = tokens_of(ROOT / "docs/leaderboard.md")
     (example,) = [each.content for each in page if each.content.startswith("$ peano")]
     command, _, quoted = example.partition("\n")
     assert quoted in output(*shlex.split(command)[2:], cwd=tmp_path)
