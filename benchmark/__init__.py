@@ -1,27 +1,70 @@
 """A benchmark suite for easy-to-hard generalisation.
 
-The names in ``__all__`` are the public Python API. Every other module is internal.
+The public Python API is the names in `__all__`, here and in the modules `data`, `automata`,
+`models`, `training`, `methods` and `metrics`. Everything else is internal.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from peanobench.automata.explore import explore
 from peanobench.automata.table import Automaton
-from peanobench.core.data import PAD, Batch, Space, pad_words
-from peanobench.core.errors import BadInput
-from peanobench.core.extending import Method, Successor, Tutor
-from peanobench.core.task import Task
-from peanobench.core.transducer import Transducer
+from peanobench.data import PAD, Batch, Space, pad_words
+from peanobench.errors import BadInput, RunFailed
+from peanobench.method import (
+    BatchedMethod,
+    Learner,
+    Method,
+    Outcome,
+    OutOfReach,
+    QuadraticPenalty,
+    Run,
+    Successor,
+    TrainOptions,
+    Tutor,
+    cache_by_state,
+)
+from peanobench.task import Task, Transducer
+from peanobench.utils import stream
+
+if TYPE_CHECKING:
+    from peanobench.api import load, run
+    from peanobench.training import Objective
 
 __all__ = [
     "PAD",
     "Automaton",
     "BadInput",
     "Batch",
+    "BatchedMethod",
+    "Learner",
     "Method",
+    "Objective",
+    "OutOfReach",
+    "Outcome",
+    "QuadraticPenalty",
+    "Run",
+    "RunFailed",
     "Space",
     "Successor",
     "Task",
+    "TrainOptions",
     "Transducer",
     "Tutor",
+    "cache_by_state",
     "explore",
+    "load",
     "pad_words",
+    "run",
+    "stream",
 ]
+
+# These need Hydra or torch, which are slow to import, so they are loaded on first use.
+LAZY = {"load": "api", "run": "api", "Objective": "training"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{LAZY[name]}"), name)

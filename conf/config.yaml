@@ -15,15 +15,15 @@ defaults:
   - override hydra/sweeper: planning
   - override hydra/launcher: local
   - override hydra/help: peano
-  - override hydra/hydra_logging: peano
-  - override hydra/job_logging: peano
+  # A caller's logging is left alone. The command line chooses peano for both.
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
 
 depth: 4
 horizon: ${task.horizon}
 seed: 0
 
 train:
-  _target_: peanobench.learners.stacked.StackedLearner
   max_steps: 15000
   early_stop: true
   batch_size: 32

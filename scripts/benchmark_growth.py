@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from peanobench.dot.notation import ZERO, Notation
 from peanobench.dot.writer import dot_text
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from progressions.families import FAMILIES
 
 TAUGHT = 5
@@ -24,10 +24,11 @@ COMMANDS = [
 
 def growth_seconds(level: int) -> float:
     models = [FAMILIES["dyck1"].at(each) for each in range(1, TAUGHT + 1)]
-    rule = EditRuleInducer().fit(FAMILIES["dyck1"].space, models, {}, seed=0).value
-    assert rule is not None
+    successor = EditRuleSuccessor()
+    state = successor.fit(FAMILIES["dyck1"].space, models, {}, seed=0).value
+    assert state is not None
     started = time.process_time()
-    rule.unfold(models[-1]).table(level - TAUGHT)
+    successor.rule(state).unfold(models[-1]).table(level - TAUGHT)
     return time.process_time() - started
 
 

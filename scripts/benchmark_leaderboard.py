@@ -14,9 +14,9 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from peanobench.config.stored import spelled
+from peanobench.config.compose import to_override
 from peanobench.reporting.table import table
-from peanobench.store.folder import Store
+from peanobench.store.store import Store
 
 DEAREST = 12
 BYTES_IN_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -29,12 +29,12 @@ def measure(overrides: list[str], store: Path) -> None:
         "peanobench",
         "run",
         *overrides,
-        f"store={spelled(str(store))}",
+        f"store={to_override(str(store))}",
     ]
     started = time.monotonic()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     minutes, usage = (time.monotonic() - started) / 60, resource.getrusage(resource.RUSAGE_CHILDREN)
-    records = list(Store(str(store)).briefs())
+    records = list(Store(str(store)).summaries())
     print(f"{len(records)} records in {minutes:.1f} minutes")
     print(f"CPU time: {(usage.ru_utime + usage.ru_stime) / 60:.1f} minutes")
     print(f"The largest process: {usage.ru_maxrss * BYTES_IN_UNIT / 1e9:.2f} GB\n")

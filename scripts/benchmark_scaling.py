@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmark_leaderboard import BYTES_IN_UNIT
-from peanobench.core.data import word_lengths
-from peanobench.core.randomness import stream
+from peanobench.data import word_lengths
 from peanobench.reporting.table import table
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.utils import stream
 
 FIXED = "train.early_stop=false", "train.max_steps=2000", "hydra.sweeper.seeds_per_job=1000"
 LEAST = "train.max_steps=1", "task.test_examples=2", "horizon=3"

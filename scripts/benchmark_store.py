@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from peanobench.core.digest import digest
 from peanobench.reporting.table import table
-from peanobench.store.folder import Store
-from peanobench.store.formats import FORMAT, Cell, Manifest
+from peanobench.store.record import FORMAT, Cell, Manifest
+from peanobench.store.store import Store
+from peanobench.utils import digest
 
 SEEDS = 5
 ORIGINALS = "task=dyck1,counting method=erm,replay,prospective,successor depth=3,4"

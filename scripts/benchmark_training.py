@@ -18,20 +18,21 @@ import torch
 from torch import Tensor, nn
 
 from arithmetic_limit import multiply_adds_per_second
-from peanobench.core.data import Batch, word_lengths
-from peanobench.core.protocols import Lesson
-from peanobench.core.randomness import stream
-from peanobench.learners.stacked import StackedLearner
-from peanobench.models.architecture import Architecture
-from peanobench.models.cells import CELLS
-from peanobench.models.own import OwnModel
-from peanobench.models.recurrent import Recurrent
+from peanobench.config.schema import TrainConfig
+from peanobench.data import Batch, word_lengths
+from peanobench.models.recurrent import Gru, Lstm, Rnn
 from peanobench.reporting.table import table
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.training import TrainRequest, train_batched
+from peanobench.training.learner import SeedLearner
+from peanobench.training.trainer import ModelTrainer
+from peanobench.utils import stream
 from usual_training import BATCH_SIZE, HIDDEN, RATE, Body, in_a_bare_loop, with_lightning
 
 LEVEL, EXAMPLES, STACKED_SEEDS = 4, 10_000, 20
 PLAIN, BARE, OWN = "plain Lightning", "bare torch loop", "as a user's own nn.Module"
+MODELS = {"rnn": Rnn, "gru": Gru, "lstm": Lstm}
+LAYERS: dict[str, Callable[..., nn.Module]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 
 
 class Way(NamedTuple):
@@ -50,13 +51,23 @@ class Summing(nn.Module):
         return self.linear(vectors.cumsum(dim=1)).tanh(), None
 
 
-def ours(model: Architecture, data: list[Batch], kernel: bool = True) -> Way:
+def ours(model: Body, data: list[Batch], kernel: bool = True) -> Way:
     def train(steps: int) -> None:
-        rates = {"learning_rate": RATE, "weight_decay": RATE, "clip_norm": 1.0}
-        learner = StackedLearner(
-            model, max_steps=steps, early_stop=False, batch_size=BATCH_SIZE, kernel=kernel, **rates
+        config = TrainConfig(
+            batch_size=BATCH_SIZE,
+            learning_rate=RATE,
+            weight_decay=RATE,
+            max_steps=steps,
+            early_stop=False,
+            kernel=kernel,
+            clip_norm=1.0,
         )
-        learner.fit(Dyck1.space, [Lesson(seed, {LEVEL: each}) for seed, each in enumerate(data)])
+        trainer = ModelTrainer(Dyck1.space, model, {"hidden": HIDDEN}, config)
+        requests = [
+            TrainRequest(SeedLearner(trainer, seed), {LEVEL: batch})
+            for seed, batch in enumerate(data)
+        ]
+        train_batched(requests)
 
     return Way(train, len(data))
 
@@ -65,7 +76,7 @@ def ways_for(body: Body, data: list[Batch]) -> dict[str, Way]:
     return {
         PLAIN: Way(partial(with_lightning, body, data[0])),
         BARE: Way(partial(in_a_bare_loop, body, data[0])),
-        OWN: ours(OwnModel(body, HIDDEN), data[:1]),
+        OWN: ours(body, data[:1]),
     }
 
 
@@ -85,7 +96,7 @@ def microseconds(ways: dict[str, Way], steps: int, repeats: int) -> dict[str, fl
 
 def multiply_adds(cell: str, data: Batch) -> float:
     """Those that no way can spare: the loop's product for each symbol, once out and twice back."""
-    loop = CELLS[cell].layer(1, HIDDEN).get_parameter("weight_hh_l0").numel()
+    loop = LAYERS[cell](1, HIDDEN).get_parameter("weight_hh_l0").numel()
     return 3 * loop * BATCH_SIZE * float(word_lengths(data.inputs).mean())
 
 
@@ -100,7 +111,7 @@ def show(title: str, costs: dict[str, float]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--cells", nargs="+", choices=CELLS, default=list(CELLS))
+    parser.add_argument("--cells", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 5, 20, 100])
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3)
@@ -112,8 +123,8 @@ def main() -> None:
     limit = multiply_adds_per_second()
     print(f"One core does {limit / 1e9:.0f} billion multiply-adds a second.\n")
     for cell in options.cells:
-        model = Recurrent(cell, HIDDEN)
-        ways = ways_for(partial(CELLS[cell].layer, batch_first=True), data)
+        model = MODELS[cell]
+        ways = ways_for(partial(LAYERS[cell], batch_first=True), data)
         ways[f"stacked torch, seeds: {STACKED_SEEDS}"] = ours(model, data[:STACKED_SEEDS], False)
         ways |= {f"kernel, seeds: {count}": ours(model, data[:count]) for count in options.seeds}
         costs = microseconds(ways, options.steps, options.repeats)

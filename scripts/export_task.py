@@ -9,9 +9,9 @@ import argparse
 import csv
 from pathlib import Path
 
-from peanobench.config.catalogue import open_catalogue
-from peanobench.config.settings import build_task
-from peanobench.core.data import PAD, Batch, Space, label_text
+from peanobench.config.build import build_task
+from peanobench.config.catalogue import Catalogue
+from peanobench.data import PAD, Batch, Space, label_text
 from peanobench.evaluation.datasets import datasets_of
 
 
@@ -27,9 +27,8 @@ def write_level(file: Path, space: Space, batch: Batch) -> None:
 
 
 def export(name: str, folder: Path, depth: int, horizon: int) -> None:
-    with open_catalogue() as catalogue:
-        settings = catalogue.defaults(task=name)
-    datasets = datasets_of(build_task(settings), settings["task"])
+    config = Catalogue().defaults(task=name).task
+    datasets = datasets_of(build_task(config), config)
     tests = {level: datasets.test(level) for level in range(depth + 1, horizon + 1)}
     folder.mkdir(parents=True, exist_ok=True)
     for level, batch in {**datasets.training(0, depth), **tests}.items():

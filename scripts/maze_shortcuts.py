@@ -5,10 +5,9 @@ python scripts/maze_shortcuts.py
 
 import numpy as np
 
-from peanobench.config.catalogue import open_catalogue
-from peanobench.core.data import Flags, Ints, wrong_examples
-from peanobench.evaluation.datasets import Datasets
-from peanobench.evaluation.levels import levels_to_test
+from peanobench.config.catalogue import Catalogue
+from peanobench.data import Flags, Ints, wrong_examples
+from peanobench.evaluation.datasets import Datasets, levels_to_test
 from peanobench.mazes.grid import END, OPEN, START, WALL
 from peanobench.mazes.solver import place_of
 from peanobench.tasks.mazes import Mazes
@@ -35,11 +34,10 @@ def straight_line(mazes: Ints) -> Flags:
 
 
 def main() -> None:
-    with open_catalogue() as catalogue:
-        about = catalogue.defaults(task="mazes")["task"]
-    datasets = Datasets(Mazes(), "mazes", about["version"], 0, about["test_examples"])
+    about = Catalogue().defaults(task="mazes").task
+    datasets = Datasets(Mazes(), "mazes", about.version, 0, about.test_examples)
     solved: dict[str, list[float]] = {}
-    for level in levels_to_test(DEPTH, about["horizon"])[DEPTH:]:
+    for level in levels_to_test(DEPTH, about.horizon)[DEPTH:]:
         batch = datasets.test(level)
         guesses = {
             f"dead ends filled for {DEPTH} rounds": fill_dead_ends(batch.inputs, DEPTH),

@@ -13,16 +13,17 @@ import numpy as np
 import torch
 from torch.nn.utils import parameters_to_vector
 
-from peanobench.config.catalogue import open_catalogue
-from peanobench.config.settings import build
-from peanobench.core.data import PAD, Batch, Ints, Space
-from peanobench.core.randomness import stream
-from peanobench.learners.network import Network, load_weights, seeded_torch, weights_of
-from peanobench.models.recurrent import Recurrent
-from peanobench.successors.weights import Model
+from peanobench.config.build import build
+from peanobench.config.catalogue import Catalogue
+from peanobench.data import PAD, Batch, Ints, Space
+from peanobench.models.recurrent import Rnn
+from peanobench.models.sequence import SequenceNetwork
+from peanobench.successors.adapter import Model
+from peanobench.training.network import Network, load_weights, seeded_torch, weights_of
+from peanobench.utils import stream
 
 SPACE = Space("positions", ("a", "b", "c"), ("0", "1", "2"))
-DEPTH, RANK, SNAPSHOTS = 4, 2, 4
+DEPTH, HIDDEN, RANK, SNAPSHOTS = 4, 16, 2, 4
 LEVELS = 10, 50
 # Strong inputs, a strong readout and no biases make labels that are sure, and vary by word.
 GAINS = {"layer.weight_ih_l0": 4, "layer.weight_hh_l0": 1, "readout.weight": 40}
@@ -40,7 +41,7 @@ def progression(seed: int, last: int, scaling: bool) -> list[Model]:
     """The step adds a fixed matrix; or with `scaling`, one that depends on the weights."""
     rng = stream("planted", seed)
     with seeded_torch(rng):
-        module = Recurrent("rnn", 16).build(SPACE)
+        module = SequenceNetwork(SPACE, Rnn(len(SPACE.symbols) + 1, HIDDEN), HIDDEN)
     weights = {
         name: array.reshape(len(array), -1) * GAINS.get(name, 0)
         for name, array in weights_of(module).items()
@@ -50,7 +51,8 @@ def progression(seed: int, last: int, scaling: bool) -> list[Model]:
         rows, columns = matrix.shape[0], matrix.shape[0 if scaling else 1]
         steps[name] = rng.normal(size=(rows, RANK)) @ rng.normal(size=(RANK, columns))
         steps[name] *= 0.02 / np.sqrt(rows if scaling else 1)
-    networks, shapes = [], {name: array.shape for name, array in weights_of(module).items()}
+    networks: list[Model] = []
+    shapes = {name: array.shape for name, array in weights_of(module).items()}
     for _ in range(last):
         state = {name: w.reshape(shapes[name]).astype(np.float32) for name, w in weights.items()}
         load_weights(module, state)
@@ -58,7 +60,7 @@ def progression(seed: int, last: int, scaling: bool) -> list[Model]:
             {name: w + rng.normal(0, 1e-4, w.shape).astype(w.dtype) for name, w in state.items()}
             for _ in range(SNAPSHOTS)
         ]
-        networks.append(Network(deepcopy(module), SPACE, snapshots))
+        networks.append(Network(deepcopy(module), SPACE, snapshots=snapshots))
         weights = {n: w + (steps[n] @ w if scaling else steps[n]) for n, w in weights.items()}
     return networks
 
@@ -71,18 +73,16 @@ def labelled(network: Model, words: Ints) -> Batch:
 
 
 def recover(seed: int, scaling: bool, **changes: Any) -> dict[int, Recovery]:
-    """At each of `LEVELS`, with the default inducer but for `changes`."""
-    with open_catalogue() as catalogue:
-        settings = catalogue.defaults(method="successor_adapter")["method"]["inducer"]
+    """At each of `LEVELS`, with the default successor but for `changes`."""
+    keys = Catalogue().defaults(method="successor_adapter").method.arguments["inducer"]
     networks = progression(seed, max(LEVELS), scaling)
     taught, top = networks[:DEPTH], networks[DEPTH - 1]
     words, fresh = stream("words", seed).integers(len(SPACE.symbols), size=(2, 2000, 10))
     data = {level: labelled(each, words) for level, each in enumerate(taught, start=1)}
-    successor = build(settings | changes).fit(SPACE, taught, data, seed).value
-    return {
-        level: _compare(successor(top, level - DEPTH), networks[level - 1], top, fresh)
-        for level in LEVELS
-    }
+    successor = build(keys | changes)
+    step = successor.fit(SPACE, taught, data, seed).value
+    grown = {level: successor.advance(step, top, level - DEPTH) for level in LEVELS}
+    return {level: _compare(grown[level], networks[level - 1], top, fresh) for level in LEVELS}
 
 
 def _compare(grown: Model, true: Model, top: Model, words: Ints) -> Recovery:

@@ -10,16 +10,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from peanobench.config.stored import spelled
+from peanobench.config.compose import to_override
 from peanobench.leaderboard.board import board_of
 from peanobench.leaderboard.figures import risk_picture
 from peanobench.leaderboard.knowledge import open_knowledge
 from peanobench.leaderboard.page.render import as_html
 from peanobench.leaderboard.plain import as_markdown
 from peanobench.leaderboard.selection import select
-from peanobench.store.folder import Store
 from peanobench.store.published import EXPERIMENTS, FILE, packed
-from peanobench.sweep.experiments import plan_of
+from peanobench.store.store import Store
+from peanobench.sweep.plan import plan_of
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = ROOT / "docs/published"
@@ -27,12 +27,12 @@ PICTURED = "dyck1, depth 4"
 
 
 def write_records(store: Store) -> None:
-    ids, place = set[str](), f"store={spelled(str(store.root))}"
+    ids, place = set[str](), f"store={to_override(str(store.root))}"
     for experiment in EXPERIMENTS:
         command = [sys.executable, "-m", "peanobench", "run", f"experiment={experiment}", place]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         ids |= {id_ for each in plan_of(experiment, place) for id_ in each.ids.values()}
-    records = [brief for brief in store.briefs() if brief["id"] in ids]
+    records = [brief for brief in store.summaries() if brief["id"] in ids]
     (ROOT / "benchmark/store" / FILE).write_bytes(packed(store, records))
 
 

@@ -6,7 +6,7 @@ import torch
 from lightning.pytorch import LightningModule, Trainer
 from torch import Tensor, nn
 
-from peanobench.core.data import PAD, Batch
+from peanobench.data import PAD, Batch
 
 Body = Callable[[int, int], nn.Module]
 """From the widths of its input and output to a layer that is like torch's recurrent ones."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from peanobench import PAD, Automaton, Batch, Space, Transducer, pad_words
-from peanobench.core.data import Ints
+from peanobench.data import Ints
 
 OPEN, CLOSE = 0, 1
 SPACE = Space("word", symbols=("(", ")"), labels=("0", "1"))

@@ -3,8 +3,7 @@
 import numpy as np
 
 from peanobench import Batch, Space, Task, pad_words
-from peanobench.core.data import Ints
-from peanobench.core.protocols import Hypothesis
+from peanobench.data import Hypothesis, Ints
 
 
 class Addition(Task):

@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from peanobench import Automaton, Batch, Space, Task, explore, pad_words
-from peanobench.core.data import Ints
+from peanobench.data import Ints
 
 FILLER = 2
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from peanobench import PAD, Automaton, BadInput, Batch, Space, Task, Transducer, explore
-from peanobench.core.data import Flags, Ints
+from peanobench.data import Flags, Ints
 from peanobench.tasks._brackets import max_length
 
 COUNTED, DISTRACTOR = 0, 1

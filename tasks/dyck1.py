@@ -3,7 +3,7 @@
 import numpy as np
 
 from peanobench import PAD, Automaton, Batch, Task, Transducer
-from peanobench.core.data import Ints
+from peanobench.data import Ints
 from peanobench.tasks import _brackets as brackets
 
 

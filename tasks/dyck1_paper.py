@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from peanobench import Automaton, BadInput, Batch, Task, Transducer, pad_words
-from peanobench.core.data import Ints
+from peanobench.data import Ints
 from peanobench.tasks import _brackets as brackets
 
 # The probabilities of S -> empty and S -> (S); S -> SS has the rest.

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from peanobench import PAD, Automaton, Batch, Space, Task, explore
-from peanobench.core.data import Ints
+from peanobench.data import Ints
 from peanobench.tasks import _brackets as brackets
 from peanobench.tasks._negatives import EDITS, Draw, Word, batch_of, edited, invalid
 

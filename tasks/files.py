@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from peanobench import BadInput, Batch, Task
-from peanobench.core.data import Flags, Ints
-from peanobench.core.errors import unknown
-from peanobench.core.randomness import stream
+from peanobench import BadInput, Batch, Task, stream
+from peanobench.data import Flags, Ints
 from peanobench.datafiles.dataset import Level, read_dataset
+from peanobench.errors import unknown
 
 FORMS = ("word", "positions", "seq2seq")
 HELD_OUT = 0.1

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from peanobench import PAD, BadInput, Batch, Task
-from peanobench.core.data import Flags, Ints
-from peanobench.core.errors import unknown
-from peanobench.core.protocols import Hypothesis
+from peanobench.data import Flags, Hypothesis, Ints
+from peanobench.errors import unknown
 from peanobench.mazes.generators import GENERATORS
 from peanobench.mazes.grid import END, OPEN, SPACE, START, WALL, characters
 from peanobench.mazes.solver import distances, solve, way_back

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peanobench import Batch, Space, Task
-from peanobench.core.protocols import Hypothesis
+from peanobench.data import Hypothesis
 
 LETTERS = ("a", "b", "c", "d")
 

@@ -3,8 +3,7 @@
 import csv
 import io
 import json
-from copy import deepcopy
-from functools import cache
+from dataclasses import replace
 
 from helpers import configured, output
 from peanobench.store.record import crash_record, new_record
@@ -12,24 +11,19 @@ from peanobench.store.record import crash_record, new_record
 AWKWARD = ["<script>alert(1)</script>", "=cmd()", "a_b&c", "../x", '[$x^2$] | 5% "#" \\n {~} é→']
 
 
-@cache
-def _settings(overrides):
-    return configured(*overrides.split())
-
-
 def put(folder, overrides, scores, store="results", names=None, **fields):
     """A record for each of `scores`, with that risk above the depth. None is a crash."""
-    settings = deepcopy(_settings(overrides))
+    config = configured(*overrides.split())
     for group, name in (names or {}).items():
-        settings[group]["name"] = name
+        config = replace(config, **{group: replace(config.components[group], name=name)})
     (records := folder / store / "records").mkdir(parents=True, exist_ok=True)
     for seed, score in scores.items() if isinstance(scores, dict) else enumerate(scores):
         if score is None:
-            record = crash_record(settings, seed, "OSError: <b>no</b> luck", "")
+            record = crash_record(config, seed, "OSError: <b>no</b> luck", "")
         else:
-            risk = {m: score * (m > settings["depth"]) for m in range(1, settings["horizon"] + 1)}
+            risk = {m: score * (m > config.depth) for m in range(1, config.horizon + 1)}
             usual = {"steps": 100 + seed, "reach": 4, "cost": {"cpu_seconds": 2.5}, "report": {}}
-            record = new_record(settings, seed, dgr=score, risk=risk, **usual | fields)
+            record = new_record(config, seed, dgr=score, risk=risk, **usual | fields)
         (records / f"{record['id']}.json").write_text(json.dumps(record))
 
 

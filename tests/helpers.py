@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate, product
 from pathlib import Path
@@ -14,13 +15,18 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from peanobench import Automaton, Space
-from peanobench.config.catalogue import open_catalogue
-from peanobench.core.data import pad_words, wrong_examples
-from peanobench.core.randomness import stream
-from peanobench.learners.stacked import StackedLearner
-from peanobench.models.recurrent import Recurrent
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench import Automaton, Run, Space, TrainOptions
+from peanobench.config.catalogue import Catalogue
+from peanobench.config.schema import TrainConfig
+from peanobench.data import pad_words, wrong_examples
+from peanobench.io.archive import as_stored
+from peanobench.methods.fitting import FittedMethod
+from peanobench.models.recurrent import Gru, Lstm, Rnn
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
+from peanobench.training import TrainRequest, train_batched
+from peanobench.training.learner import SeedLearner
+from peanobench.training.trainer import ModelTrainer
+from peanobench.utils import stream
 from warm_start import run_warm
 
 TESTS = Path(__file__).parent
@@ -29,6 +35,7 @@ SHARED = ROOT.parent / "shared"
 PEANO = [sys.executable, "-m", "peanobench"]
 # Configs of toy tasks and methods, given as a user gives their own.
 EXTRA = ["--config-dir", str(TESTS / "conf")]
+CELLS = {"rnn": Rnn, "gru": Gru, "lstm": Lstm}
 QUICK = ["train.max_steps=1", "task.examples=50", "task.test_examples=10", "horizon=6"]
 
 
@@ -88,8 +95,9 @@ def assert_refused(result, *causes):
         assert cause in result.stderr
 
 
-def learner(cell="rnn", hidden=16, **changes):
-    settings = {
+def trainer_for(space, model="rnn", hidden=16, keys=None, **changes):
+    """`model` is a class, or the name of a recurrent cell. `changes` are to the `train` keys."""
+    config = {
         "max_steps": 5000,
         "early_stop": True,
         "batch_size": 32,
@@ -97,7 +105,27 @@ def learner(cell="rnn", hidden=16, **changes):
         "weight_decay": 0.01,
         "clip_norm": 1.0,
     }
-    return StackedLearner(Recurrent(cell, hidden), **settings | changes)
+    keys = {"hidden": hidden, **(keys or {})}
+    return ModelTrainer(space, CELLS.get(model, model), keys, TrainConfig(**config | changes))
+
+
+def request_for(trainer, seed, data, start=None, **options):
+    return TrainRequest(SeedLearner(trainer, seed), data, start, TrainOptions(**options))
+
+
+def trained(trainer, seed, data, start=None, **options):
+    """The outcome of one training."""
+    return train_batched([request_for(trainer, seed, data, start, **options)])[0]
+
+
+def fitted(make, trainer, data):
+    """Fit `make()` to the data of each seed. What it reported is in `.learner.summary()`."""
+    runs = [Run(make(), own, SeedLearner(trainer, seed)) for seed, own in data.items()]
+    states = runs[0].method.fit_seeds(runs)
+    return {
+        run.learner.seed: FittedMethod(make(), as_stored(state), run.learner)
+        for run, state in zip(runs, states, strict=True)
+    }
 
 
 def levels_of(task, depth, n=300, seed=0):
@@ -113,16 +141,11 @@ def same_weights(first, second):
 
 
 def configured(*overrides):
-    """The settings of a run with these overrides."""
-    return _composed_once().defaults(**dict(each.split("=", 1) for each in overrides))
+    """The config of a run with these overrides."""
+    return _catalogue().defaults(**dict(each.split("=", 1) for each in overrides))
 
 
-@cache
-def _composed_once():
-    with open_catalogue() as catalogue:
-        # This makes its composer, which can only be made while Hydra is open.
-        catalogue.defaults()
-        return catalogue
+_catalogue = cache(Catalogue)
 
 
 def tokens_of(page):
@@ -193,4 +216,6 @@ def space_of(automaton):
 
 
 def induce(models):
-    return EditRuleInducer().fit(space_of(models[0]), models, {}, seed=0)
+    """The outcome of learning an edit rule, with the rule itself as its value."""
+    outcome = (successor := EditRuleSuccessor()).fit(space_of(models[0]), models, {}, seed=0)
+    return replace(outcome, value=outcome.value and successor.rule(outcome.value))

@@ -12,12 +12,10 @@ from lightning.pytorch.strategies import SingleDeviceStrategy
 
 from helpers import QUICK, assert_refused, configured, export, output, peano
 from mock_gpu import DEVICE, MockGpu
-from peanobench.core.errors import BadInput
-from peanobench.learners import settings, trainer
-from peanobench.learners.devices import device_for
-from peanobench.store.record import record_id
-from peanobench.store.stamp import is_tuned
+from peanobench.errors import BadInput
 from peanobench.sweep.job import train_and_score
+from peanobench.training import backends, learner, loop, restarts, trainer
+from peanobench.training.network import device_for
 
 SMALL = "depth=2 horizon=3 task.examples=20 task.test_examples=4 tuned=none train.max_steps=2"
 
@@ -71,11 +69,11 @@ def test_a_record_names_its_path_and_the_leaderboard_keeps_the_paths_apart(tmp_p
 
 
 def test_the_defaults_leave_an_id_as_it_was_and_no_path_undoes_the_tuning():
-    assert record_id(configured("method=erm"), 0) == "095d314d23a48090"
+    assert configured("method=erm").record_id(0) == "095d314d23a48090"
     for change in "train.kernel=false", "train.accelerator=gpu":
         changed = configured("method=erm", change)
-        assert record_id(changed, 0) != "095d314d23a48090"
-        assert is_tuned(changed)
+        assert changed.record_id(0) != "095d314d23a48090"
+        assert changed.is_tuned
 
 
 @pytest.fixture
@@ -84,9 +82,10 @@ def gpu(monkeypatch):
         strategy = SingleDeviceStrategy(DEVICE) if accelerator == "cuda" else "auto"
         return Trainer(accelerator="cpu", strategy=strategy, **options)
 
-    monkeypatch.setattr(settings, "device_for", {"gpu": "cuda", "cpu": "cpu"}.get)
+    for module in backends, learner, restarts, trainer:
+        monkeypatch.setattr(module, "device_for", {"gpu": "cuda", "cpu": "cpu"}.get)
     monkeypatch.setattr(CPUAccelerator, "setup_device", lambda *_: None)
-    monkeypatch.setattr(trainer, "Trainer", on_the_mock)
+    monkeypatch.setattr(loop, "Trainer", on_the_mock)
     # This asks torch whether it has fused kernels for the device.
     monkeypatch.setattr(
         sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", lambda *_: None

@@ -14,14 +14,14 @@ from peanobench.audit import repeatability
 from peanobench.audit.advice import NEEDS_MORE, advice
 from peanobench.audit.measures import code_lengths, seen_entropy
 from peanobench.audit.runs import can_write, rewritten
-from peanobench.core.data import subset
-from peanobench.core.randomness import stream
+from peanobench.data import subset
 from peanobench.tasks import _brackets as brackets
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.utils import stream
 
 SMALL = "task.examples=600", "task.test_examples=200", "horizon=8", "method=erm"
-SETTINGS = configured(*SMALL)
+CONFIG = configured(*SMALL)
 
 
 @pytest.fixture
@@ -29,9 +29,9 @@ def audited(monkeypatch):
     """Audits a task object, which no new process could build."""
     monkeypatch.setattr(repeatability, "_in_new_process", lambda about, levels: {})
 
-    def run(task, settings=SETTINGS):
-        monkeypatch.setattr(auditing, "build_task", lambda _: task or build_task(settings))
-        return auditing.audit(settings, seeds=None)
+    def run(task, config=CONFIG):
+        monkeypatch.setattr(auditing, "build_task", lambda _: task or build_task(config.task))
+        return auditing.audit(config, seeds=None)
 
     build_task = auditing.build_task
     return run

@@ -1,17 +1,15 @@
 """Every kind of training, cut off again and again, ends exactly as it does in one go."""
 
 import json
-from functools import partial
 
 import pytest
 
 from helpers import configured
-from peanobench.core.digest import digest
-from peanobench.core.journal import Journal
-from peanobench.learners import attempt
-from peanobench.learners.sharing import SharingLearner
-from peanobench.store.shelf import FolderShelf
+from peanobench.store.store import FolderCache
 from peanobench.sweep.job import train_and_score
+from peanobench.training import restarts
+from peanobench.training.cache import BaseModelCache, CheckpointManager
+from peanobench.utils import digest
 
 SMALL = "depth=2 horizon=3 task.examples=60 task.test_examples=10 tuned=none train.max_steps=420"
 MAZES = "task=mazes train.max_steps=16 train.attempt_steps=10 train.head_steps=3"
@@ -34,26 +32,24 @@ class CutOff(BaseException):
     pass
 
 
-class Impatient(FolderShelf):
+class Impatient(FolderCache):
     """Ends the job after every few checkpoints."""
 
     def __init__(self, folder, patience):
         super().__init__(folder)
         self.patience, self.written = patience, 0
 
-    def offer(self, key, state):
-        super().offer(key, state)
+    def put(self, key, state):
+        super().put(key, state)
         self.written += 1
         if self.written % self.patience == 0:
             raise CutOff
 
 
-def attempt_at(settings, checkpoints, folder, interval=0):
-    journal = Journal(checkpoints, "job", interval)
-    shelf = FolderShelf(folder / "base_models")
-    sharing = partial(SharingLearner, recipe="", shelf=shelf, journal=journal, reuse=True)
-    with journal.opened():
-        return train_and_score(settings, [0, 1], sharing, journal.cpu_seconds)
+def run_job(config, checkpoints, folder, interval=0):
+    manager = CheckpointManager(checkpoints, "job", interval)
+    cache = BaseModelCache(FolderCache(folder / "base_models"), "", manager, reuse=True)
+    return train_and_score(config, [0, 1], cache)
 
 
 def essence(results):
@@ -65,34 +61,31 @@ def essence(results):
 
 @pytest.mark.parametrize("run", RUNS)
 def test_a_job_that_is_cut_off_goes_on_to_the_same_result(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(attempt, "CHECK_EVERY", 4)
-    settings = configured(*SMALL.split(), *run.split())
+    monkeypatch.setattr(restarts, "CHECK_EVERY", 4)
+    config = configured(*SMALL.split(), *run.split())
     (tmp_path / "whole").mkdir()
     counter = Impatient(tmp_path / "whole/checkpoints", 10**9)
-    whole = attempt_at(settings, counter, tmp_path / "whole")
-    if "inducer" in settings["method"]:
+    whole = run_job(config, counter, tmp_path / "whole")
+    if "inducer" in config.method.arguments:
         assert "successor/loss" in whole[0][0]["curves"]
 
-    shelf, attempts, results = (
-        Impatient(tmp_path / "checkpoints", counter.written // 7 + 1),
-        0,
-        None,
-    )
+    checkpoints = Impatient(tmp_path / "checkpoints", counter.written // 7 + 1)
+    attempts, results = 0, None
     while results is None:
         attempts += 1
         assert attempts < 20
         try:
-            results = attempt_at(settings, shelf, tmp_path)
+            results = run_job(config, checkpoints, tmp_path)
         except CutOff:
             continue
     assert attempts > 3
     assert essence(results) == essence(whole)
-    assert shelf.written == counter.written, "some steps were made twice"
+    assert checkpoints.written == counter.written, "some steps were made twice"
 
 
 def test_checkpoints_change_nothing_and_a_short_job_writes_none(tmp_path):
-    settings = configured(*SMALL.split(), "method=finetune")
-    shelf = Impatient(tmp_path / "checkpoints", 1)
-    journalled = attempt_at(settings, shelf, tmp_path, interval=1e9)
-    assert essence(journalled) == essence(train_and_score(settings, [0, 1]))
-    assert shelf.written == 0
+    config = configured(*SMALL.split(), "method=finetune")
+    checkpoints = Impatient(tmp_path / "checkpoints", 1)
+    checkpointed = run_job(config, checkpoints, tmp_path, interval=1e9)
+    assert essence(checkpointed) == essence(train_and_score(config, [0, 1]))
+    assert checkpoints.written == 0

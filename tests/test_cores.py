@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from hydra_plugins.hydra_joblib_launcher.joblib_launcher import JoblibLauncher
 from hydra_plugins.peanobench_sweeper.local import LocalLauncher
 
 from helpers import (
@@ -21,9 +20,8 @@ from helpers import (
     results,
     wait_until,
 )
-from peanobench.sweep.cores import over_cores
-from peanobench.sweep.launchers import Job
-from peanobench.sweep.plan import Configuration
+from peanobench.sweep.launch import Job, over_cores
+from peanobench.sweep.plan import Planned
 
 MODEL = """
 import os, pathlib, time
@@ -41,8 +39,7 @@ CONFIG = "{kind: model, _target_: sociable.Sociable, family: recurrent, forms: [
 
 
 def job(*overrides):
-    unused = dict.fromkeys(["store", "rerun", "dry_run", "logger", "sweep", "experiment"])
-    return Job(Configuration([], configured(*overrides), {}, **unused), [0, 1, 2], "sweep")
+    return Job(Planned([], configured(*overrides), {}, None, None), [0, 1, 2], "sweep")
 
 
 @pytest.mark.parametrize(
@@ -58,7 +55,7 @@ def job(*overrides):
 def test_how_a_sweep_is_cut_up_on_eight_cores(cores, models, workers, seeds, monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
     launcher, jobs = over_cores(LocalLauncher(cores), [job(f"model={each}") for each in models])
-    assert (launcher.joblib["n_jobs"] if isinstance(launcher, JoblibLauncher) else None) == workers
+    assert (launcher.joblib["n_jobs"] if hasattr(launcher, "joblib") else None) == workers
     assert [len(each.seeds) for each in jobs] == seeds
 
 

@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from pygraphviz import AGraph
 
 from helpers import all_words, dyck
-from peanobench import Space
+from peanobench import Space, limits
 from peanobench.automata.compare import equivalent
-from peanobench.core import limits
-from peanobench.core.errors import BadInput
 from peanobench.dot.levels import read_levels
 from peanobench.dot.notation import Notation
 from peanobench.dot.writer import dot_text
+from peanobench.errors import BadInput
 
 BRACKETS = Notation(Space("word", ("(", ")"), ("0", "1")))
 START = "__start0 -> s0;"
@@ -126,15 +125,15 @@ awkward = st.text('"\\|<>/{}[];=#-é', min_size=1, max_size=4)
 @given(st.lists(awkward, min_size=2, max_size=2, unique=True))
 def test_awkward_symbols_survive_a_round_trip(tmp_path_factory, pair):
     folder = tmp_path_factory.mktemp("dot")
-    spelled = ['"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in pair]
+    to_override = ['"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in pair]
     first = "digraph { i -> 0; 0 [shape=doublecircle]; 0 -> 1 [label=@]; 1 -> 0 [label=$] }"
     texts = [
-        text.replace("@", spelled[0]).replace("$", spelled[1])
+        text.replace("@", to_override[0]).replace("$", to_override[1])
         for text in (first, PLAIN.replace('"("', "@").replace('")"', "$"))
     ]
     notation, levels = read(folder, *texts)
     written = [dot_text(level, notation) for level in levels]
-    assert all(f"[label={label}]" in written[1] for label in spelled)
+    assert all(f"[label={label}]" in written[1] for label in to_override)
     again, same = read(folder, *written)
     assert again == notation
     assert equivalent(same[1], levels[1])

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import all_words, heights, is_balanced, texts
-from peanobench.core.errors import BadInput
-from peanobench.core.randomness import stream
+from peanobench.errors import BadInput
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.tasks.dyck1_paper import Dyck1Paper
+from peanobench.utils import stream
 
 tasks = pytest.mark.parametrize("task", [Dyck1(), Dyck1Paper()], ids=["dyck1", "dyck1_paper"])
 draws = given(level=st.integers(1, 30), n=st.integers(2, 80), seed=st.integers(0, 1000))

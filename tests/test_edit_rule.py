@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import anbn, dyck, induce, modulo, space_of
+from helpers import anbn, dyck, induce, modulo
 from peanobench.automata.compare import equivalent
 from peanobench.automata.table import renumbered
-from peanobench.core.archive import pack, unpack
-from peanobench.successors.edit_rule import inducer
+from peanobench.io.archive import pack, unpack
+from peanobench.successors.edit_rule import successor
 from peanobench.successors.edit_rule.facts import Fact, Kind
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
 from peanobench.successors.edit_rule.learning import Learned
 from peanobench.successors.edit_rule.node import Origin
 from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.successors.edit_rule.verdict import judge
 from peanobench.tasks.dyck1 import Dyck1
 from progressions.families import FAMILIES
@@ -56,7 +56,7 @@ def test_generated_progressions_are_mostly_exact_and_never_wrongly_checked():
 def test_a_stored_rule_is_the_same_rule(family):
     models = [family(level) for level in range(1, 6)]
     learned = induce(models).value
-    rule = EditRuleInducer().load(space_of(models[0]), unpack(pack(learned.state())), models)
+    rule = EditRuleSuccessor().rule(unpack(pack(learned.state())))
     assert rule.program == learned.program
     assert equivalent(rule(models[-1], 55), family(60))
 
@@ -107,8 +107,8 @@ def test_it_takes_four_levels_to_be_checked(depths, verdict):
 
 
 def test_the_last_step_is_no_part_of_what_a_checked_rule_learns(monkeypatch):
-    shown, learn = [], inducer.learn
-    monkeypatch.setattr(inducer, "learn", lambda m, *rest: shown.extend(m) or learn(m, *rest))
+    shown, learn = [], successor.learn
+    monkeypatch.setattr(successor, "learn", lambda m, *rest: shown.extend(m) or learn(m, *rest))
     assert induce([dyck(level) for level in range(1, 6)]).report["verdict"] == "checked"
     assert max(map(len, shown)) == len(dyck(4))
 

@@ -7,11 +7,10 @@ import pytest
 
 from helpers import dyck, encode
 from peanobench import Batch
-from peanobench.core.protocols import OutOfReach
-from peanobench.evaluation.datasets import Datasets, overlap
+from peanobench.config.schema import EvalConfig
+from peanobench.evaluation.datasets import DatasetCache, Datasets, levels_to_test, overlap
 from peanobench.evaluation.evaluator import Evaluator
-from peanobench.evaluation.levels import levels_to_test
-from peanobench.evaluation.memory import Memory
+from peanobench.method import OutOfReach
 from peanobench.metrics.degradation import degradation, reach
 from peanobench.tasks.dyck1 import Dyck1
 from toy_tasks import Invert, Reverse
@@ -22,10 +21,11 @@ class Given:
         self.at, self.stages = at, lambda: stages
 
 
-def score(task, solution, depth=2, horizon=6):
+def score(task, fitted, depth=2, horizon=6):
     datasets = Datasets(task, "toy", 1, examples=500, test_examples=40)
-    evaluator = Evaluator(datasets, depth, horizon, 1.0, 0.01, exact_level=20)
-    return evaluator.score({0: solution}, {0: datasets.training(0, depth)})[0]
+    config = EvalConfig(decay=1.0, reach_threshold=0.01, exact_level=20)
+    evaluator = Evaluator(datasets, depth, horizon, config)
+    return evaluator.score({0: fitted}, {0: datasets.training(0, depth)})[0]
 
 
 def test_degradation_by_hand():
@@ -127,26 +127,26 @@ def test_data_depends_on_version_seed_and_level_alone():
 
 
 def test_a_kept_set_is_drawn_once_and_cannot_be_spoiled_and_memory_is_bounded():
-    drawn, memory = [], Memory(most_bytes=2 * 9000)
+    drawn, cache = [], DatasetCache(most_bytes=2 * 9000)
     noise = np.random.default_rng(0).integers(2**62, size=1000)
 
-    def recall(task, level):
+    def get(task, level):
         def draw():
             drawn.append((task, level))
             return Batch(np.full((1000, 1), level), noise)
 
-        batch = memory.recall(task, level, draw)
+        batch = cache.get(task, level, draw)
         assert (batch.inputs == level).all()
         batch.inputs[:] = -1
 
     for task, level in product("aaba", (1, 2, 3)):
-        recall(task, level)
+        get(task, level)
     assert "".join(f"{task}{level} " for task, level in drawn) == "a1 a2 a3 a3 b1 b2 b3 a1 a2 a3 "
 
 
 def test_kept_sets_are_those_that_would_be_drawn():
     plain = Datasets(Dyck1(), "dyck1", 1, 50, 50)
-    keeping = replace(plain, recall=partial(Memory().recall, "dyck1"))
+    keeping = replace(plain, cached=partial(DatasetCache().get, "dyck1"))
     for seed, level, size in [*product((0, 1), (1, 2), (0, 1, 50))] * 2:
         drawn, kept = (
             [vars(sets.training_sets(seed, {level: size})[level]), vars(sets.test(level))]

@@ -8,21 +8,22 @@ import pytest
 
 from helpers import configured, export, output, risk_on
 from peanobench import Batch, Task
-from peanobench.config.catalogue import open_catalogue
-from peanobench.config.compatibility import misfit
-from peanobench.config.settings import build_method, build_task
-from peanobench.config.stored import restore
-from peanobench.core.archive import pack, unpack
+from peanobench.config.build import build_task
+from peanobench.config.catalogue import Catalogue, Installed
+from peanobench.config.schema import leaves, settable_values
+from peanobench.config.validation import incompatibility
 from peanobench.evaluation.datasets import Datasets
-from peanobench.evaluation.slots import as_given
+from peanobench.io.archive import pack, unpack
+from peanobench.methods import fitting
+from peanobench.slots import as_given
+from peanobench.store.migrations import from_storage
 from peanobench.sweep import job
 
-with open_catalogue() as catalogue:
-    INSTALLED = catalogue.components()
-TASKS, MODELS = ({each["name"]: each for each in INSTALLED[group]} for group in ("task", "model"))
-RANKED = [each for each in INSTALLED["method"] if each["paradigm"] != "reference"]
+INSTALLED = Catalogue().components()
+TASKS, MODELS = INSTALLED["task"], INSTALLED["model"]
+RANKED = [each for each in INSTALLED["method"].values() if each.is_ranked]
 CELLS = [
-    (task, method["name"], model)
+    (task, method.name, model)
     for task, model in [
         ("dyck1", "rnn"),
         ("counting", "gru"),
@@ -30,8 +31,9 @@ CELLS = [
         ("mazes", "message_passing"),
     ]
     for method in RANKED
-    if not misfit(TASKS[task], method, MODELS[model])
+    if not incompatibility(task, TASKS[task].form, method, MODELS[model])
 ]
+RESTORE = Installed().restore
 TINY = ["depth=2", "horizon=4", "task.test_examples=20", "tuned=none"]
 
 
@@ -66,25 +68,34 @@ def flat(state):
     return json.dumps(state, default=lambda array: array.tobytes().hex())
 
 
-def brief(task, method, model):
-    settings = configured(f"task={task}", f"method={method}", f"model={model}", *TINY)
-    settings["task"]["examples"] //= 20
-    # Extraction and induction follow only if the networks fit.
-    settings["train"]["max_steps"] = 1000 if "extractor" in settings["method"] else 4
-    inducer = settings["method"].get("inducer", {})
-    inducer |= {key: 4 for key in ("steps", "max_steps") if key in inducer}
-    return settings
+def with_keys(overrides, **optional):
+    """The config of these overrides, and of those of `optional`'s dotted keys that it has."""
+    present = dict(leaves(settable_values(configured(*overrides))))
+    return configured(*overrides, *(f"{k}={v}" for k, v in optional.items() if k in present))
 
 
-def trained_twice(settings, monkeypatch):
-    (usual,) = job.train_and_score(settings, [0])
-    monkeypatch.setattr(job, "build_task", lambda settings: ChangedAbove(build_task(settings)))
-    (changed,) = job.train_and_score(settings, [0])
+def brief(task, method, model, **changes):
+    cell = f"task={task}", f"method={method}", f"model={model}", *TINY
+    usual = configured(*cell)
+    smaller = {
+        "task.examples": usual.task.examples // 20,
+        # Extraction and induction follow only if the networks fit.
+        "train.max_steps": 1000 if "extractor" in usual.method.arguments else 4,
+        "method.inducer.steps": 4,
+        "method.inducer.max_steps": 4,
+    }
+    return with_keys(cell, **smaller | changes)
+
+
+def trained_twice(config, monkeypatch):
+    (usual,) = job.train_and_score(config, [0])
+    monkeypatch.setattr(job, "build_task", lambda config: ChangedAbove(build_task(config)))
+    (changed,) = job.train_and_score(config, [0])
     return usual, changed
 
 
 def test_the_contract_covers_every_ranked_method():
-    assert {method for _, method, _ in CELLS} == {each["name"] for each in RANKED}
+    assert {method for _, method, _ in CELLS} == {each.name for each in RANKED}
     assert len(RANKED) >= 13
 
 
@@ -92,18 +103,20 @@ def test_the_contract_covers_every_ranked_method():
 def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_loads(
     cell, monkeypatch
 ):
-    settings = brief(*cell)
-    (record, state), (other_record, other_state) = trained_twice(settings, monkeypatch)
+    config = brief(*cell)
+    (record, state), (other_record, other_state) = trained_twice(config, monkeypatch)
     assert flat(state) == flat(other_state)
     assert (record["report"], record["curves"]) == (other_record["report"], other_record["curves"])
     assert record["counts"] != other_record["counts"]
     assert record["ranked"]
-    if "inducer" in settings["method"]:
+    if "inducer" in config.method.arguments:
         assert "successor" in record["report"]
 
-    task = as_given(build_task(settings))
-    loaded = build_method(restore(record["config"])).load(task.space, unpack(pack(state)))
-    tests = Datasets(task, cell[0], settings["task"]["version"], 2, 20)
+    task = as_given(build_task(config.task))
+    loaded = fitting.load(
+        RESTORE(record["config"]), task.space, from_storage(unpack(pack(state)), record), 0
+    )
+    tests = Datasets(task, cell[0], config.task.version, 2, 20)
     assert risk_on(loaded.at(2), tests.test(2)) == record["risk"]["2"]
     if cell[:2] == ("reverse", "successor"):
         # Its levels disagree, so it asks for one.
@@ -112,22 +125,21 @@ def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_load
 
 
 def test_that_contract_would_catch_the_oracle_which_cannot_be_ranked(monkeypatch):
-    settings = brief("dyck1", "oracle", "rnn")
-    (record, state), (_, other_state) = trained_twice(settings, monkeypatch)
+    config = brief("dyck1", "oracle", "rnn")
+    (record, state), (_, other_state) = trained_twice(config, monkeypatch)
     assert flat(state) != flat(other_state)
     assert not record["ranked"]
-    settings["method"]["paradigm"] = "invariance"
+    config = brief("dyck1", "oracle", "rnn", **{"method.paradigm": "invariance"})
     with pytest.raises(ValueError, match="trains on test levels"):
-        job.train_and_score(settings, [0])
+        job.train_and_score(config, [0])
 
 
 @pytest.mark.parametrize("method", [method for _, method, model in CELLS if model == "rnn"])
 def test_every_method_learns_level_2_of_dyck1_on_most_seeds(method):
-    settings = configured(f"method={method}", "depth=2", "horizon=3", "task.examples=1000")
     # Level 2 is answered by its base model, so the successor need not be trained well.
-    inducer = settings["method"].get("inducer", {})
-    inducer |= {key: 4 for key in inducer if key == "steps"}
-    risks = [record["risk"]["2"] for record, _ in job.train_and_score(settings, [0, 1, 2])]
+    cell = f"method={method}", "depth=2", "horizon=3", "task.examples=1000"
+    config = with_keys(cell, **{"method.inducer.steps": 4})
+    risks = [record["risk"]["2"] for record, _ in job.train_and_score(config, [0, 1, 2])]
     assert sorted(risks)[1] < 0.1
 
 
@@ -137,25 +149,25 @@ def test_every_method_learns_level_2_of_dyck1_on_most_seeds(method):
     ids="-".join,
 )
 def test_a_run_that_diverges_is_recorded_as_such(cell):
-    settings = brief(*cell)
-    settings["train"] |= {"learning_rate": 1000, "weight_decay": 1000, "max_steps": 20}
-    settings["train"] |= {key: 0 for key in settings["train"] if key == "head_steps"}
-    ((record, _),) = job.train_and_score(settings, [0])
+    wild = {"learning_rate": 1000, "weight_decay": 1000, "max_steps": 20, "head_steps": 0}
+    config = brief(*cell, **{f"train.{key}": value for key, value in wild.items()})
+    ((record, _),) = job.train_and_score(config, [0])
     assert (record["status"], record["diverged"], record["failed_stage"]) == (
         "ok",
         True,
         "base_model",
     )
     assert record["reason"].startswith("diverged")
-    assert 0 <= record["dgr"] <= 1
+    # The weights that it was left with are scored, and are no better than guessing.
+    assert list(record["risk"]) == ["1", "2", "3", "4"]
+    assert record["dgr"] == pytest.approx((record["risk"]["3"] + record["risk"]["4"]) / 2)
+    assert record["dgr"] >= 0.3
 
 
 def test_the_references_score_as_the_tasks_were_built_to_make_them():
     def scored(task, method, *overrides):
-        settings = configured(
-            f"task={task}", f"method={method}", "depth=2", "horizon=9", *overrides
-        )
-        ((record, _),) = job.train_and_score(settings, [0])
+        config = configured(f"task={task}", f"method={method}", "depth=2", "horizon=9", *overrides)
+        ((record, _),) = job.train_and_score(config, [0])
         assert (record["paradigm"], record["ranked"]) == ("reference", False)
         return record
 

@@ -4,46 +4,50 @@ import numpy as np
 import pytest
 
 from helpers import all_words, anbn, dyck, encode, modulo, space_of, texts
-from peanobench import Automaton, Batch
+from peanobench import PAD, Automaton, Batch
 from peanobench.automata.compare import equivalent
-from peanobench.core.randomness import stream
-from peanobench.extraction import rpni
-from peanobench.extraction.lstar import LStar
-from peanobench.extraction.rpni import learn_automaton
+from peanobench.successors import extraction
+from peanobench.successors.extraction import LStar, learn_automaton
 from peanobench.tasks.anbn import Anbn
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.utils import stream
 from toy_tasks import AtGround
 
 GENEROUS = LStar(max_queries=20_000, max_states=200)
-INPUTS = Dyck1().sample(3, 2000, stream(0)).inputs
+DATA = Dyck1().sample(3, 2000, stream(0))
+
+
+def labelled_zero(words):
+    """L* takes its answers from the network, so any labels will do."""
+    return Batch(words, np.zeros(len(words), int))
 
 
 @pytest.mark.parametrize("truth", [dyck(3), anbn(3), modulo(4)])
 def test_a_known_automaton_is_recovered(truth):
-    outcome = GENEROUS.extract(space_of(truth), truth, all_words(2, 8))
+    outcome = GENEROUS.extract(space_of(truth), truth, labelled_zero(all_words(2, 8)))
     assert equivalent(outcome.value, truth)
     assert (outcome.report["states"], outcome.report["fidelity"]) == (len(truth), 1.0)
 
 
 def test_a_per_position_machine_is_recovered():
     task = AtGround()
-    outcome = GENEROUS.extract(task.space, task.reference(3), task.sample(3, 200, stream(0)).inputs)
+    outcome = GENEROUS.extract(task.space, task.reference(3), task.sample(3, 200, stream(0)))
     assert equivalent(outcome.value, task.reference(3))
 
 
 def test_what_the_network_does_beyond_its_data_is_trimmed_away():
-    outcome = GENEROUS.extract(Dyck1.space, dyck(9), INPUTS)
+    outcome = GENEROUS.extract(Dyck1.space, dyck(9), DATA)
     assert outcome.report["states_before_trimming"] > 4
     assert equivalent(outcome.value, dyck(3))
 
 
 def test_the_automaton_is_the_networks_and_not_the_tasks():
-    assert equivalent(GENEROUS.extract(Dyck1.space, dyck(2), INPUTS).value, dyck(2))
+    assert equivalent(GENEROUS.extract(Dyck1.space, dyck(2), DATA).value, dyck(2))
 
 
 def test_a_network_that_rejects_everything_gives_one_state():
-    outcome = GENEROUS.extract(Dyck1.space, lambda inputs: np.zeros(len(inputs), int), INPUTS)
+    outcome = GENEROUS.extract(Dyck1.space, lambda inputs: np.zeros(len(inputs), int), DATA)
     assert outcome.value.transitions.tolist() == [[-1, -1]]
 
 
@@ -54,7 +58,7 @@ def test_noise_runs_into_a_budget(budget, cause):
     def noise(inputs):
         return np.array([stream(word).integers(2) for word in texts(inputs)])
 
-    outcome = budget.extract(Dyck1.space, noise, INPUTS)
+    outcome = budget.extract(Dyck1.space, noise, DATA)
     assert (outcome.value, outcome.failed_stage) == (None, "extraction")
     assert cause in outcome.reason
     assert 0 < outcome.report["queries"] <= budget.max_queries
@@ -81,14 +85,19 @@ def test_an_empty_word_that_was_never_taught_gets_the_output_that_saves_a_state(
     # The same, but for a start of its own with the wrong output.
     moves = np.where(truth.transitions < 0, -1, truth.transitions + 1)
     network = Automaton(np.vstack([moves[0], moves]), np.append(0, truth.outputs), per_position)
-    words = all_words(2, 6)[1:]
-    assert len(GENEROUS.extract(space_of(truth), network, words).value) == 4
-    assert equivalent(GENEROUS.extract(space_of(truth), network, words, True).value, truth)
+    taught = labelled_zero(words := all_words(2, 6))
+    untaught = labelled_zero(words[1:])
+    if per_position:
+        targets = np.where(np.pad(words, [(0, 0), (1, 0)]) == PAD, PAD, 0)
+        taught, untaught = Batch(words, targets), Batch(words[1:], targets[1:].copy())
+        untaught.targets[:, 0] = PAD
+    assert len(GENEROUS.extract(space_of(truth), network, taught).value) == 4
+    assert equivalent(GENEROUS.extract(space_of(truth), network, untaught).value, truth)
 
 
 def test_rpni_stops_at_its_budget(monkeypatch):
-    monkeypatch.setattr(rpni, "MAX_RPNI_STATES", 20)
+    monkeypatch.setattr(extraction, "MAX_RPNI_STATES", 20)
     words = all_words(2, 8)
-    outcome = rpni.learn_automaton(Dyck1.space, Batch(words, stream().integers(2, size=len(words))))
+    outcome = learn_automaton(Dyck1.space, Batch(words, stream().integers(2, size=len(words))))
     assert (outcome.failed_stage, len(outcome.value)) == ("base_model", 1)
     assert "budget of 20 states" in outcome.reason

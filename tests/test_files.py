@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from export_task import export as export_task
 from helpers import SHARED, assert_refused, export, output, peano
-from peanobench import BadInput
-from peanobench.core import limits
-from peanobench.core.randomness import stream
+from peanobench import BadInput, limits
 from peanobench.datafiles import gathering, layout
 from peanobench.tasks.files import Files
+from peanobench.utils import stream
 from split_by_depth import split
 
 LEVELS = {
@@ -41,7 +40,7 @@ def in_folder(folder, files):
     return Files(str(folder))
 
 
-def spelled(task, level):
+def to_override(task, level):
     batch, labels = task.sample_unseen(level, 10**6, stream()), task.space.labels
     words = ("".join(task.space.symbols[each] for each in row if each >= 0) for row in batch.inputs)
     targets = batch.targets.reshape(len(batch), -1).tolist()
@@ -56,7 +55,7 @@ def clean(tmp_path_factory):
 
 def test_inputs_stay_as_typed(clean):
     assert (clean.space.form, clean.space.symbols) == ("word", ("0", "1", "A", "N"))
-    assert spelled(clean, 1) == [("", ["1"]), ("0010", ["1"]), ("1", ["0"]), ("NA", ["0"])]
+    assert to_override(clean, 1) == [("", ["1"]), ("0010", ["1"]), ("1", ["0"]), ("NA", ["0"])]
     assert clean.last_level == 2
 
 
@@ -131,7 +130,7 @@ def test_a_label_for_each_position(labels, tmp_path):
 def test_outputs_and_long_symbols_and_named_classes(tmp_path):
     task = one_file(tmp_path, "level,input,output\n1,go left,010\n1,go,\n2,go left go,NA\n")
     assert (task.space.form, task.space.symbols) == ("seq2seq", ("go", "left"))
-    assert spelled(task, 1) == [("go", []), ("goleft", ["0", "1", "0"])]
+    assert to_override(task, 1) == [("go", []), ("goleft", ["0", "1", "0"])]
     named = "level,input,label\n1,abc,Accept\n1,b,reject\n2,abab,accept\n2,bbb,REJECT\n"
     assert one_file(tmp_path, named).space.labels == ("reject", "accept")
     assert one_file(tmp_path, CLEAN, read_as="seq2seq").space.form == "seq2seq"
@@ -146,7 +145,7 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, words):
     with file.open("w", encoding="utf-8", newline="") as out:
         rows = [(level, *pair) for level in (1, 2) for pair in words.items()]
         csv.writer(out).writerows([("level", "input", "label"), *rows])
-    assert spelled(Files(str(file)), 2) == sorted((w, [str(int(v))]) for w, v in words.items())
+    assert to_override(Files(str(file)), 2) == sorted((w, [str(int(v))]) for w, v in words.items())
 
 
 BAD = [
@@ -276,5 +275,5 @@ def test_the_outside_brackets_are_read_whole(tmp_path):
     source = SHARED / "data/brackets/balanced_1.txt"
     split(source, tmp_path)
     task = Files(str(tmp_path))
-    read = [f"{w}:{v == ['1']}" for level in range(1, 6) for w, v in spelled(task, level)]
+    read = [f"{w}:{v == ['1']}" for level in range(1, 6) for w, v in to_override(task, level)]
     assert sorted(read) == sorted(source.read_text().splitlines())

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 from helpers import machine
+from peanobench import limits
 from peanobench.automata.compare import equivalent
 from peanobench.automata.lazy import LazyAutomaton, TooLarge, run
-from peanobench.core import limits
-from peanobench.core.data import pad_words
-from peanobench.core.protocols import OutOfReach
-from peanobench.core.randomness import stream
+from peanobench.data import pad_words
+from peanobench.method import OutOfReach
 from peanobench.successors.edit_rule import unfolding
 from peanobench.successors.edit_rule.actions import KEEP, NEW
 from peanobench.successors.edit_rule.forecast import continued
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
 from peanobench.successors.edit_rule.program import Case, Program
 from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
+from peanobench.utils import stream
 from progressions.families import FAMILIES
 
 SOME = [
@@ -28,7 +28,8 @@ SOME = [
 @cache
 def learned(name):
     models = [FAMILIES[name].at(level) for level in range(1, 6)]
-    return EditRuleInducer().fit(FAMILIES[name].space, models, {}, 0).value, models[-1]
+    successor = EditRuleSuccessor()
+    return successor.rule(successor.fit(FAMILIES[name].space, models, {}, 0).value), models[-1]
 
 
 def unfold(name):

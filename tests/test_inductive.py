@@ -5,15 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import anbn, dyck, encode, induce, is_balanced, machine, modulo
-from peanobench.core.errors import BadInput
-from peanobench.core.protocols import Outcome, OutOfReach
-from peanobench.core.randomness import stream
-from peanobench.extraction.lstar import LStar
-from peanobench.paradigms.growth import Growth
-from peanobench.paradigms.inductive import Inductive
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from helpers import anbn, dyck, encode, induce, is_balanced, machine, modulo, trainer_for
+from peanobench.errors import BadInput
+from peanobench.io.archive import as_stored
+from peanobench.method import Outcome, OutOfReach, Successor
+from peanobench.methods.fitting import FittedMethod
+from peanobench.methods.inductive import Inductive
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
+from peanobench.successors.extraction import LStar
+from peanobench.successors.stepping import Growth
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.training.learner import SeedLearner
+from peanobench.utils import stream
 
 
 @cache
@@ -68,40 +71,46 @@ def test_where_levels_disagree_the_level_is_asked_for():
         growth_of(modulo)(encode(["(" * 7]))
 
 
-class Planted:
+class Planted(SeedLearner):
     """A learner whose "network" for each level is the automaton of a given depth."""
 
     def __init__(self, depths):
-        self.depths = depths
+        def train(requests):
+            levels = [level for request in requests for level in request.data]
+            return [Outcome({"depth": depths[level - 1]}, steps=10) for level in levels]
 
-    def fit(self, space, lessons):
-        levels = [level for lesson in lessons for level in lesson.data]
-        return [Outcome({"depth": self.depths[level - 1]}, steps=10) for level in levels]
+        super().__init__(trainer_for(Dyck1.space), seed=0)
+        self.trainer.train = train
 
-    def load(self, space, state):
-        return dyck(state["depth"])
+    def network(self, weights):
+        return dyck(weights["depth"])
 
 
-class Clueless:
+class Clueless(Successor):
     def fit(self, space, models, data, seed):
         return Outcome(None, "successor")
 
+    def step(self, state, model):
+        raise AssertionError("there is no step to take")
+
 
 @pytest.mark.parametrize(
-    ("depths", "max_states", "inducer", "stage", "accepted"),
+    ("depths", "max_states", "successor", "stage", "accepted"),
     [
-        ((1, 2, 3, 4), 200, EditRuleInducer(), None, 9),
-        ((1, 2, 3, 4), 4, EditRuleInducer(), "extraction", 4),
+        ((1, 2, 3, 4), 200, EditRuleSuccessor(), None, 9),
+        ((1, 2, 3, 4), 4, EditRuleSuccessor(), "extraction", 4),
         ((1, 2, 3, 4), 200, Clueless(), "successor", 4),
-        ((1, 2, 3, 3), 200, EditRuleInducer(), "successor", 3),
+        ((1, 2, 3, 3), 200, EditRuleSuccessor(), "successor", 3),
     ],
 )
 def test_a_failure_names_its_stage_and_falls_back_on_the_best_model(
-    depths, max_states, inducer, stage, accepted
+    depths, max_states, successor, stage, accepted
 ):
-    method = Inductive(Planted(depths), LStar(20_000, max_states), inducer)
+    method = Inductive(extractor=LStar(20_000, max_states), inducer=successor)
     data = {level: Dyck1().sample(level, 500, stream(level)) for level in range(1, 5)}
-    outcome = method.fit(Dyck1.space, {0: data})[0]
+    learner = Planted(depths)
+    fitted = FittedMethod(method, as_stored(method.fit(data, learner)), learner)
+    outcome = learner.summary()
     assert (outcome.failed_stage, outcome.steps) == (stage, 40)
-    answers = outcome.value.at(9)(encode([deep(depth) for depth in range(1, 12)]))
+    answers = fitted.at(9)(encode([deep(depth) for depth in range(1, 12)]))
     assert np.array_equal(answers, np.arange(1, 12) <= accepted)

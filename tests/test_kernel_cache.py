@@ -17,9 +17,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks")
 WORKERS = """
 import logging, multiprocessing, sys
 import numpy as np
-from peanobench.core.data import Space
-from peanobench.core.digest import digest
+from peanobench.data import Space
 from peanobench.kernel.recurrent import layout, running
+from peanobench.utils import digest
 
 def answer():
     together.wait()

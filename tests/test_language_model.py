@@ -9,13 +9,17 @@ from hypothesis import strategies as st
 
 from helpers import anbn, dyck, machine, modulo, space_of
 from peanobench.automata.compare import equivalent
-from peanobench.core.archive import pack, unpack
-from peanobench.core.protocols import OutOfReach
-from peanobench.successors.language_model.alignment import align
-from peanobench.successors.language_model.inducer import LanguageModelInducer
-from peanobench.successors.language_model.notation import NAMES, Notation, shuffled
-from peanobench.successors.language_model.successor import LanguageModelSuccessor
-from peanobench.successors.language_model.writers import WRITERS
+from peanobench.io.archive import pack, unpack
+from peanobench.method import OutOfReach
+from peanobench.successors.language_model import (
+    NAMES,
+    WRITERS,
+    Generation,
+    LanguageModelSuccessor,
+    Notation,
+    align,
+    shuffled,
+)
 
 TOKENS = [*string.ascii_letters, "#", "=", "<sep>", "<eos>", "(", ")", "0", "1", "<ns>"]
 NOTATION = Notation(symbols=2, labels=2, new_states=1)
@@ -25,8 +29,8 @@ def spell(tokens):
     return " ".join(TOKENS[token] for token in tokens)
 
 
-def inducer(steps):
-    return LanguageModelInducer("gru", 64, 0.1, steps, 32, 0.01, 0.01)
+def successor(steps):
+    return LanguageModelSuccessor("gru", 64, 0.1, steps, 32, 0.01, 0.01)
 
 
 class Scripted:
@@ -43,8 +47,8 @@ class Scripted:
         addition = self.write(spell(text).split())
         return None if addition is None else [TOKENS.index(token) for token in addition.split()]
 
-    def successor(self):
-        return LanguageModelSuccessor(self, NOTATION, list(range(52)), longest=16)
+    def generation(self):
+        return Generation(self, NOTATION, list(range(52)), longest=16)
 
 
 def test_the_text_is_in_the_papers_notation():
@@ -69,14 +73,14 @@ def test_other_languages_can_be_written_and_read_back(family):
 
 def test_the_model_is_fed_its_own_output_mistakes_included():
     writer = Scripted(lambda text: "# a ) <ns>")
-    writer.successor()(dyck(1), 2)
+    writer.generation()(dyck(1), 2)
     assert writer.shown == ["a # a ( b # b ) a", "a # a ( b # b ) a # a ) c"]
 
 
 def test_a_perfect_writer_gets_to_level_52_and_no_further():
-    successor = Scripted(lambda text: f"# {text[-3]} ( <ns> # <ns> ) {text[-3]}").successor()
+    generation = Scripted(lambda text: f"# {text[-3]} ( <ns> # <ns> ) {text[-3]}").generation()
     with pytest.raises(OutOfReach, match="52 state names") as limit:
-        successor(dyck(4), 49)
+        generation(dyck(4), 49)
     assert limit.value.times == 48
     assert equivalent(limit.value.best, dyck(52))
 
@@ -84,7 +88,7 @@ def test_a_perfect_writer_gets_to_level_52_and_no_further():
 @pytest.mark.parametrize("addition", [None, "# b (", "# b ( Z", "( b # a", "# b = a", "# # # #"])
 def test_malformed_text_ends_the_run_at_the_last_good_level(addition):
     with pytest.raises(OutOfReach, match="malformed") as limit:
-        Scripted(lambda text: addition).successor()(dyck(1), 3)
+        Scripted(lambda text: addition).generation()(dyck(1), 3)
     assert limit.value.times == 0
 
 
@@ -96,26 +100,26 @@ def test_a_pointer_runs_on_shuffled_rules_to_the_limit_of_its_names_whichever_sy
 
     space = space_of(dyck(1))
     models = [family(level) for level in range(1, 5)]
-    pointing = replace(inducer(300), cell="rnn", pointer="names", shuffle_rules=True)
+    pointing = replace(successor(300), cell="rnn", pointer="names", shuffle_rules=True)
     outcome = pointing.fit(space, models, {}, seed=0)
     assert (outcome.failed_stage, outcome.report["last_level"]) == (None, 52)
-    stored = pointing.load(space, unpack(pack(outcome.value.state())), models)
-    assert equivalent(stored(family(4), 48), family(52))
+    stored = unpack(pack(outcome.value))
+    assert equivalent(pointing.advance(stored, family(4), 48), family(52))
 
 
 def test_an_untrained_model_fails_and_is_repeatable():
     models = [dyck(level) for level in range(1, 5)]
-    first, second = (inducer(2).fit(space_of(models[0]), models, {}, seed=0) for _ in range(2))
+    first, second = (successor(2).fit(space_of(models[0]), models, {}, seed=0) for _ in range(2))
     assert (first.failed_stage, first.report["training_steps_right"]) == ("successor", 0)
-    assert pack(first.value.state()) == pack(second.value.state())
+    assert pack(first.value) == pack(second.value)
 
 
 def test_the_last_name_goes_to_whichever_new_state_is_written():
     notation = Notation(symbols=2, labels=2, new_states=2)
     writer = Scripted(None)
     writer.continue_text = lambda text, most: [52, text[-3], 56, notation.new_tokens[1]]
-    successor = LanguageModelSuccessor(writer, notation, list(range(52)), longest=16)
-    assert successor._extended(notation.write(dyck(50)))[-1] == 51
+    generation = Generation(writer, notation, list(range(52)), longest=16)
+    assert generation._extended(notation.write(dyck(50)))[-1] == 51
 
 
 @given(st.sampled_from([dyck, anbn, modulo, at_most]), st.integers(0, 1000))
@@ -133,8 +137,8 @@ def test_a_successor_that_learned_from_shuffled_rules_is_tested_on_them():
         return f"# {name} ( <ns> # <ns> ) {name}"
 
     writer = Scripted(deepest)
-    successor = LanguageModelSuccessor(writer, NOTATION, list(range(52)), 16, shuffle_rules=True)
-    assert equivalent(successor(dyck(4), 20), dyck(24))
+    generation = Generation(writer, NOTATION, list(range(52)), 16, shuffle_rules=True)
+    assert equivalent(generation(dyck(4), 20), dyck(24))
     assert len({text.split()[-4:].count(deepest(text.split())[2]) for text in writer.shown}) == 2
 
 

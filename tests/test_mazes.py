@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from maze_helpers import SMALL, SMALL_SOLVED, all_paths, as_grid, as_text, prim
 from maze_shortcuts import fill_dead_ends, straight_line
-from peanobench.core.data import wrong_examples
-from peanobench.core.errors import BadInput
-from peanobench.core.randomness import stream
+from peanobench.data import wrong_examples
+from peanobench.errors import BadInput
 from peanobench.mazes.generators import GENERATORS
 from peanobench.mazes.solver import flaws, solve
 from peanobench.mazes.text import maze_text, read_mazes
 from peanobench.tasks.mazes import Mazes
+from peanobench.utils import stream
 
 seeds = st.integers(0, 1000)
 

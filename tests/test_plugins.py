@@ -1,7 +1,9 @@
 """Users' own components: found in folders and packages, and named when they are broken."""
 
 import ast
+import re
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,21 +18,22 @@ from helpers import (
     assert_refused,
     dyck,
     export,
-    learner,
+    fitted,
     levels_of,
     output,
     peano,
+    request_for,
     risk_on,
     same_weights,
+    trainer_for,
 )
-from peanobench import Successor
-from peanobench.config.plugins.discovery import plugins
-from peanobench.core.archive import as_stored
-from peanobench.core.protocols import Lesson, OutOfReach
-from peanobench.models.own import model_of
-from peanobench.paradigms.own import successors
-from peanobench.paradigms.own.choice import method_of
+from peanobench import OutOfReach, Successor
+from peanobench.config.plugins import plugins
+from peanobench.methods.inductive import OnWeights
+from peanobench.methods.lightning import LightningMethod
+from peanobench.successors import stepping
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.training import Network, train_batched
 from toy_tasks import Contrary, Invert
 
 HERE = "--config-dir", "."
@@ -83,7 +86,7 @@ def test_a_config_is_found_however_it_was_saved(line_end, tmp_path, monkeypatch)
     (tmp_path / "mine.yaml").write_bytes(text.encode())
     monkeypatch.setenv("PEANO_CONFIG_DIR", str(tmp_path))
     monkeypatch.setattr("sys.path", list(sys.path))
-    assert plugins().manifest(("task", "mine")).config["_target_"] == "mine.Mine"
+    assert plugins().component(("task", "mine")).config["_target_"] == "mine.Mine"
 
 
 BROKEN = {
@@ -145,17 +148,39 @@ def test_two_plugins_with_one_name_are_an_error_that_names_both(install, tmp_pat
     assert (other.returncode, "second_one" in other.stderr) == (0, True)
 
 
-def test_a_folder_may_replace_a_built_in_but_a_package_may_not(install, tmp_path):
-    put(tmp_path / "own", "addition")
+@pytest.mark.parametrize("packaged", [False, True], ids=["folder", "package"])
+def test_a_plugin_takes_the_place_of_a_built_in_with_a_warning(packaged, install, tmp_path):
+    (tmp_path / "own").mkdir()
+    if packaged:
+        install("usurper", "addition")
+    else:
+        put(tmp_path / "own", "addition")
     result = peano("run", "-cd", "own", "task=addition", *TINY, cwd=tmp_path)
     assert "takes the place of the built-in task addition" in result.stderr
     (record,) = export(tmp_path)
-    assert (record["space"]["symbols"], list(record["config"]["sources"])) == (
-        list("abcd"),
-        ["task"],
-    )
-    install("usurper", "dyck2")
-    assert_refused(peano("run", "task=dyck2", cwd=tmp_path), "both peanobench and package usurper")
+    assert record["space"]["symbols"] == list("abcd")
+    assert list(record["config"]["sources"]) == ["task"]
+    assert record["config"]["model"]["hidden"] == 16
+    assert peano("list", "-cd", "own", cwd=tmp_path).returncode == 0
+
+
+def test_a_package_gets_none_of_what_was_tuned_for_the_built_in_of_its_name(install, tmp_path):
+    install("usurper", "counting")
+    cell = "run", "task=counting", "model=rnn", *TINY
+    output(*cell, cwd=tmp_path)
+    assert "to run []" in output(*cell, "tuned=none", "dry_run=true", cwd=tmp_path)
+    (own := tmp_path / "site/usurper/tuned/counting/erm").mkdir(parents=True)
+    (own / "rnn.yaml").write_text("# @package _global_\ntrain:\n  learning_rate: 0.5\n")
+    assert "learning_rate: 0.5" in output(*cell, "--cfg", "job", cwd=tmp_path)
+
+
+def test_a_users_experiment_takes_the_place_of_a_built_in_with_a_warning(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/brackets.yaml").write_text("# @package _global_\n# Mine\ndepth: 3\n")
+    result = peano("run", *HERE, "experiment=brackets", "dry_run=true", cwd=tmp_path)
+    assert "takes the place of the built-in experiment brackets" in result.stderr
+    assert [line.split(":")[0][-7:] for line in result.stdout.splitlines()] == ["depth=3"]
+    assert re.search(r"brackets +Mine", output("list", *HERE, cwd=tmp_path))
 
 
 def test_a_stored_result_needs_its_plugin_and_says_if_that_has_changed(tmp_path):
@@ -203,27 +228,19 @@ class Fussy(nn.Module):
         return self.gain * self.layer(self.dropout(self.frozen(vectors))).maximum(self.floor)
 
 
-def fussy_learner(dropout, steps):
-    own = learner(max_steps=steps)
-    own.model = model_of(Fussy, hidden=8, dropout=dropout)
-    return own
-
-
 def test_an_ordinary_module_trains_as_torch_would_have_it_and_repeatably():
     task, data = Invert(), levels_of(Invert(), 2, n=50)
 
+    def trainer(dropout, steps):
+        return trainer_for(task.space, Fussy, 8, {"dropout": dropout}, max_steps=steps)
+
     def weights(dropout, steps, seeds=(0,)):
-        lessons = [Lesson(seed, data) for seed in seeds]
-        return fussy_learner(dropout, steps).fit(task.space, lessons)[-1].value
+        own = trainer(dropout, steps)
+        return train_batched([request_for(own, seed, data) for seed in seeds])[-1].value
 
     trained, start = weights(0.2, 100), weights(0.2, 1)
-    assert (
-        risk_on(
-            fussy_learner(0.2, 1).load(task.space, trained),
-            task.sample(5, 9, np.random.default_rng(0)),
-        )
-        == 0
-    )
+    network = Network(trainer(0.2, 1).load(trained), task.space)
+    assert risk_on(network, task.sample(5, 9, np.random.default_rng(0))) == 0
     assert same_weights(trained, weights(0.2, 100, seeds=(1, 0)))
     assert not same_weights(start, weights(0, 1))
     assert np.array_equal(trained["body.frozen.weight"], start["body.frozen.weight"])
@@ -231,8 +248,7 @@ def test_an_ordinary_module_trains_as_torch_would_have_it_and_repeatably():
 
 
 def test_a_module_of_the_wrong_shape_is_told_the_right_one():
-    network = model_of(nn.Flatten, hidden=2).build(Dyck1.space)
-    network.body = nn.Identity()
+    network = trainer_for(Dyck1.space, nn.Identity, hidden=2).build()
     with pytest.raises(ValueError, match=r"it must give \(1, 3, 2\)"):
         network(torch.tensor([[0, 1]]))
 
@@ -258,14 +274,18 @@ class Plain(LightningModule):
 
 def test_a_lightning_module_stops_once_it_fits_or_diverges_and_loads():
     data = {0: levels_of(Contrary(), 1, n=100)}
-    method = method_of(Plain, learner("gru", max_steps=400), rate=0.02)
-    first, second = (method.fit(Contrary.space, data)[0] for _ in "12")
+    trainer = trainer_for(Contrary.space, "gru", max_steps=400)
+
+    def fit(rate):
+        made = fitted(lambda: LightningMethod(partial(Plain, rate=rate)), trainer, data)[0]
+        return made, made.learner.summary()
+
+    (loaded, first), (_, second) = fit(0.02), fit(0.02)
     assert (first.failed_stage, first.steps < 400, first.curves) == (None, True, second.curves)
-    loaded = method.load(Contrary.space, as_stored(first.value.state()))
     assert risk_on(loaded.at(None), data[0][1]) == 0
-    wild = method_of(Plain, learner("gru", max_steps=400), rate=1000).fit(Contrary.space, data)[0]
-    assert (wild.failed_stage, wild.curves["loss"][-1][1]) == ("base_model", None)
-    assert all(np.isfinite(each).all() for each in wild.value.state()["weights"].values())
+    wild, outcome = fit(1000)
+    assert (outcome.failed_stage, outcome.curves["loss"][-1][1]) == ("base_model", None)
+    assert all(np.isfinite(each).all() for each in wild.state["weights"].values())
 
 
 class Drift(Successor):
@@ -277,8 +297,9 @@ class Drift(Successor):
 
 
 def test_a_successor_on_weights_is_applied_once_for_each_level():
-    method = method_of(Drift, learner(max_steps=3), reads="weights", extractor=None)
-    solution = method.fit(Dyck1.space, {0: levels_of(Dyck1(), 2, n=20)})[0].value
+    method = partial(OnWeights, inducer=Drift(), reads="weights")
+    data = {0: levels_of(Dyck1(), 2, n=20)}
+    solution = fitted(method, trainer_for(Dyck1.space, max_steps=3), data)[0]
     bias = {level: solution.at(level).module.readout.bias.detach() for level in (1, 2, 7, 4)}
     for level, own in bias.items():
         assert torch.allclose(own, bias[1] + (level - 1) * (bias[2] - bias[1]), atol=1e-6)
@@ -298,15 +319,15 @@ class Grows(Successor):
 
 def test_a_successor_on_automata_is_held_to_its_last_step_and_to_the_limits(monkeypatch):
     def outcome(by):
-        inducer = successors.OnAutomataInducer(lambda: Grows(by))
-        return inducer.fit(Dyck1.space, [dyck(1), dyck(2)], {}, seed=0)
+        steps = partial(stepping.AutomatonSteps, Grows(by))
+        return stepping.learn_step(Grows(by), steps, [dyck(1), dyck(2)], {}, Dyck1.space, seed=0)
 
     assert (outcome(None).value, outcome(None).reason) == (None, "it found no step")
     assert outcome(2).reason == "its step from level 1 does not give level 2"
     assert outcome(1).failed_stage is None
-    monkeypatch.setattr(successors, "MAX_STEPPED_STATES", 15)
+    monkeypatch.setattr(stepping, "MAX_STEPPED_STATES", 15)
     with pytest.raises(OutOfReach) as limit:
-        outcome(1).value(dyck(2), 100)
+        stepping.AutomatonSteps(Grows(1), outcome(1).value)(dyck(2), 100)
     assert (len(limit.value.best), limit.value.times) == (6, 3)
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from helpers import ROOT, assert_refused, export, output, peano
 from peanobench.store.published import EXPERIMENTS, Published
-from peanobench.sweep.experiments import plan_of
+from peanobench.sweep.plan import plan_of
 
-RECORDS = {each["id"]: each for each in Published().briefs()}
+RECORDS = {each["id"]: each for each in Published().summaries()}
 # A cell of each paradigm. All train in the kernel, since torch's rounding varies by processor.
 CELLS = [
     "task=dyck1 method=erm model=gru seed=1",

@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, assert_refused, encode, environment, peano
 from peanobench import Batch
 from peanobench.reproduction import model_successors
-from peanobench.sweep.experiments import plan_of
+from peanobench.sweep.plan import plan_of
 
 SMALLER = {
     "examples: 100000": "examples: 200\n  test_examples: 20",
@@ -30,14 +30,14 @@ sys.exit(main())
 
 def test_the_runs_have_the_papers_settings():
     plan = plan_of(model_successors.EXPERIMENT)
-    for each in (configuration.settings for configuration in plan):
-        train, model = each["train"], each["model"]
-        steps = 10_000 if each["method"]["name"] == "finetune" else 15_000
-        assert (train["max_steps"], train["early_stop"], train["batch_size"]) == (steps, False, 32)
-        assert (train["learning_rate"], train["weight_decay"]) == (0.01, 0.01)
-        assert (model["name"], model["hidden"], each["task"]["examples"]) == ("rnn", 16, 100_000)
+    for each in (planned.config for planned in plan):
+        train, model = each.train, each.model
+        steps = 10_000 if each.method.name == "finetune" else 15_000
+        assert (train.max_steps, train.early_stop, train.batch_size) == (steps, False, 32)
+        assert (train.learning_rate, train.weight_decay) == (0.01, 0.01)
+        assert (model.name, model.arguments["hidden"], each.task.examples) == ("rnn", 16, 100_000)
     assert {tuple(each.ids) for each in plan} == {(0, 1, 2, 3, 4)}
-    inducers = [each.settings["method"].get("inducer") for each in plan]
+    inducers = [each.config.method.arguments.get("inducer") for each in plan]
     assert {(each["hidden"], each["steps"]) for each in inducers if each} == {(64, 300)}
 
 
@@ -69,9 +69,6 @@ def test_the_tables_come_from_the_records_and_a_second_run_trains_nothing(tmp_pa
     assert first.returncode == 0, first.stderr
     assert (second.stdout, "has all of this already" in second.stderr) == (first.stdout, True)
     figures = {(f["table"], f["row"], f["column"]): f for f in json.loads(first.stdout)}
-    assert all(
-        each["low"] - 1e-9 <= each["measured"] <= each["high"] + 1e-9 for each in figures.values()
-    )
     tables = [table for table, _, _ in figures]
     assert [tables.count(f"A{number}") for number in range(1, 6)] == [8, 16, 12, 15, 12]
     records = [json.loads(path.read_text()) for path in (tmp_path / "a b/records").iterdir()]
@@ -81,10 +78,17 @@ def test_the_tables_come_from_the_records_and_a_second_run_trains_nothing(tmp_pa
         assert {each["seed"] for each in own} == {3, 4}
         assert figures[place]["published"] == published
         assert figures[place]["measured"] == pytest.approx(100 - 50 * sum(map(read, own)))
+        # A quarter of the resamples of two seeds have only the lower, and as many only the higher.
+        ends = sorted(100 * (1 - read(each)) for each in own)
+        assert [figures[place]["low"], figures[place]["high"]] == pytest.approx(ends)
+        return ends[1] - ends[0]
 
     erm = {"method": "erm", "depth": 3, "horizon": 24}
-    check(("A2", "trained on 3", "level 4"), 66, lambda each: each["risk"]["4"], **erm)
-    check(("A3", "trained on 3", "length 60"), 100, lambda each: each["length_control"], **erm)
+    widths = [
+        check(("A2", "trained on 3", "level 4"), 66, lambda each: each["risk"]["4"], **erm),
+        check(("A3", "trained on 3", "length 60"), 100, lambda each: each["length_control"], **erm),
+    ]
+    assert max(widths) > 0
     place = "A4", "trained on 1, 2, 3", "level 2"
     check(place, 94.6, lambda each: each["risk_matrix"][2][1], method="finetune")
     inducers = {each["id"]: each["config"]["method"].get("inducer", {}) for each in records}

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import QUICK, export, output, peano, results
 from peanobench.config.sources import _reached, source_of
-from peanobench.store.shelf import FolderShelf
+from peanobench.store.store import FolderCache
 
 BRIEF = [*QUICK, "train.max_steps=60", "logger=none", "tuned=none", "seed=0,1"]
 TASK = """
@@ -29,7 +29,7 @@ _target_: mine.Picky
 """
 SOURCE = """
 from toy_tasks import AtGround
-from peanobench.paradigms.erm import Erm
+from peanobench.methods import Erm
 
 class Walk(AtGround):
     def sample(self, level, n, rng):
@@ -44,9 +44,10 @@ class Unbuildable(Walk):
         raise RuntimeError("no such task")
 
 class Picky(Erm):
-    def lesson(self, seed, data):
-        assert seed != 1, "not that seed"
-        return super().lesson(seed, data)
+    @classmethod
+    def fit_seeds(cls, runs):
+        assert all(run.learner.seed != 1 for run in runs), "not that seed"
+        return super().fit_seeds(runs)
 """
 
 
@@ -82,9 +83,9 @@ def test_methods_and_depths_share_base_models_and_get_the_same_records(tmp_path)
 
 def test_a_shared_model_counts_towards_the_cost_of_each_method(tmp_path):
     output("run", *BRIEF, "method=erm", "seed=0", cwd=tmp_path)
-    shelf = FolderShelf(folder := tmp_path / "results/base_models")
+    cache = FolderCache(folder := tmp_path / "results/base_models")
     (key,) = (path.stem for path in folder.iterdir())
-    shelf.offer(key, shelf.get(key) | {"cpu_seconds": 5000})
+    cache.put(key, cache.get(key) | {"cpu_seconds": 5000})
     output("run", *BRIEF, "method=erm", "seed=0", "horizon=7", cwd=tmp_path)
     costs = {record["horizon"]: record["cost"]["cpu_seconds"] for record in export(tmp_path)}
     assert costs[6] < 5000 < costs[7]
@@ -138,7 +139,7 @@ def test_one_seeds_crash_spares_the_seeds_beside_it_and_status_shows_it(plugin, 
     assert result.stderr.index("not that seed") < result.stderr.rindex("seed=2\n")
     records = export(tmp_path)
     assert [each["status"] for each in records] == ["failed"] * 4 + ["ok", "failed", "ok", "ok"]
-    assert 'assert seed != 1, "not that seed"' in records[5]["traceback"]
+    assert 'for run in runs), "not that seed"' in records[5]["traceback"]
 
     for record in records[6:]:
         (tmp_path / f"results/records/{record['id']}.json").unlink()

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from helpers import configured, export, output, risk_on
 from peanobench import Batch, Space, Task, pad_words
-from peanobench.core.randomness import stream
-from peanobench.evaluation.slots import Slotted, written
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.slots import Slotted, written
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.sweep.job import train_and_score
 from peanobench.tasks.addition import Addition
 from peanobench.tasks.binary import Binary
 from peanobench.tasks.decoy import Decoy
 from peanobench.tasks.reverse import Reverse
+from peanobench.utils import stream
 from toy_tasks import Reverse as TwelveSlots
 
 draws = {"level": st.integers(1, 30), "seed": st.integers(0, 1000)}
@@ -94,15 +94,16 @@ def test_binary_and_decoy_against_python(level, seed):
 
 def test_binary_defeats_the_edit_rule_even_from_the_true_automata():
     models = [Binary().reference(level) for level in range(1, 5)]
-    outcome = EditRuleInducer().fit(Binary.space, models, {}, seed=0)
+    outcome = (successor := EditRuleSuccessor()).fit(Binary.space, models, {}, seed=0)
     assert outcome.report["verdict"] == "refuted"
-    assert risk_on(outcome.value(models[-1], 4), Binary().sample_test(8, 50, stream())) == 1
+    grown = successor.advance(outcome.value, models[-1], 4)
+    assert risk_on(grown, Binary().sample_test(8, 50, stream())) == 1
 
 
 def test_the_decoy_suits_invariance_better_than_induction():
     def dgr(method):
-        settings = configured("task=decoy", f"method={method}", "task.examples=500", "horizon=14")
-        ((record, _),) = train_and_score(settings, [0])
+        config = configured("task=decoy", f"method={method}", "task.examples=500", "horizon=14")
+        ((record, _),) = train_and_score(config, [0])
         return record["dgr"]
 
     assert dgr("erm") < 0.05

@@ -4,26 +4,25 @@ import json
 import os
 import shlex
 import shutil
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from helpers import TESTS, assert_refused, export, output, peano
-from peanobench.config.catalogue import open_catalogue
-from peanobench.config.settings import parameters
-from peanobench.config.stored import restore
-from peanobench.core.archive import pack, unpack
-from peanobench.core.errors import BadInput
+from helpers import TESTS, assert_refused, configured, export, output, peano
+from peanobench.config.catalogue import Installed
+from peanobench.config.schema import id_values
+from peanobench.errors import BadInput
+from peanobench.io.archive import pack, unpack
 from peanobench.reporting.export import write_csv
-from peanobench.store.folder import Store
-from peanobench.store.formats import FORMAT
-from peanobench.store.record import crash_record, new_record, record_id
+from peanobench.store.record import FORMAT, crash_record, new_record
+from peanobench.store.store import Store
 
 
 @pytest.fixture
-def settings():
-    with open_catalogue() as catalogue:
-        return catalogue.defaults()
+def config():
+    return configured()
 
 
 @pytest.fixture
@@ -41,48 +40,49 @@ def test_a_state_comes_back_whole():
     assert state == {"name": "é", "none": None}
 
 
-def test_nothing_is_pickled_or_unpickled(store, settings):
+def test_nothing_is_pickled_or_unpickled(store, config):
     with pytest.raises(ValueError, match="allow_pickle"):
         pack({"objects": np.array([{}])})
-    record = new_record(settings, 0)
+    record = new_record(config, 0)
     np.savez(store.root / "models" / f"{record['id']}.npz", outline=np.array([{}]))
     with pytest.raises(BadInput, match="allow_pickle"):
         store.state(record)
 
 
 @pytest.mark.parametrize("length", [0, 10, 200])
-def test_a_truncated_model_is_named(store, settings, length):
-    record = new_record(settings, 0)
+def test_a_truncated_model_is_named(store, config, length):
+    record = new_record(config, 0)
     store.save(record, {"w": np.arange(1000)})
     os.truncate(store.root / "models" / f"{record['id']}.npz", length)
     with pytest.raises(BadInput, match=record["id"]):
         store.state(record)
 
 
-def test_an_id_follows_parameters_and_not_module_paths(settings):
-    original = record_id(settings, 0)
-    settings["method"]["inducer"]["_target_"] = "moved.Elsewhere"
-    settings["method"] |= {"description": "reworded", "forms": ["word", "grid"]}
-    assert record_id(settings, 0) == original != record_id(settings, 1)
-    settings["task"]["version"] += 1
-    assert record_id(settings, 0) != original
+def test_an_id_follows_parameters_and_not_module_paths(config):
+    arguments = deepcopy(config.method.arguments)
+    arguments["inducer"]["_target_"] = "moved.Elsewhere"
+    method = replace(config.method, arguments=arguments, description="reworded", forms=["grid"])
+    assert replace(config, method=method).record_id(0) == config.record_id(0)
+    assert config.record_id(1) != config.record_id(0)
+    task = replace(config.task, version=2)
+    assert replace(config, task=task).record_id(0) != config.record_id(0)
 
 
-def test_a_stored_config_gives_values_but_never_targets(settings):
-    stored = parameters(settings)
+def test_a_stored_config_gives_values_but_never_targets(config):
+    stored = id_values(config)
     stored["model"] |= {"_target_": "print", "hidden": 7, "extra": {"_target_": "print"}}
-    stored["train"]["clip_norm"] = {"_target_": "print"}
-    restored = restore(stored)
-    assert restored["model"] == settings["model"] | {"hidden": 7}
-    assert "print" not in json.dumps(restored)
+    stored["method"]["extractor"]["max_states"] = {"_target_": "print"}
+    restored = Installed().restore(stored)
+    assert restored.model == replace(config.model, arguments={"hidden": 7})
+    assert "print" not in repr(restored)
     stored["method"]["name"] = "../model/rnn"
     with pytest.raises(BadInput, match="not installed"):
-        restore(stored)
+        Installed().restore(stored)
 
 
 @pytest.mark.parametrize("content", [b"", b'{"format": 1, "id": "st', b"[]", b"{}", b"\xff\x00"])
-def test_a_stray_file_is_named_skipped_and_kept(store, settings, caplog, content):
-    store.save(record := new_record(settings, 0), None)
+def test_a_stray_file_is_named_skipped_and_kept(store, config, caplog, content):
+    store.save(record := new_record(config, 0), None)
     (stray := store.root / "records" / "stray.json").write_bytes(content)
     assert store.records() == [record]
     assert "stray.json" in caplog.text
@@ -94,15 +94,15 @@ def test_a_stray_file_is_named_skipped_and_kept(store, settings, caplog, content
     [{"dgr": "low"}, {"depth": "4"}, {"status": "fine"}, {"risk": {"one": 0}}, {"config": {}}],
 )
 def test_a_record_with_a_field_of_the_wrong_kind_is_named_and_skipped(
-    store, settings, caplog, change
+    store, config, caplog, change
 ):
-    store.save(record := new_record(settings, 0) | change, None)
-    assert store.briefs() == []
+    store.save(record := new_record(config, 0) | change, None)
+    assert store.summaries() == []
     assert record["id"] in caplog.text
 
 
-def test_a_record_that_an_editor_has_saved_is_the_same_record(store, settings):
-    store.save(record := new_record(settings, 0), None)
+def test_a_record_that_an_editor_has_saved_is_the_same_record(store, config):
+    store.save(record := new_record(config, 0), None)
     (path,) = (store.root / "records").iterdir()
     path.write_text(json.dumps(record, indent=2), encoding="utf-8-sig", newline="\r\n")
     assert json.loads(output("export", "--store", ".", cwd=store.root)) == [record]
@@ -120,14 +120,14 @@ def test_a_newer_format_is_refused(folder, command, tmp_path):
     assert list(tmp_path.glob("results/*")) == [file.parent]
 
 
-def test_a_finished_record_yields_only_to_a_finished_rerun(store, settings):
-    store.save(crash_record(settings, 0, "no \udc80 such file", ""), None)
+def test_a_finished_record_yields_only_to_a_finished_rerun(store, config):
+    store.save(crash_record(config, 0, "no \udc80 such file", ""), None)
     assert store.records()[0]["error"] == "no ? such file"
-    store.save(first := new_record(settings, 0, dgr=0.25), {"w": 1}, keep_done=True)
-    store.save(new_record(settings, 0, dgr=0.5), {"w": 2}, keep_done=True)
-    store.save(crash_record(settings, 0, "late", ""), None)
+    store.save(first := new_record(config, 0, dgr=0.25), {"w": 1}, keep_done=True)
+    store.save(new_record(config, 0, dgr=0.5), {"w": 2}, keep_done=True)
+    store.save(crash_record(config, 0, "late", ""), None)
     assert (store.records(), store.state(first)) == ([first], {"w": 1})
-    store.save(rerun := new_record(settings, 0, dgr=0.75), {"w": 3})
+    store.save(rerun := new_record(config, 0, dgr=0.75), {"w": 3})
     assert (store.records(), store.state(rerun)) == ([rerun], {"w": 3})
 
 
@@ -170,33 +170,33 @@ def test_a_format_2_store_opens_whole_predicts_and_needs_no_training(tmp_path):
     assert {record["id"]: record for record in export(tmp_path)} == stored
 
 
-def test_an_interrupted_write_leaves_the_old_record(store, settings, monkeypatch):
-    store.save(record := new_record(settings, 0, dgr=0.25), None)
+def test_an_interrupted_write_leaves_the_old_record(store, config, monkeypatch):
+    store.save(record := new_record(config, 0, dgr=0.25), None)
 
     def interrupt(descriptor):
         raise SystemExit(143)
 
     monkeypatch.setattr(os, "fsync", interrupt)
     with pytest.raises(SystemExit):
-        store.save(new_record(settings, 0, dgr=0.5), None)
+        store.save(new_record(config, 0, dgr=0.5), None)
     assert store.records() == [record]
     assert len(list((store.root / "records").iterdir())) == 1
 
 
-def test_an_ambiguous_id_is_refused(store, settings):
+def test_an_ambiguous_id_is_refused(store, config):
     for seed in range(17):
-        store.save(new_record(settings, seed), None)
+        store.save(new_record(config, seed), None)
     initials = [record["id"][0] for record in store.records()]
     with pytest.raises(BadInput, match="give more"):
         store.find(max(initials, key=initials.count))
 
 
-def test_text_stays_text_in_csv(settings):
+def test_text_stays_text_in_csv(config):
     out = io.StringIO()
-    write_csv([new_record(settings, 0, task="=cmd()", error='two\nlines, "quoted"')], out)
+    write_csv([new_record(config, 0, task="=cmd()", error='two\nlines, "quoted"')], out)
     (row,) = csv.DictReader(io.StringIO(out.getvalue()))
     assert (row["task"], row["error"]) == ("'=cmd()", 'two\nlines, "quoted"')
 
 
-def test_the_demonstration_has_the_id_that_released_stores_know_it_by(settings):
-    assert record_id(settings, 0) == "12f12a7361e7f6d7"
+def test_the_demonstration_has_the_id_that_released_stores_know_it_by(config):
+    assert config.record_id(0) == "12f12a7361e7f6d7"

@@ -8,14 +8,14 @@ from itertools import product
 
 import pytest
 import yaml
-from hydra import compose
-from hydra.core.global_hydra import GlobalHydra
+from hydra.types import RunMode
+from omegaconf import OmegaConf
 
 from helpers import EXTRA, PEANO, QUICK, assert_refused, environment, export, output, peano
-from peanobench.config.catalogue import open_catalogue
-from peanobench.config.compatibility import misfit
-from peanobench.config.composer import Composer
-from peanobench.config.settings import plain
+from peanobench.config.catalogue import Catalogue
+from peanobench.config.compose import application
+from peanobench.config.hydra_private import Composer
+from peanobench.config.validation import incompatibility
 
 BAD_INPUT = {
     "task=dyk1": ["unknown task 'dyk1'", "nearest is 'dyck1'"],
@@ -97,19 +97,19 @@ def test_a_dry_run_lists_what_fits_and_notes_the_rest(tmp_path):
     ],
 )
 def test_the_composer_gives_what_hydra_gives(overrides):
-    with open_catalogue():
-        loader = GlobalHydra.instance().config_loader()
-        master = compose("config", return_hydra_config=True)
-        composer = Composer(loader, master)
-        composer([*overrides.split(), "train.clip_norm=9"])
-        ours, choices = composer(overrides.split())
-        hydras = loader.load_sweep_config(master, overrides.split())
+    hydra = application()
+    master = hydra.compose_config("config", [], RunMode.RUN)
+    composer = Composer(hydra.config_loader, master)
+    composer([*overrides.split(), "train.clip_norm=9"])
+    ours, _, choices = composer(overrides.split())
+    hydras = hydra.config_loader.load_sweep_config(master, overrides.split())
     assert choices == {
         group: name
         for group, name in hydras.hydra.runtime.choices.items()
         if name and not group.startswith("hydra/")
     }
-    assert plain(ours) == {key: plain(hydras[key]) for key in hydras if key != "hydra"}
+    theirs = OmegaConf.masked_copy(hydras, [key for key in hydras if key != "hydra"])
+    assert OmegaConf.to_yaml(ours, resolve=True) == OmegaConf.to_yaml(theirs, resolve=True)
 
 
 def test_a_search_path_and_an_experiment_that_sets_up_hydra_still_work(tmp_path):
@@ -126,14 +126,14 @@ def test_a_search_path_and_an_experiment_that_sets_up_hydra_still_work(tmp_path)
 
 def test_a_task_supplies_its_default_model_and_horizon(tmp_path):
     shown = output("run", *EXTRA, "--cfg", "job", "--resolve", "task=at_ground", cwd=tmp_path)
-    assert "recurrent.gru" in shown
+    assert "recurrent.Gru" in shown
     assert "\nhorizon: 12\n" in shown
 
 
 def test_a_users_method_can_extend_ours_and_pick_its_model(tmp_path):
     choices = "task=at_ground", "method=wary_successor"
     config = yaml.safe_load(output("run", *EXTRA, "--cfg", "job", *choices, cwd=tmp_path))
-    assert config["model"]["_target_"].endswith("lstm")
+    assert config["model"]["_target_"].endswith("Lstm")
     assert config["method"]["extractor"]["max_states"] == 77
     assert config["method"]["extractor"]["max_queries"] == 20000
 
@@ -168,12 +168,12 @@ def test_list_names_everything_and_what_goes_together(tmp_path):
 
 
 def test_what_the_list_reads_from_a_file_is_what_a_run_composes():
-    with open_catalogue() as catalogue:
-        for group, components in catalogue.components().items():
-            for each in components:
-                composed = catalogue.defaults(**{group: each["name"]})[group]
-                listed = {"description", "paradigm", "form", "forms", "family", "families"}
-                assert all(each[key] == composed[key] for key in listed & composed.keys())
+    catalogue = Catalogue()
+    for group, components in catalogue.components().items():
+        for name, listed in components.items():
+            composed = catalogue.defaults(**{group: name}).components[group]
+            for key in "description", "paradigm", "form", "forms", "family", "families", "priors":
+                assert getattr(listed, key, None) == getattr(composed, key, None)
 
 
 def test_a_per_position_task_runs_from_network_to_successor(tmp_path):
@@ -269,16 +269,15 @@ def planned(*overrides, cwd):
 
 
 def test_the_leaderboard_has_every_method_that_fits_and_erm_with_every_model(tmp_path):
-    with open_catalogue() as catalogue:
-        parts = catalogue.components()
+    parts = {group: own.values() for group, own in Catalogue().components().items()}
     own = {"dyck1": "rnn", "counting": "rnn", "mazes": "message_passing"}
     fitting = {
-        (task["name"], method["name"], model["name"], str(depth))
+        (task.name, method.name, model.name, str(depth))
         for task, method, model in product(parts["task"], parts["method"], parts["model"])
         for depth in (3, 4)
-        if task["name"] in own and (method["name"] == "erm" or model["name"] == own[task["name"]])
-        if not misfit(task, method, model, depth)
-        and (task["name"], method["name"]) != ("mazes", "oracle")
+        if task.name in own and (method.name == "erm" or model.name == own[task.name])
+        if not incompatibility(task.name, task.form, method, model, depth)
+        and (task.name, method.name) != ("mazes", "oracle")
     }
     assert sorted(planned(cwd=tmp_path)) == sorted(fitting)
 

@@ -7,17 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import all_words
-from peanobench.core.data import wrong_examples
-from peanobench.core.errors import BadInput
-from peanobench.core.randomness import stream
+from peanobench.data import wrong_examples
+from peanobench.errors import BadInput
 from peanobench.tasks.anbn import Anbn
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck2 import Dyck2
+from peanobench.utils import stream
 
 draws = {"level": st.integers(1, 9), "n": st.integers(2, 60), "seed": st.integers(0, 1000)}
 
 
-def spelled(task, inputs):
+def to_override(task, inputs):
     return ["".join(task.space.symbols[symbol] for symbol in row if symbol >= 0) for row in inputs]
 
 
@@ -46,7 +46,7 @@ languages = pytest.mark.parametrize(
 def test_positives_are_of_the_level_and_negatives_of_none(task, level_of, level, n, seed):
     for sample, lowest in (task.sample, 0), (task.sample_test, level):
         batch = sample(level, n, stream(seed))
-        levels = [level_of(word) for word in spelled(task, batch.inputs)]
+        levels = [level_of(word) for word in to_override(task, batch.inputs)]
         assert batch.targets.tolist() == [each is not None for each in levels]
         assert (len(batch), levels.count(None)) == (n, n // 2)
         assert all(lowest <= each <= level for each in levels if each is not None)
@@ -55,14 +55,14 @@ def test_positives_are_of_the_level_and_negatives_of_none(task, level_of, level,
 @languages
 def test_the_reference_accepts_the_words_up_to_its_level(task, level_of):
     words = all_words(len(task.space.symbols), 6)
-    levels = map(level_of, spelled(task, words))
+    levels = map(level_of, to_override(task, words))
     assert task.reference(2)(words).tolist() == [each in (0, 1, 2) for each in levels]
 
 
 def test_neither_length_nor_depth_gives_away_a_test_negative():
-    assert set(map(len, spelled(Anbn(), Anbn().sample_test(7, 100, stream(0)).inputs))) == {14}
+    assert set(map(len, to_override(Anbn(), Anbn().sample_test(7, 100, stream(0)).inputs))) == {14}
     batch = Dyck2().sample_test(7, 100, stream(0))
-    for word, kind in zip(spelled(Dyck2(), batch.inputs), batch.kinds, strict=True):
+    for word, kind in zip(to_override(Dyck2(), batch.inputs), batch.kinds, strict=True):
         assert dyck2_level(word.replace("[", "(").replace("]", ")")) == 7
         counts = Counter(word)
         assert (counts["("] == counts[")"]) == (kind != "mismatch")
@@ -81,7 +81,7 @@ def test_counting_labels_every_prefix_with_its_count(distractors, max_start, mod
     for sample in task.sample, task.sample_test:
         batch = sample(level, n, stream(seed))
         totals = []
-        for word, targets in zip(spelled(task, batch.inputs), batch.targets, strict=True):
+        for word, targets in zip(to_override(task, batch.inputs), batch.targets, strict=True):
             assert re.fullmatch(
                 (r"\d" if max_start else "") + ("[ab]*" if distractors else "a*"), word
             )
@@ -94,7 +94,7 @@ def test_counting_labels_every_prefix_with_its_count(distractors, max_start, mod
 
 
 def test_countings_length_control_is_long_and_low():
-    words = spelled(Counting(), Counting().sample_long(4, 52, 50, stream(0)).inputs)
+    words = to_override(Counting(), Counting().sample_long(4, 52, 50, stream(0)).inputs)
     assert {word.count("a") for word in words} == {4}
     assert min(map(len, words)) >= 52
     assert Counting(distractors=False).sample_long(4, 52, 50, stream(0)) is None

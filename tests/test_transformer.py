@@ -3,11 +3,12 @@ import pytest
 import torch
 
 from helpers import configured, encode, levels_of, same_weights
-from peanobench.config.settings import build_method
-from peanobench.core.randomness import stream
-from peanobench.learners.network import seeded_torch
-from peanobench.models.transformer import HEAD_SIZE, Transformer, _angles, _turned
+from peanobench.methods.fitting import build_trainer, fit
+from peanobench.models.sequence import SequenceNetwork
+from peanobench.models.transformer import HEAD_SIZE, Transformer, _angles, _rotated
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.training.network import seeded_torch
+from peanobench.utils import stream
 from toy_tasks import AtGround
 
 encodings = pytest.mark.parametrize("positions", ["none", "sinusoidal", "rotary"])
@@ -15,7 +16,8 @@ encodings = pytest.mark.parametrize("positions", ["none", "sinusoidal", "rotary"
 
 def network(positions, space=Dyck1.space, layers=2):
     with seeded_torch(stream()):
-        return Transformer(32, layers, 4, positions).build(space)
+        body = Transformer(len(space.symbols) + 1, 32, layers, 4, positions)
+        return SequenceNetwork(space, body, 32)
 
 
 def test_a_layer_is_torchs_own_encoder_layer():
@@ -56,17 +58,17 @@ def test_one_layer_tells_the_order_of_earlier_symbols_only_with_an_encoding(posi
 
 
 def test_rotary_attention_sees_distances_and_not_places():
-    turns = (1j * _angles(40, HEAD_SIZE)).exp()
+    rotations = (1j * _angles(40, HEAD_SIZE)).exp()
     query, key = torch.from_numpy(stream().normal(size=(2, 1, HEAD_SIZE))).float()
-    scores = _turned(query.repeat(40, 1), turns) @ _turned(key.repeat(40, 1), turns).T
+    scores = _rotated(query.repeat(40, 1), rotations) @ _rotated(key.repeat(40, 1), rotations).T
     torch.testing.assert_close(scores[:10, :10], scores[30:, 30:], atol=1e-4, rtol=0)
     assert abs(scores[5, 0] - scores[5, 1]) > 0.01
     np.testing.assert_allclose(_angles(3, 8)[2], [2, 0.2, 0.02, 0.002], rtol=1e-5)
 
 
 def test_a_seed_trains_the_same_alone_and_among_others():
-    method = build_method(configured("method=vrex", "model=transformer", "train.max_steps=5"))
-    data = levels_of(Dyck1(), 2, 50)
-    among, alone = (method.fit(Dyck1.space, dict.fromkeys(seeds, data)) for seeds in ([0, 1], [1]))
-    assert same_weights(among[1].value.state(), alone[1].value.state())
-    assert not same_weights(among[0].value.state(), alone[1].value.state())
+    config = configured("method=vrex", "model=transformer", "train.max_steps=5")
+    trainer, data = build_trainer(config, Dyck1.space), levels_of(Dyck1(), 2, 50)
+    among, alone = (fit(config, trainer, dict.fromkeys(seeds, data)) for seeds in ([0, 1], [1]))
+    assert same_weights(among[1].state, alone[1].state)
+    assert not same_weights(among[0].state, alone[1].state)

@@ -1,15 +1,14 @@
 import json
 import shlex
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from helpers import ROOT, assert_refused, configured, export, output, peano
-from peanobench.config.settings import depth_of_search, leaves, parameters
-from peanobench.core.errors import BadInput
-from peanobench.store.stamp import is_tuned
-from peanobench.tuning.runner import best_of
-from peanobench.tuning.space import points_to_try, space_of
+from peanobench.config.schema import id_values, leaves
+from peanobench.errors import BadInput
+from peanobench.sweep.tuning import best_of, points_to_try, space_of
 
 SMALL = ["task.examples=100", "task.test_examples=50", "train.max_steps=40", "depth=3"]
 SHIPPED = sorted((ROOT / "conf/tuned").glob("*/*/*.yaml"))
@@ -82,23 +81,23 @@ def test_a_search_draws_nothing_from_above_its_depth(tmp_path):
 
 def test_every_method_gets_the_same_number_of_different_trials_from_its_own_space():
     for path in (ROOT / "conf/method").glob("*.yaml"):
-        settings = configured(f"method={path.stem}", "tuned=none")
-        if space := space_of(settings, pinned=()):
-            first, *others = points = points_to_try(settings, space, 8)
+        config = configured(f"method={path.stem}", "tuned=none")
+        if space := space_of(config, pinned=()):
+            first, *others = points = points_to_try(config, space, 8)
             assert len({json.dumps(point) for point in points}) == 8
-            assert first.items() <= dict(leaves(parameters(settings))).items()
+            assert first.items() <= dict(leaves(id_values(config))).items()
             assert all(point[key] in space[key] for point in others for key in space)
 
 
 def test_a_space_may_be_smaller_than_the_budget_but_not_reach_into_the_protocol():
-    settings = configured("method=erm", "tuned=none")
-    space = space_of(settings, pinned={"train.learning_rate"})
-    assert points_to_try(settings, space, 8) == [
+    config = configured("method=erm", "tuned=none")
+    space = space_of(config, pinned={"train.learning_rate"})
+    assert points_to_try(config, space, 8) == [
         {"train.weight_decay": value} for value in (0.01, 0.0)
     ]
-    settings["method"]["search"] = {"task.examples": [10]}
+    config = replace(config, method=replace(config.method, search={"task.examples": [10]}))
     with pytest.raises(BadInput, match="unknown key to search"):
-        space_of(settings, pinned=())
+        space_of(config, pinned=())
 
 
 @pytest.mark.parametrize(
@@ -120,14 +119,14 @@ def test_the_shipped_defaults_are_what_their_searches_chose():
     assert SHIPPED
     for path in SHIPPED:
         task, method, model = path.with_suffix("").parts[-3:]
-        settings = configured(f"task={task}", f"method={method}", f"model={model}")
-        assert (is_tuned(settings), depth_of_search(settings)) == (True, 3), path
+        config = configured(f"task={task}", f"method={method}", f"model={model}")
+        assert (config.is_tuned, config.search_depth) == (True, 3), path
 
 
 @pytest.mark.parametrize("task", ["dyck1", "counting", "mazes"])
 def test_a_shipped_variant_has_the_optimiser_of_the_method_that_it_extends(task):
     def optimiser(method):
-        return configured(f"task={task}", f"method={method}")["train"]
+        return configured(f"task={task}", f"method={method}").train
 
     assert optimiser("erm") == optimiser("vrex") == optimiser("groupdro")
     assert optimiser("finetune") == optimiser("ewc") == optimiser("replay")
@@ -135,8 +134,8 @@ def test_a_shipped_variant_has_the_optimiser_of_the_method_that_it_extends(task)
 
 def test_defaults_that_saw_level_3_are_not_used_below_it_and_each_run_can_be_repeated(tmp_path):
     cell = "task=counting", "method=erm"
-    tuned = configured(*cell)["train"]["learning_rate"]
-    plain = configured(*cell, "tuned=none")["train"]["learning_rate"]
+    tuned = configured(*cell).train.learning_rate
+    plain = configured(*cell, "tuned=none").train.learning_rate
     assert tuned != plain
     sweep = "run", *cell, *SMALL, "horizon=5", "logger=none"
     output(*sweep, "depth=2,3", cwd=tmp_path)

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import EXTRA, QUICK, export, output, peano
 from peanobench.cli import wandb as command
-from peanobench.core.errors import RunFailed
+from peanobench.errors import RunFailed
 from wandb_files import offline_runs
 
 SWEEP = "run", *EXTRA, *QUICK, "task=fragile,dyck1", "method=erm,finetune", "depth=2", "seed=0,1"

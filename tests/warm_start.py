@@ -11,8 +11,8 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 FORKS = multiprocessing.get_context("forkserver")
-OURS = "cli.run", "cli.leaderboard", "learners.stacked", "learners.blocks", "paradigms.inductive"
-OURS += "learners.kernel_engine", "models.recurrent"
+OURS = "cli.run", "cli.leaderboard", "sweep.job", "training.backends.compiled"
+OURS += "models.recurrent", "successors.extraction"
 FORKS.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
 
 

@@ -4,21 +4,23 @@ from statistics import fmean
 
 from peanobench.audit.findings import Finding, Verdict
 from peanobench.audit.gap import Gap
-from peanobench.config.compatibility import misfit
-from peanobench.config.settings import Settings
-from peanobench.sweep.job import train_and_score
+from peanobench.config.schema import RunConfig
+from peanobench.config.validation import incompatibility_in
 
 NEEDS_MORE = Finding("The base learner alone does not generalise")
 # The highest DGR that counts as generalising.
 SOLVED = 0.1
 
 
-def check_base_learner(settings: Settings, seeds: list[int]) -> Finding:
-    """`settings` are those of one network on all the training levels."""
-    if reason := misfit(settings["task"], settings["method"], settings["model"]):
+def check_base_learner(config: RunConfig, seeds: list[int]) -> Finding:
+    """`config` is that of one network on all the training levels."""
+    if reason := incompatibility_in(config):
         return NEEDS_MORE.untested(reason)
-    records = [record for record, _ in train_and_score(settings, seeds)]
-    dgr, who = fmean(each["dgr"] for each in records), f"erm with {settings['model']['name']}"
+    # This imports torch, which an audit without training can do without.
+    from peanobench.sweep.job import train_and_score
+
+    records = [record for record, _ in train_and_score(config, seeds)]
+    dgr, who = fmean(each["dgr"] or 0 for each in records), f"erm with {config.model.name}"
     grounds = f"{who} has DGR {dgr:.3f}, on {len(seeds)} seed{'s' * (len(seeds) > 1)}"
     if dgr <= SOLVED:
         return NEEDS_MORE.refuted(grounds)

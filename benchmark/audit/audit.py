@@ -14,8 +14,9 @@ from peanobench.audit.measures import ENTROPY, seen_entropy
 from peanobench.audit.samples import Samples
 from peanobench.audit.shapes import check_shapes
 from peanobench.audit.shortcuts import check_shortcuts
-from peanobench.config.settings import Settings, build_task
-from peanobench.core.errors import BadInput
+from peanobench.config.build import build_task
+from peanobench.config.schema import RunConfig
+from peanobench.errors import BadInput
 from peanobench.evaluation.datasets import datasets_of
 from peanobench.reporting.table import printable, table
 
@@ -36,12 +37,12 @@ class Audit:
         return [each for each in (*self.contract, *self.progression) if each.fails]
 
 
-def audit(settings: Settings, seeds: list[int] | None) -> Audit:
+def audit(config: RunConfig, seeds: list[int] | None) -> Audit:
     """Without `seeds`, no network is trained."""
     found = Audit()
     try:
-        datasets = datasets_of(build_task(settings), settings["task"])
-        gap = _examine(Samples(datasets, settings["depth"], settings["horizon"]), settings, found)
+        datasets = datasets_of(build_task(config.task), config.task)
+        gap = _examine(Samples(datasets, config.depth, config.horizon), config, found)
     except BadInput:
         raise
     except Exception as error:
@@ -54,7 +55,7 @@ def audit(settings: Settings, seeds: list[int] | None) -> Audit:
         base_learner = NEEDS_MORE.untested(cause)
     else:
         try:
-            base_learner = check_base_learner(settings, seeds)
+            base_learner = check_base_learner(config, seeds)
         except Exception as error:
             base_learner = NEEDS_MORE.failed(f"erm crashed: {_crash(error)}")
     found.progression.append(base_learner)
@@ -78,11 +79,11 @@ def report(title: str, found: Audit) -> str:
     return "\n\n".join(parts)
 
 
-def _examine(samples: Samples, settings: Settings, found: Audit) -> Gap | None:
+def _examine(samples: Samples, config: RunConfig, found: Audit) -> Gap | None:
     found.contract.append(check_shapes(samples))
     if found.failures:
         return None
-    found.contract.append(repeatability.check_repeatable(samples, settings))
+    found.contract.append(repeatability.check_repeatable(samples, config.task))
     for check in (
         *(repeatability.check_varied, labels.check_reference, labels.check_consistent),
         *(overlap.check_unseen, overlap.check_fresh, labels.check_balance),

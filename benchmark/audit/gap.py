@@ -9,9 +9,9 @@ from peanobench.audit.measures import Estimate, of_inputs
 from peanobench.audit.order import SURE
 from peanobench.audit.runs import can_write, holds, rewritten
 from peanobench.audit.samples import Samples, at_most, valid_part
-from peanobench.core.data import PAD, pad_words
-from peanobench.core.randomness import stream
-from peanobench.core.transducer import Transducer
+from peanobench.data import PAD, pad_words
+from peanobench.task import Transducer
+from peanobench.utils import stream
 
 CARRIES = Finding("The task's transducer carries each level's words to the next's")
 FREQUENCIES = Finding("It writes them as often as the next level has them")

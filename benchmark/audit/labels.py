@@ -4,7 +4,7 @@ import numpy as np
 
 from peanobench.audit.findings import Finding, named
 from peanobench.audit.samples import Samples, example_keys
-from peanobench.core.data import PAD, Batch, Ints, label_text, wrong_examples
+from peanobench.data import PAD, Batch, Ints, label_text, wrong_examples
 
 SOLVED = Finding("The reference solves the task's own examples")
 CONSISTENT = Finding("Within a level, an input has one answer")

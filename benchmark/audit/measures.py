@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from peanobench.audit.samples import at_most, valid_part
-from peanobench.core.data import PAD, Batch, Floats, Ints, Space, input_keys
+from peanobench.data import PAD, Batch, Floats, Ints, Space, input_keys
 from peanobench.metrics.entropy import entropy
 
 ENTROPY = "entropy"

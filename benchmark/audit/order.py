@@ -8,9 +8,9 @@ from peanobench.audit.findings import Finding, named
 from peanobench.audit.measures import ENTROPY, Estimate, bracket_pairs, measured
 from peanobench.audit.samples import Samples, example_keys
 from peanobench.automata.compare import equivalent
-from peanobench.core.data import Batch, Levels
-from peanobench.core.randomness import stream
-from peanobench.core.task import sample_unseen
+from peanobench.data import Batch, Levels
+from peanobench.task import sample_unseen
+from peanobench.utils import stream
 
 RISING = Finding("The entropy of the inputs rises with the level")
 ORDERED = Finding("The levels are in order")

@@ -4,7 +4,7 @@ from collections import Counter
 
 from peanobench.audit.findings import Finding, named
 from peanobench.audit.samples import Samples, example_keys, valid_part
-from peanobench.core.data import Batch
+from peanobench.data import Batch
 
 UNSEEN = Finding("The test sets of unseen levels are not in the training data")
 FRESH = Finding("The test sets of training levels are drawn afresh")

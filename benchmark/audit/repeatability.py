@@ -7,10 +7,10 @@ import sys
 
 from peanobench.audit.findings import Finding
 from peanobench.audit.samples import Samples, example_keys
-from peanobench.config.settings import Settings, build_task
-from peanobench.core.digest import digest
-from peanobench.core.randomness import stream
-from peanobench.core.task import Finite, Task
+from peanobench.config.build import build
+from peanobench.config.schema import TaskConfig, Values
+from peanobench.task import Finite, Task
+from peanobench.utils import digest, stream
 
 REPEATABLE = Finding("The same seed gives the same examples")
 VARIED = Finding("Another seed gives other examples")
@@ -19,7 +19,7 @@ EXAMPLES = 200
 HASH_SEEDS = ("1", "2")
 
 
-def check_repeatable(samples: Samples, settings: Settings) -> Finding:
+def check_repeatable(samples: Samples, config: TaskConfig) -> Finding:
     levels = list(samples.training)
     first = _draws(samples.task, levels)
     # In the other order, so that a draw that leans on those before it shows.
@@ -28,7 +28,7 @@ def check_repeatable(samples: Samples, settings: Settings) -> Finding:
     if isinstance(samples.task, Finite):
         return REPEATABLE.stands("twice over, from the task's fixed data")
     try:
-        elsewhere = _in_new_process(settings["task"], levels)
+        elsewhere = _in_new_process(config.node(), levels)
     except subprocess.CalledProcessError as error:
         cause = error.stderr.strip().rpartition("\n")[2]
         return REPEATABLE.failed(f"the task crashes in a new process: {cause}")
@@ -50,7 +50,7 @@ def check_varied(samples: Samples) -> Finding:
     return VARIED.stands(f"at level {level}")
 
 
-def _in_new_process(about: Settings, levels: list[int]) -> dict[str, str]:
+def _in_new_process(about: Values, levels: list[int]) -> dict[str, str]:
     hash_seed = next(each for each in HASH_SEEDS if each != os.environ.get("PYTHONHASHSEED"))
     printed = subprocess.check_output(
         # Without -P, a user's random.py in the working folder would be imported for Python's.
@@ -78,4 +78,4 @@ def _differing(first: dict[str, str], second: dict[str, str]) -> str | None:
 
 if __name__ == "__main__":
     about, asked, sys.path[:] = json.load(sys.stdin)
-    print("\n" + json.dumps(_draws(build_task({"task": about}), asked)))
+    print("\n" + json.dumps(_draws(build(about), asked)))

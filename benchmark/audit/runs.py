@@ -7,8 +7,8 @@ import numpy as np
 
 from peanobench.automata.explore import reachable
 from peanobench.automata.table import NOWHERE, Automaton
-from peanobench.core.data import REJECT
-from peanobench.core.transducer import Rule, Transducer
+from peanobench.data import REJECT
+from peanobench.task import Rule, Transducer
 
 # A run that takes this many times its input's length is going round in circles.
 PATIENCE = 20

@@ -7,13 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from peanobench.automata.table import Automaton
-from peanobench.core.data import REJECT, Batch, Levels, Space, input_keys, subset
-from peanobench.core.progress import progress
-from peanobench.core.protocols import Hypothesis
-from peanobench.core.randomness import stream
-from peanobench.core.task import Finite, Task
-from peanobench.evaluation.datasets import Datasets
-from peanobench.evaluation.levels import levels_to_test
+from peanobench.data import REJECT, Batch, Hypothesis, Levels, Space, input_keys, subset
+from peanobench.evaluation.datasets import Datasets, levels_to_test
+from peanobench.task import Finite, Task
+from peanobench.utils import progress, stream
 
 # The training sampler is also looked at above the depth, up to here.
 FIRST_LEVELS = 8

@@ -4,7 +4,7 @@ import numpy as np
 
 from peanobench.audit.findings import Finding, named
 from peanobench.audit.samples import Samples
-from peanobench.core.data import PAD, Batch, Space, word_lengths
+from peanobench.data import PAD, Batch, Space, word_lengths
 
 CLAIM = Finding("The examples have the shapes and values of the task's space")
 

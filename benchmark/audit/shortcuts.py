@@ -7,9 +7,8 @@ import numpy as np
 
 from peanobench.audit.findings import Finding, named
 from peanobench.audit.samples import Samples, at_most
-from peanobench.core.data import PAD, Batch, Ints, Space, subset, word_lengths
-from peanobench.core.randomness import stream
-from peanobench.paradigms.references.shortcuts import parity, ranked_counts
+from peanobench.data import PAD, Batch, Ints, Space, ranked_counts, subset, word_lengths
+from peanobench.utils import stream
 
 Feature = Callable[[Space, Ints], Ints]
 
@@ -22,7 +21,7 @@ MOST_COUNTED_SYMBOLS = 64
 
 OF_LENGTH: dict[str, Feature] = {
     "length": lambda space, inputs: word_lengths(inputs)[:, None],
-    "length parity": parity,
+    "length parity": lambda space, inputs: word_lengths(inputs)[:, None] % 2,
     "length modulo 3": lambda space, inputs: word_lengths(inputs)[:, None] % 3,
 }
 OF_SYMBOLS: dict[str, Feature] = {

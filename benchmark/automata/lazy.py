@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peanobench.automata.table import NOWHERE, Automaton, answers, trace
-from peanobench.core.data import NO_ANSWER, REJECT, Ints, word_lengths
+from peanobench.data import NO_ANSWER, REJECT, Ints, word_lengths
 
 
 class TooLarge(Exception):

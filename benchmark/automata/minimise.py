@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from peanobench.automata.table import NOWHERE, Automaton, completed, in_breadth_first_order, trace
-from peanobench.core.data import PAD, Ints
+from peanobench.data import PAD, Ints
 
 
 def minimise(automaton: Automaton) -> Automaton:

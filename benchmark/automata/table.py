@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peanobench.core.data import NO_ANSWER, REJECT, Ints
+from peanobench.data import NO_ANSWER, REJECT, Ints
 
 NOWHERE = -1
 

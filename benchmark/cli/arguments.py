@@ -3,10 +3,9 @@
 import argparse
 from typing import NoReturn
 
-from peanobench.config.plugins.discovery import add_folder
-from peanobench.core.errors import BadInput
+from peanobench.errors import BadInput
 from peanobench.leaderboard.selection import Selection, select
-from peanobench.store.folder import Store
+from peanobench.store.store import Store
 
 
 class Parser(argparse.ArgumentParser):
@@ -17,7 +16,8 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(
             "--config-dir",
             "-cd",
-            type=add_folder,
+            action="append",
+            default=[],
             metavar="DIR",
             help="a folder with your own tasks, models or methods",
         )

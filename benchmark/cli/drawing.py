@@ -4,23 +4,23 @@ from pathlib import Path
 
 import numpy as np
 
+from peanobench.api import Result
 from peanobench.cli.mazes import check_reads_mazes, is_right
-from peanobench.cli.models import StoredModel
-from peanobench.core.data import Ints
-from peanobench.core.errors import BadInput
-from peanobench.core.files import write_output
-from peanobench.core.randomness import stream
+from peanobench.data import Ints
+from peanobench.errors import BadInput
+from peanobench.io.files import write_output
 from peanobench.mazes.grid import ON_PATH
 from peanobench.mazes.picture import draw
 from peanobench.mazes.solver import flaws, solve
 from peanobench.mazes.text import read_mazes
 from peanobench.tasks.mazes import Mazes
+from peanobench.utils import stream
 
 PANELS = 12
 SAMPLE_LEVEL = 40
 
 
-def draw_levels(model: StoredModel, maze_file: str | None, out: Path) -> None:
+def draw_levels(model: Result, maze_file: str | None, out: Path) -> None:
     check_reads_mazes(model)
     if out.suffix.lower() != ".png":
         raise BadInput(f"--draw {out}: the picture is a PNG, so its name must end in .png")
@@ -30,7 +30,7 @@ def draw_levels(model: StoredModel, maze_file: str | None, out: Path) -> None:
     needed = (int(path.sum()) - 3) // 2
     panels = {}
     for level in _levels(depth, needed):
-        (marked,) = model.at(level)(grids) == ON_PATH
+        (marked,) = model.hypothesis(level)(grids) == ON_PATH
         verdict = "right" if is_right(grids[0], marked, path) else "wrong"
         panels[f"level {level:,} ({'trained' if level <= depth else 'unseen'}): {verdict}"] = marked
     write_output(out, draw(grids[0], path, panels))

@@ -15,4 +15,4 @@ def main(arguments: list[str]) -> None:
     if options.format == "json":
         write_json(options.store, sys.stdout)
     else:
-        write_csv(options.store.briefs(), sys.stdout)
+        write_csv(options.store.summaries(), sys.stdout)

@@ -5,14 +5,14 @@ from pathlib import Path
 from peanobench.automata.lazy import TooLarge
 from peanobench.automata.table import Automaton
 from peanobench.cli.arguments import Parser
-from peanobench.core.errors import BadInput, RunFailed, check_range
-from peanobench.core.files import write_output
-from peanobench.core.limits import MAX_LEVEL
 from peanobench.dot.levels import read_levels
 from peanobench.dot.notation import Notation
 from peanobench.dot.writer import dot_text
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.errors import BadInput, RunFailed, check_range
+from peanobench.io.files import write_output
+from peanobench.limits import MAX_LEVEL
 from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.successors.edit_rule.wording import describe
 
 
@@ -26,14 +26,16 @@ def main(arguments: list[str]) -> None:
     notation, automata = read_levels(options.files)
     _check_destination(options.out, options.files)
 
-    outcome = EditRuleInducer().fit(notation.space, automata, {}, seed=0)
+    successor = EditRuleSuccessor()
+    outcome = successor.fit(notation.space, automata, {}, seed=0)
+    rule = None if outcome.value is None else successor.rule(outcome.value)
     verdict, grounds = outcome.report["verdict"], outcome.report["grounds"]
-    if outcome.failed_stage or outcome.value is None:
-        _tell("The best guess:", outcome.value, notation, verdict)
+    if outcome.failed_stage or rule is None:
+        _tell("The best guess:", rule, notation, verdict)
         raise RunFailed(f"{grounds}; nothing was written")
-    text = dot_text(_level(options.to, outcome.value, automata), notation)
+    text = dot_text(_level(options.to, rule, automata), notation)
     write_output(options.out, text.encode())
-    _tell("The learned rule:", outcome.value, notation, verdict)
+    _tell("The learned rule:", rule, notation, verdict)
     print(f"{grounds[0].upper()}{grounds[1:]}.\nLevel {options.to:,} is in {options.out}.")
 
 

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from peanobench.cli.arguments import Parser, selection_of
-from peanobench.core.files import write_output
+from peanobench.config.plugins import plugin_folders
+from peanobench.io.files import write_output
 from peanobench.leaderboard.board import Board, board_of
 from peanobench.leaderboard.knowledge import open_knowledge
 from peanobench.leaderboard.latex import as_latex
@@ -33,7 +34,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--format", choices=FORMATS, help="without --out, print this, not text")
     options = parser.parse_args(arguments)
     selection = selection_of(options)
-    with open_knowledge() as knowledge:
+    with plugin_folders(options.config_dir), open_knowledge() as knowledge:
         board = board_of(selection, knowledge)
         if options.out is not None:
             _write(board, [options.format] if options.format else list(FORMATS), options.out)

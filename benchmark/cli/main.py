@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import NoReturn
 
-from peanobench.core.errors import BadInput, RunFailed, unknown
+from peanobench.errors import BadInput, RunFailed, unknown
 
 COMMANDS = {
     "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",

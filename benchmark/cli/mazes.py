@@ -6,10 +6,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from peanobench.cli.models import StoredModel
-from peanobench.core.data import Flags, Ints
-from peanobench.core.errors import BadInput, RunFailed
-from peanobench.core.protocols import Hypothesis
+from peanobench.api import Result
+from peanobench.data import Flags, Hypothesis, Ints
+from peanobench.errors import BadInput, RunFailed
 from peanobench.mazes.grid import ON_PATH, OPEN, SPACE
 from peanobench.mazes.solver import flaws, solve
 from peanobench.mazes.text import maze_text, read_mazes
@@ -19,10 +18,10 @@ log = logging.getLogger(__name__)
 WRONG = "what the model marks is not its path"
 
 
-def predict_mazes(file: str, model: StoredModel, level: int | None) -> None:
+def predict_mazes(file: str, model: Result, level: int | None) -> None:
     check_reads_mazes(model)
     mazes = read_mazes(file)
-    hypothesis, by_shape = model.at(level), defaultdict(list)
+    hypothesis, by_shape = model.hypothesis(level), defaultdict(list)
     for index, maze in enumerate(mazes):
         by_shape[maze.grid.shape].append(index)
     answers: dict[int, tuple[Flags, str]] = {}
@@ -39,7 +38,7 @@ def predict_mazes(file: str, model: StoredModel, level: int | None) -> None:
         raise RunFailed(f"{flawed:,} of {len(mazes):,} mazes do not have exactly one way through")
 
 
-def check_reads_mazes(model: StoredModel) -> None:
+def check_reads_mazes(model: Result) -> None:
     if model.space != SPACE:
         record = model.record
         raise BadInput(f"record {record['id']} is of task {record['task']}, which has no mazes")

@@ -1,11 +1,14 @@
 """Apply a stored result to your own inputs: words, one a line, or mazes as text."""
 
+import sys
+
+from peanobench.api import find
 from peanobench.cli.arguments import Parser
 from peanobench.cli.mazes import predict_mazes
-from peanobench.cli.models import StoredModel
-from peanobench.cli.words import predict_words
-from peanobench.core.errors import check_range
-from peanobench.core.limits import MAX_LEVEL
+from peanobench.config.plugins import plugin_folders
+from peanobench.errors import check_range
+from peanobench.io.files import read_lines
+from peanobench.limits import MAX_LEVEL
 
 
 def main(arguments: list[str]) -> None:
@@ -23,6 +26,10 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if options.level is not None:
         check_range(f"--level {options.level}", options.level, 1, MAX_LEVEL)
-    model = StoredModel(options.store, options.store.find(options.id))
-    predict = predict_mazes if model.space.form == "grid" else predict_words
-    predict(options.file, model, options.level)
+    with plugin_folders(options.config_dir):
+        result = find(options.store, options.id)
+    if result.space.form == "grid":
+        predict_mazes(options.file, result, options.level)
+    else:
+        answers = result.predict(read_lines(options.file), options.level, source=options.file)
+        sys.stdout.writelines(f"{answer}\n" for answer in answers)

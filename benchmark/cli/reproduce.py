@@ -1,19 +1,17 @@
 """Measure what a paper reports, and show the two side by side."""
 
-import io
 import json
-from contextlib import redirect_stdout
+import shlex
 from dataclasses import asdict
 
 from peanobench.cli.arguments import Parser
-from peanobench.cli.run import run_application
-from peanobench.config.stored import spelled
-from peanobench.core.errors import unknown
+from peanobench.cli.run import run_verbosely
+from peanobench.config.compose import to_override
+from peanobench.errors import unknown
 from peanobench.reporting.table import table
 from peanobench.reproduction import model_successors, transfer_theory
 from peanobench.reproduction.comparison import Comparison
-from peanobench.store.folder import Store
-from peanobench.sweep.experiments import plan_of
+from peanobench.store.store import Store
 
 
 def main(arguments: list[str]) -> None:
@@ -41,13 +39,13 @@ def _by_sweep(store: Store, seed: int) -> list[Comparison]:
     from joblib import cpu_count
 
     experiment, seeds = model_successors.EXPERIMENT, range(seed, seed + model_successors.SEEDS)
-    overrides = [f"store={spelled(str(store.root))}", f"seed={spelled(list(seeds))}"]
-    plan = plan_of(experiment, *overrides)
-    # The sweep's own summary would spoil the JSON.
-    with redirect_stdout(io.StringIO()):
-        launch = f"experiment={experiment}", f"hydra.launcher.cores={cpu_count()}"
-        run_application("peano run", [*launch, *overrides], [])
-    return model_successors.comparisons(plan[0].settings, [each.records() for each in plan])
+    overrides = [f"store={to_override(str(store.root))}", f"seed={to_override(list(seeds))}"]
+    overrides = [f"experiment={experiment}", f"hydra.launcher.cores={cpu_count()}", *overrides]
+    sweep = run_verbosely(overrides, shlex.join(["peano", "run", *overrides]))
+    if sweep.failure is not None:
+        raise sweep.failure
+    runs = [each.records() for each in sweep.plan]
+    return model_successors.comparisons(sweep.plan[0].config.task, runs)
 
 
 def _row(figure: Comparison) -> list[str]:

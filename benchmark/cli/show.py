@@ -4,11 +4,11 @@ from pathlib import Path
 
 import yaml
 
+from peanobench.api import find
 from peanobench.cli.arguments import Parser
 from peanobench.cli.drawing import draw_levels
-from peanobench.cli.models import StoredModel
-from peanobench.config.stored import command
-from peanobench.reporting.summary import summarise, titles
+from peanobench.config.plugins import plugin_folders
+from peanobench.reporting.summary import cell_title, summarise
 
 
 def main(arguments: list[str]) -> None:
@@ -23,11 +23,13 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if options.maze is not None and options.draw is None:
         parser.error("--maze needs --draw FILE.png")
-    record = options.store.find(options.id)
+    with plugin_folders(options.config_dir):
+        result = find(options.store, options.id)
+    record = result.record
     if options.draw is not None:
-        draw_levels(StoredModel(options.store, record), options.maze, options.draw)
+        draw_levels(result, options.maze, options.draw)
         print(f"The picture is in {options.draw}.")
         return
-    print(summarise(titles([record["config"]])[0], [record]), end="\n\n")
-    print(f"Repeat it with:\n  {command(record['config'], record.get('data_path'))}\n")
+    print(summarise(cell_title(record["config"]), [record]), end="\n\n")
+    print(f"Repeat it with:\n  {result.command()}\n")
     print(yaml.safe_dump(record, sort_keys=False, default_flow_style=None, width=100), end="")

@@ -8,4 +8,4 @@ def main(arguments: list[str]) -> None:
     parser = Parser("status", __doc__)
     parser.add_store()
     store = parser.parse_args(arguments).store
-    print(status(store.manifests(), store.outcomes()))
+    print(status(store.manifests(), store.statuses()))

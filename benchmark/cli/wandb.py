@@ -1,9 +1,9 @@
 """Make a Weights & Biases run of every record in a store. A record's earlier run is replaced."""
 
 from peanobench.cli.arguments import Parser
-from peanobench.core.errors import RunFailed
-from peanobench.core.progress import progress
-from peanobench.reporting.wandb_logger import WandbLogger
+from peanobench.errors import RunFailed
+from peanobench.reporting.loggers import WandbLogger
+from peanobench.utils import progress
 
 
 def main(arguments: list[str]) -> None:
@@ -20,10 +20,10 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     store, logger = options.store, WandbLogger(options.mode, options.project, options.entity)
     sweeps = {cell["id"]: each["name"] for each in store.manifests() for cell in each["cells"]}
-    ids = [each["id"] for each in store.outcomes()]
+    ids = [each["id"] for each in store.statuses()]
     for done, id_ in enumerate(progress(ids, "W&B", "record")):
         try:
-            logger.log(store.get(id_) | {"sweep": sweeps.get(id_)}, store.root)
+            logger.log({**(store.get(id_) or {}), "sweep": sweeps.get(id_)}, store.root)
         except Exception as error:
             raise RunFailed(f"W&B failed after {done} of {len(ids)} records: {error}") from error
     if options.mode == "online":

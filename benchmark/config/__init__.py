@@ -1,1 +1,1 @@
-"""From Hydra's configs to checked settings, and from settings to objects."""
+"""From YAML files and overrides to a typed `RunConfig`, and from that to objects."""

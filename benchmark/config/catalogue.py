@@ -1,88 +1,177 @@
-"""The installed configs, outside a run."""
+"""The components that are installed, and a record's config read against them.
+
+Nothing stored is ever imported, called or interpolated, so opening a store runs none of its code.
+"""
 
 import logging
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from functools import cached_property
-from importlib.resources import files
+import re
+import shlex
+from collections.abc import Container
+from dataclasses import fields
+from functools import cache, cached_property
+from typing import Any
 
 import yaml
-from hydra import compose, initialize_config_module
-from hydra.core.global_hydra import GlobalHydra
+from hydra.types import RunMode
+from omegaconf import OmegaConf
 
-from peanobench.conf import schema
-from peanobench.config.composer import Composer
-from peanobench.config.explain import config_errors_as_bad_input
-from peanobench.config.plugins.discovery import CONFIG_MODULE, BrokenPlugin, Key, broken, plugins
-from peanobench.config.plugins.source import register
-from peanobench.config.settings import Settings, plain, settings_of
-from peanobench.config.validation import check_schema
-from peanobench.core.errors import BadInput
+from peanobench.config.compose import (
+    CONFIG_NAME,
+    application,
+    config_errors_as_bad_input,
+    to_override,
+    yaml_schema,
+)
+from peanobench.config.hydra_private import Composer
+from peanobench.config.plugins import (
+    BUILT_IN,
+    BrokenPlugin,
+    Key,
+    built_in_file,
+    check_imports,
+    plugins,
+)
+from peanobench.config.schema import (
+    COMPONENTS,
+    RunConfig,
+    Values,
+    leaves,
+    settable_values,
+    with_id_values,
+)
+from peanobench.config.validation import check_kind, component_config, typed_config
+from peanobench.errors import BadInput
 
 log = logging.getLogger(__name__)
 
-CONFIG_NAME = "config"
-GROUPS = ("task", "method", "model", "logger", "experiment")
+# The keys of a stored config that follow from its cell.
+DERIVED = re.compile(r"depth|seed|sources\..*|(task|method|model)\.name")
 
 
 class Catalogue:
-    def names(self, group: str) -> list[str]:
-        return GlobalHydra.instance().config_loader().get_group_options(group)
+    """What can be run, with the plugins that were in view when it was made."""
 
-    def defaults(self, **choices: str) -> Settings:
-        """The settings of a run with these components and no other overrides."""
-        overrides = [f"{group}={name}" for group, name in choices.items()]
-        return settings_of(*self.composer(overrides), complete=False)
+    def __init__(self) -> None:
+        self.hydra = application()
+        # Composing is slow.
+        self.defaults = cache(self._defaults)
 
     @cached_property
     def composer(self) -> Composer:
-        master = compose(CONFIG_NAME, return_hydra_config=True)
-        return Composer(GlobalHydra.instance().config_loader(), master)
+        master = self.hydra.compose_config(CONFIG_NAME, [], RunMode.RUN, from_shell=False)
+        return Composer(self.hydra.config_loader, master)
 
-    def components(self, unusable: Container[Key] = ()) -> dict[str, list[Settings]]:
-        """What each task, method and model says of itself. A plugin that cannot is left out."""
-        found: dict[str, list[Settings]] = {group: [] for group in schema.DESCRIPTORS}
-        for group, parts in found.items():
+    def names(self, group: str) -> list[str]:
+        return self.hydra.config_loader.get_group_options(group)
+
+    def components(self, unusable: Container[Key] = ()) -> dict[str, dict[str, Any]]:
+        """Give each task's, method's and model's config by name. A broken plugin is left out."""
+        found: dict[str, dict[str, Any]] = {group: {} for group in COMPONENTS}
+        for group, configs in found.items():
             for name in self.names(group):
                 if (group, name) in unusable:
                     continue
                 try:
-                    parts.append({"name": name, **self._declared(group, name)})
+                    configs[name] = component_config(group, name, self._keys(group, name), False)
                 except BrokenPlugin as error:
                     log.warning("warning: %s", error)
                 except BadInput as error:
                     fault = " ".join(str(error).splitlines())
-                    log.warning("warning: %s", broken((group, name), fault))
+                    log.warning("warning: %s", plugins().broken((group, name), fault))
         return found
 
     def experiments(self) -> dict[str, str]:
-        """Each experiment's description: the comment on its second line."""
-        lines = {name: _text("experiment", name).splitlines() for name in self.names("experiment")}
-        comments = {name: "".join(own[1:2]) for name, own in lines.items()}
-        return {name: text.lstrip("# ") * text.startswith("#") for name, text in comments.items()}
+        """Give each experiment's description, which is the comment on its second line."""
+        descriptions = {}
+        for name in self.names("experiment"):
+            path = f"experiment/{name}.yaml"
+            file = (plugins().folder_with(path) or BUILT_IN) / path
+            lines = file.read_text("utf-8", errors="replace").splitlines() if file.is_file() else []
+            comment = "".join(lines[1:2])
+            descriptions[name] = comment.lstrip("# ") if comment.startswith("#") else ""
+        return descriptions
 
-    def _declared(self, group: str, name: str) -> Settings:
-        """Composing is slow, and a built-in component says it all in its own file."""
+    def _defaults(self, **choices: str) -> RunConfig:
+        """Make the config of a run with these components, and no other overrides."""
+        config, _, chosen = self.composer([f"{group}={name}" for group, name in choices.items()])
+        return typed_config(config, chosen, check=False)
+
+    def _keys(self, group: str, name: str) -> Values:
         if (group, name) not in plugins().by_key:
-            written = yaml.safe_load(_text(group, name))
-            # A file that also sets other keys has its own under the name of its group.
-            return asdict(schema.DESCRIPTORS[group]()) | dict(written.get(group, written))
+            return _describing_keys((group, name))
         with config_errors_as_bad_input():
             config = self.composer([f"{group}={name}"]).config
-            check_schema(config, group)
-            return dict(plain(config[group], complete=False))
+            check_kind(config, group)
+            values: Any = OmegaConf.to_container(config[group], resolve=True)
+            return dict(values)
 
 
-def _text(group: str, name: str) -> str:
-    places = (home / group / f"{name}.yaml" for home in (files(CONFIG_MODULE), *plugins().folders))
-    return next(
-        (each.read_bytes().decode(errors="replace") for each in places if each.is_file()), ""
-    )
+def _describing_keys(key: Key) -> Values:
+    """Read them without composing, which is slow. No built-in extends another, so this will do."""
+    written = _parsed(built_in_file(key).read_text("utf-8"))
+    values = _parsed((BUILT_IN / "kind" / f"{written['kind']}.yaml").read_text("utf-8")) | written
+    wanted = {each.name for each in fields(yaml_schema(COMPONENTS[key[0]]))}
+    return {name: value for name, value in values.items() if name in wanted}
 
 
-@contextmanager
-def open_catalogue() -> Iterator[Catalogue]:
-    register()
-    with initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-        yield Catalogue()
+@cache
+def _parsed(text: str) -> Values:
+    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+
+
+class Installed:
+    """Tells what the installed components of the same names make of a record's `config`."""
+
+    def __init__(self) -> None:
+        self._catalogue = Catalogue()
+        self.components = self._catalogue.components()
+
+    def lacks(self, stored: Values) -> list[str]:
+        """List the groups whose component is not installed."""
+        return [group for group, own in self.components.items() if stored[group]["name"] not in own]
+
+    def defaults(self, stored: Values, any_model: bool = False) -> RunConfig:
+        """Give the default config of the record's cell, or with `any_model` of its task and method.
+
+        The default component stands in for one that is not installed.
+        """
+        lacking, defaults = self.lacks(stored), self._catalogue.defaults
+        names = {group: stored[group]["name"] for group in COMPONENTS if group not in lacking}
+        model = names.pop("model", None)
+        if lacking:
+            names["tuned"] = "none"
+        if not any_model and model not in (None, defaults(**names).model.name):
+            names["model"] = model
+        if defaults(**names).search_depth > stored["depth"]:
+            names["tuned"] = "none"
+        return defaults(**names)
+
+    def command(self, stored: Values, seed: int | list[int], data_path: str | None) -> str:
+        """Write the command that repeats a record: its cell, and what is not known as a default."""
+        cell = {group: stored[group]["name"] for group in COMPONENTS}
+        cell |= {"depth": stored["depth"], "seed": seed}
+        own = {key: value for key, value in leaves(stored) if not DERIVED.fullmatch(key)}
+        if not self.lacks(stored):
+            defaults = dict(leaves(settable_values(self.defaults(stored))))
+            own = {key: value for key, value in own.items() if defaults.get(key, value) != value}
+        if data_path is not None:
+            own = {"task.path": data_path} | own
+        overrides = [f"{key}={to_override(value)}" for key, value in (cell | own).items()]
+        return shlex.join(["peano", "run", *overrides])
+
+    def restore(self, stored: Values) -> RunConfig:
+        """Make the config to load a record's model with: installed classes, and stored values."""
+        for group in self.lacks(stored):
+            if group != "task":
+                raise BadInput(
+                    f"this record needs {group} {stored[group]['name']!r}, not installed here; "
+                    "install its plugin, or give its folder with --config-dir"
+                )
+        config = self.defaults(stored)
+        for group in "method", "model":
+            component = config.components[group]
+            check_imports((group, component.name), component.node())
+            if config.sources.get(group) != stored.get("sources", {}).get(group):
+                message = "warning: the code of %s %s has changed since this run"
+                log.warning(message, group, component.name)
+        return with_id_values(config, stored)

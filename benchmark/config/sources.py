@@ -12,7 +12,9 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
-from peanobench.core.digest import digest
+import peanobench
+from peanobench.config.released import released_name
+from peanobench.utils import digest
 
 OURS = "peanobench"
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
@@ -20,8 +22,9 @@ LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 
 @cache
 def own_source() -> str:
+    """Hash the code of peanobench itself."""
     packages = OURS, f"{OURS}.tasks", f"{OURS}.conf"
-    paths = {path for each in packages for path in Path(str(files(each))).rglob("*.py")}
+    paths = {path.resolve() for each in packages for path in Path(str(files(each))).rglob("*.py")}
     # A clone has this folder inside the package, and a wheel beside it.
     return _hashed(path for path in paths if path.parents[1].name != "hydra_plugins")
 
@@ -31,8 +34,8 @@ def is_ours(target: str) -> bool:
 
 
 def source_of(targets: Iterable[str]) -> str:
-    """What each `_target_` is called and, for a user's, the code that it reaches."""
-    return digest([[each.rpartition(".")[2], is_ours(each) or _reached(each)] for each in targets])
+    """Hash what each `_target_` is called and, for a user's, the code that it imports."""
+    return digest([[released_name(each), is_ours(each) or _reached(each)] for each in targets])
 
 
 def folder_of(package: str) -> Path | None:
@@ -42,7 +45,7 @@ def folder_of(package: str) -> Path | None:
 
 
 def libraries_of(target: str) -> set[str]:
-    """The packages that its code imports, besides its own and Python's. Of ours, the parts."""
+    """List the packages that its code imports, besides its own and Python's; of ours, the parts."""
     return _reach(target).libraries
 
 
@@ -85,7 +88,7 @@ def _reach(target: str) -> Reach:
     reach, names = Reach(set(), set()), [target]
     while names:
         if _top(name := names.pop()) == OURS:
-            reach.libraries.add(".".join(name.split(".")[:-1][:2]) or OURS)
+            reach.libraries.add(_our_part(name))
         for path, package in _modules(name):
             if _top(name) != _top(target) and _is_library(path):
                 reach.libraries.add(_top(name))
@@ -94,6 +97,14 @@ def _reach(target: str) -> Reach:
                 reach.paths.add(path)
                 names += _imports(path, package)
     return reach
+
+
+def _our_part(name: str) -> str:
+    """Name the subpackage that importing `name` loads, or peanobench if it loads no more."""
+    _, *rest = name.split(".")
+    if len(rest) == 1 and (rest[0] in peanobench.__all__):
+        rest = [peanobench.LAZY[rest[0]]] if rest[0] in peanobench.LAZY else []
+    return ".".join([OURS, *rest[:1]])
 
 
 def _modules(dotted: str) -> Iterator[tuple[Path, str]]:

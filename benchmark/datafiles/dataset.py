@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from peanobench.core import limits
-from peanobench.core.data import Flags, Space
-from peanobench.core.digest import digest
-from peanobench.core.errors import BadInput
+from peanobench import limits
+from peanobench.data import Flags, Space
 from peanobench.datafiles.gathering import Typed, gather
 from peanobench.datafiles.layout import Source, sources_in
 from peanobench.datafiles.lines import OUTPUT, quoted
 from peanobench.datafiles.ragged import Ragged
 from peanobench.datafiles.symbols import StraySpace, TooManySymbols, coded
 from peanobench.datafiles.targets import UNSCORED, coded_labels, form_of
+from peanobench.errors import BadInput
+from peanobench.utils import digest
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from peanobench.core.errors import BadInput
-from peanobench.core.files import opened
 from peanobench.datafiles.layout import Source
 from peanobench.datafiles.lines import LABEL, Row, bad_row, numbered, quoted
 from peanobench.datafiles.tables import answer_column, find_header, table_rows
+from peanobench.errors import BadInput
+from peanobench.io.files import opened
 
 ABBADINGO_HEADER = re.compile(r"([0-9]{1,18})\s+[0-9]+")
 PAIR = re.compile(r".*:\s*(true|false|[01](\.0*)?)", re.I)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
-from peanobench.core.errors import BadInput
-from peanobench.core.limits import MAX_DATA_ROWS, MAX_HORIZON
 from peanobench.datafiles.formats import rows_of
 from peanobench.datafiles.labels import number_in
 from peanobench.datafiles.layout import Source
 from peanobench.datafiles.lines import bad_row, quoted
+from peanobench.errors import BadInput
+from peanobench.limits import MAX_DATA_ROWS, MAX_HORIZON
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What a label means, however it is spelled."""
+"""What a label means, however it is to_override."""
 
 import re
 from collections.abc import Collection

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from peanobench.core.errors import BadInput
-from peanobench.core.limits import MAX_DATA_BYTES
+from peanobench.errors import BadInput
+from peanobench.limits import MAX_DATA_BYTES
 
 LEVEL_NAME = re.compile(
     r"(?:level)?[-_ ]?([0-9]{1,9})(?:\.(?:csv|tsv|tab|jsonl|ndjson|json|txt|abbadingo))?", re.I

@@ -3,8 +3,8 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from peanobench.core.errors import BadInput
-from peanobench.core.files import opened
+from peanobench.errors import BadInput
+from peanobench.io.files import opened
 
 Row = tuple[int, str | None, str, str, str]
 """A line's number, its level if it has one, its input, the column of its answer, and the answer.

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from peanobench.core.data import PAD, Flags, Ints
+from peanobench.data import PAD, Flags, Ints
 
 
 @dataclass(frozen=True, eq=False)

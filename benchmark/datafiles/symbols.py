@@ -10,7 +10,7 @@ from itertools import count, filterfalse
 
 import numpy as np
 
-from peanobench.core.limits import MAX_DATA_SYMBOLS
+from peanobench.limits import MAX_DATA_SYMBOLS
 
 AT_ONCE = 20_000
 FEWEST_SPACED = 0.25

@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from peanobench.core.files import opened
 from peanobench.datafiles.lines import LABEL, OUTPUT, Row, bad_row, quoted
+from peanobench.io.files import opened
 
 SEPARATORS = ",\t;|"
 COLUMNS = ("input", LABEL, OUTPUT, "level")

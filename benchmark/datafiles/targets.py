@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from peanobench.core.data import UNANSWERED
-from peanobench.core.errors import BadInput
-from peanobench.core.limits import MAX_DATA_SYMBOLS, MAX_NUMERAL
+from peanobench.data import UNANSWERED
 from peanobench.datafiles.gathering import Typed
 from peanobench.datafiles.labels import Meaning, in_order, meanings, number_in
 from peanobench.datafiles.lines import quoted
 from peanobench.datafiles.symbols import Codes, translated
+from peanobench.errors import BadInput
+from peanobench.limits import MAX_DATA_SYMBOLS, MAX_NUMERAL
 
 Split = Callable[[str], Sequence[str]]
 
@@ -35,12 +35,12 @@ def coded_labels(
         rows = _telling_rows(levels, words)
         split = list if _are_characters(rows) and not _are_spaced(rows) else _parts
     codes = Codes(MAX_NUMERAL)
-    spelled = [codes.words(level.answers, split) for level in levels]
+    to_override = [codes.words(level.answers, split) for level in levels]
     found = meanings([each for each in codes if form == "word" or each != UNANSWERED])
     meant = {codes[spelling]: meaning for spelling, meaning in found.items()}
-    _refuse_strays(levels, spelled, meant)
+    _refuse_strays(levels, to_override, meant)
     labels = in_order(set(meant.values()))
-    first, last = ([meant.get(each, 0) for each in set("".join(spelled[at]))] for at in (0, -1))
+    first, last = ([meant.get(each, 0) for each in set("".join(to_override[at]))] for at in (0, -1))
     if numerals := _are_numerals(labels, first, last):
         labels = list(range(int(labels[-1]) + 1))
     elif len(labels) > MAX_DATA_SYMBOLS:
@@ -53,7 +53,7 @@ def coded_labels(
         ord(each): code_of[meant[each]] if each in meant else UNSCORED for each in codes.values()
     }
     targets = []
-    for level, own, column in zip(levels, words, spelled, strict=True):
+    for level, own, column in zip(levels, words, to_override, strict=True):
         made = translated(column, table)
         targets.append(_by_prefix(level, own, made) if form == "positions" else made)
     return None if numerals else tuple(map(str, labels)), targets
@@ -96,15 +96,15 @@ def _are_characters(rows: list[tuple[int, str]]) -> bool:
 
 
 def _refuse_strays(
-    levels: Sequence[Typed], spelled: list[list[str]], meant: dict[str, Meaning]
+    levels: Sequence[Typed], to_override: list[list[str]], meant: dict[str, Meaning]
 ) -> None:
     """An empty label, or a word among numbers, is a slip and not a class of its own."""
     names = {code for code, meaning in meant.items() if isinstance(meaning, str)}
     strays = {code for code in names if not meant[code]}
     if 0 < len(names) < len(meant):
-        counts = Counter(chain.from_iterable(map("".join, spelled)))
+        counts = Counter(chain.from_iterable(map("".join, to_override)))
         strays = names if 2 * sum(counts[code] for code in names) < counts.total() else strays
-    for level, column in zip(levels, spelled, strict=True):
+    for level, column in zip(levels, to_override, strict=True):
         for row, codes in enumerate(column if strays else []):
             if stray := next((code for code in codes if code in strays), None):
                 name = str(meant[stray])

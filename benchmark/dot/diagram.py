@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from peanobench.automata.explore import reachable
-from peanobench.core.errors import BadInput
 from peanobench.dot.graph import Edge, Graph
+from peanobench.errors import BadInput
 
 MARKER_SHAPES = ("none", "point", "plain", "plaintext")
 # Between a state's name and its output: a record's bar, or else a slash or a line break.

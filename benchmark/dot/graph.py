@@ -11,9 +11,9 @@ from typing import IO, Any, NamedTuple
 from pygraphviz import AGraph, DotError
 from pygraphviz import graphviz as cgraph
 
-from peanobench.core import limits
-from peanobench.core.errors import BadInput
-from peanobench.core.files import read_text
+from peanobench import limits
+from peanobench.errors import BadInput
+from peanobench.io.files import read_text
 
 
 class Node(NamedTuple):

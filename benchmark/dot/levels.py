@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from peanobench import limits
 from peanobench.automata.compare import equivalent
 from peanobench.automata.explore import explore
 from peanobench.automata.minimise import minimise
 from peanobench.automata.table import Automaton
-from peanobench.core import limits
-from peanobench.core.data import Space
-from peanobench.core.errors import BadInput
+from peanobench.data import Space
 from peanobench.dot.diagram import Diagram, diagram_of, label_of
 from peanobench.dot.graph import read_graph
 from peanobench.dot.notation import INTEGER, Notation
+from peanobench.errors import BadInput
 
 ACCEPTOR_LABELS = ("0 (reject)", "1 (accept)")
 

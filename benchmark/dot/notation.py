@@ -1,9 +1,9 @@
-"""How the tables of a user's levels are spelled in their files."""
+"""How the tables of a user's levels are to_override in their files."""
 
 import re
 from dataclasses import dataclass
 
-from peanobench.core.data import NO_ANSWER, Space, label_text
+from peanobench.data import NO_ANSWER, Space, label_text
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,11}")
 # Tables hold no negative outputs, so integers are counted from far below any that a file can have.

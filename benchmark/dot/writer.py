@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from peanobench.automata.table import NOWHERE, Automaton
-from peanobench.core.data import REJECT
+from peanobench.data import REJECT
 from peanobench.dot.notation import Notation
 
 
@@ -44,6 +44,6 @@ def _record(output: str) -> str:
 
 
 def _escaped(text: str, special: str = "") -> str:
-    """Text is kept as DOT spelled it, so an escape that is there already stays as it is."""
+    """Text is kept as DOT to_override it, so an escape that is there already stays as it is."""
     pattern = rf'\\[^"]|([\\"{re.escape(special)}])'
     return re.sub(pattern, lambda found: "\\" * bool(found[1]) + found[0], text, flags=re.S)

@@ -1,1 +1,1 @@
-"""Scoring solutions on a task's test sets."""
+"""Scoring fitted methods on a task's test sets."""

@@ -1,47 +1,57 @@
 """The one evaluator, for every task and method."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-from peanobench.core.data import Batch, Ints, Levels
-from peanobench.core.progress import progress
-from peanobench.core.protocols import ByLevel, Hypothesis, OutOfReach, Solution, stage_after
-from peanobench.evaluation.datasets import Datasets, overlap
-from peanobench.evaluation.levels import levels_to_test
-from peanobench.evaluation.scorecard import Scorecard
-from peanobench.metrics.forgetting import forgetting
+import numpy as np
+
+from peanobench.automata.compare import equivalent
+from peanobench.automata.lazy import LazyAutomaton, TooLarge
+from peanobench.automata.table import Automaton
+from peanobench.config.schema import EvalConfig
+from peanobench.data import PAD, Batch, ByLevel, Hypothesis, Ints, Levels, mistakes, wrong_examples
+from peanobench.evaluation.datasets import Datasets, levels_to_test, overlap
+from peanobench.method import OutOfReach
+from peanobench.metrics import degradation, forgetting, reach
+from peanobench.utils import progress
+
+
+class Fitted(ByLevel, Protocol):
+    """What is scored: a hypothesis for any level, and the models that were made along the way."""
+
+    def stages(self) -> Mapping[str, Hypothesis | ByLevel]: ...
 
 
 @dataclass(frozen=True)
 class Evaluator:
-    """Besides the tested levels, an automaton is compared with the reference at `exact_level`."""
+    """Scores by risk on the test sets. An automaton is also compared with the task's reference."""
 
     datasets: Datasets
     depth: int
     horizon: int
-    decay: float
-    reach_threshold: float
-    exact_level: int
+    config: EvalConfig
 
     def score(
         self,
-        solutions: Mapping[int, Solution],
+        fitted: Mapping[int, Fitted],
         training: Mapping[int, Levels],
         levels: Sequence[int] = (),
     ) -> dict[int, dict[str, Any]]:
-        """The scores of each seed. Seeds go together so that a test set is drawn only once."""
-        entrants = {seed: _Entrant(solution) for seed, solution in solutions.items()}
+        """Give the scores of each seed. Seeds go together so that a test set is drawn only once."""
+        scored = {seed: _Scored(own) for seed, own in fitted.items()}
         task = self.datasets.task
         seen_tests: dict[int, Batch] = {}
         levels = levels or levels_to_test(self.depth, self.horizon)
         for level in progress(levels, "scoring", "level"):
             trained_on = level <= self.depth or any(level in sets for sets in training.values())
             batch, reference = self.datasets.test(level, trained_on), task.reference(level)
-            for entrant in entrants.values():
-                # The last stage of a life is also its solution.
+            for each in scored.values():
+                # A lifelong method's last stage is also its answer, and is run only once.
                 outputs: dict[int, Ints] = {}
-                for card, hypothesis in entrant.at(level):
+                for card, hypothesis in each.at(level):
                     if id(hypothesis) not in outputs:
                         outputs[id(hypothesis)] = hypothesis(batch.inputs)
                     card.test(level, outputs[id(hypothesis)], batch)
@@ -49,48 +59,48 @@ class Evaluator:
             if trained_on:
                 seen_tests[level] = batch
         if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
-            for entrant in entrants.values():
-                for card, hypothesis in entrant.at(self.depth):
+            for each in scored.values():
+                for card, hypothesis in each.at(self.depth):
                     card.test_length(hypothesis, long)
-        if (reference := task.reference(self.exact_level)) is not None:
-            for entrant in entrants.values():
-                for card, hypothesis in entrant.at(self.exact_level):
-                    card.compare(self.exact_level, hypothesis, reference)
+        if (reference := task.reference(self.config.exact_level)) is not None:
+            for each in scored.values():
+                for card, hypothesis in each.at(self.config.exact_level):
+                    card.compare(self.config.exact_level, hypothesis, reference)
         return {
-            seed: self._scores(entrant, overlap(task.space, seen_tests, training[seed]))
-            for seed, entrant in entrants.items()
+            seed: self._scores(each, overlap(task.space, seen_tests, training[seed]))
+            for seed, each in scored.items()
         }
 
-    def _scores(self, entrant: "_Entrant", shares_seen: dict[int, float]) -> dict[str, Any]:
-        protocol = self.depth, self.decay, self.reach_threshold
-        stages = {name: card.summary(*protocol) for name, (card, _) in entrant.stages.items()}
+    def _scores(self, each: "_Scored", shares_seen: dict[int, float]) -> dict[str, Any]:
+        protocol = self.depth, self.config.decay, self.config.reach_threshold
+        stages = {name: card.summary(*protocol) for name, (card, _) in each.stages.items()}
         return {
-            **entrant.card.summary(*protocol),
-            **entrant.card.details(),
+            **each.card.summary(*protocol),
+            **each.card.details(),
             "overlap": shares_seen,
             "stages": stages,
             **self._lifelong(stages),
         }
 
     def _lifelong(self, stages: Mapping[str, Any]) -> dict[str, Any]:
-        """Where there was a stage for every training level: risk by stage and level."""
+        """Give the risk by stage and level, if there was a stage for every training level."""
         levels = range(1, self.depth + 1)
-        if not all(stage_after(level) in stages for level in levels):
+        if not all(f"stage_{level}" in stages for level in levels):
             return {}
-        matrix = [[stages[stage_after(row)]["risk"][level] for level in levels] for row in levels]
+        matrix = [[stages[f"stage_{row}"]["risk"][level] for level in levels] for row in levels]
         return {"risk_matrix": matrix, "forgetting": forgetting(matrix) if self.depth > 1 else None}
 
 
-class _Entrant:
-    """One solution and its stages, each with a scorecard."""
+class _Scored:
+    """One seed's fitted method and its stages, each with a scorecard."""
 
-    def __init__(self, solution: Solution) -> None:
-        self.solution, self.card = solution, Scorecard()
-        self.stages = {name: (Scorecard(), model) for name, model in solution.stages().items()}
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted, self.card = fitted, Scorecard()
+        self.stages = {name: (Scorecard(), model) for name, model in fitted.stages().items()}
 
-    def at(self, level: int) -> list[tuple[Scorecard, Hypothesis]]:
+    def at(self, level: int) -> list[tuple["Scorecard", Hypothesis]]:
         try:
-            hypothesis = self.solution.at(level)
+            hypothesis = self.fitted.at(level)
         except OutOfReach as limit:
             hypothesis = limit.best
         stages = [
@@ -98,3 +108,54 @@ class _Entrant:
             for card, stage in self.stages.values()
         ]
         return [(self.card, hypothesis), *stages]
+
+
+class Scorecard:
+    """The scores of one model, as they come in level by level."""
+
+    def __init__(self) -> None:
+        self.examples: dict[int, int] = {}
+        self.errors: dict[int, int] = {}
+        self.position_accuracy: dict[int, float] = {}
+        self.risk_by_kind: dict[str, dict[int, float]] = defaultdict(dict)
+        self.exact: dict[int, bool] = {}
+        self.length_control: float | None = None
+
+    def test(self, level: int, outputs: Ints, batch: Batch) -> None:
+        missed = mistakes(outputs, batch.targets)
+        wrong = np.asarray(missed.any(axis=1))
+        self.examples[level], self.errors[level] = len(batch), int(wrong.sum())
+        scored = np.count_nonzero(batch.targets != PAD)
+        self.position_accuracy[level] = float((scored - np.count_nonzero(missed)) / scored)
+        if batch.kinds is not None:
+            for kind in np.unique(batch.kinds).tolist():
+                self.risk_by_kind[kind][level] = float(wrong[batch.kinds == kind].mean())
+
+    def test_length(self, hypothesis: Hypothesis, batch: Batch) -> None:
+        self.length_control = float(wrong_examples(hypothesis(batch.inputs), batch.targets).mean())
+
+    def compare(self, level: int, hypothesis: Hypothesis, reference: Hypothesis | None) -> None:
+        if not isinstance(reference, Automaton):
+            return
+        if isinstance(hypothesis, LazyAutomaton):
+            with suppress(TooLarge):
+                hypothesis = hypothesis.table()
+        if isinstance(hypothesis, Automaton):
+            self.exact[level] = equivalent(hypothesis, reference)
+
+    def summary(self, depth: int, decay: float, threshold: float) -> dict[str, Any]:
+        risk = {level: errors / self.examples[level] for level, errors in self.errors.items()}
+        return {
+            "dgr": degradation(risk, depth, decay),
+            "reach": reach(risk, threshold),
+            "length_control": self.length_control,
+            "risk": risk,
+            "exact": self.exact,
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "counts": {"examples": self.examples, "errors": self.errors},
+            "position_accuracy": self.position_accuracy,
+            "risk_by_kind": dict(self.risk_by_kind),
+        }

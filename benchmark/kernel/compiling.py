@@ -14,8 +14,8 @@ import numba
 from filelock import FileLock
 from numba.core.codegen import get_host_cpu_features
 
-from peanobench.core.digest import digest
-from peanobench.core.journal import OPEN_JOURNAL
+from peanobench.training.cache import ACTIVE_CHECKPOINTS
+from peanobench.utils import digest
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +75,6 @@ def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
             dispatcher.recompile()
             dispatcher.compile(signature)
     dispatcher.disable_compile()
-    if (journal := OPEN_JOURNAL.get()) is not None:
+    if (checkpoints := ACTIVE_CHECKPOINTS.get()) is not None:
         # A method costs the same whether it came first or second.
-        journal.credit(started - time.process_time())
+        checkpoints.credit(started - time.process_time())

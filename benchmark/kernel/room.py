@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peanobench.core.data import PAD, Floats, Ints
+from peanobench.data import PAD, Floats, Ints
 from peanobench.kernel.vectors import LANES, Panels
 
 Indices = NDArray[np.int32]

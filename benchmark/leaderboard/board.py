@@ -11,7 +11,7 @@ from peanobench.leaderboard.selection import Selection
 from peanobench.leaderboard.standings import Standing, varying
 from peanobench.leaderboard.tables import Table, tables_of
 from peanobench.leaderboard.wording import NOT_RUN, PLANNED
-from peanobench.store.formats import Cell
+from peanobench.store.record import Cell
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from peanobench.core.errors import BadInput, unknown
+from peanobench.errors import BadInput, unknown
 from peanobench.leaderboard.board import poolable
 from peanobench.leaderboard.knowledge import Knowledge
 from peanobench.leaderboard.rows import Row

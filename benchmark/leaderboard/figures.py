@@ -9,7 +9,6 @@ import matplotlib as mpl
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from peanobench.core.digest import digest
 from peanobench.leaderboard import wording
 from peanobench.leaderboard.board import Board
 from peanobench.leaderboard.curves import (
@@ -23,6 +22,7 @@ from peanobench.leaderboard.curves import (
 from peanobench.leaderboard.standings import Standing
 from peanobench.leaderboard.tables import Table
 from peanobench.reporting.table import printable
+from peanobench.utils import digest
 
 MOST_RANKED, LONGEST_LABEL = 40, 45
 STYLE: dict[Any, Any] = {

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from peanobench.config.settings import Settings, examples_by_level
+from peanobench.config.schema import Values, examples_by_level
 from peanobench.leaderboard.scores import BySeed, score_of
 from peanobench.leaderboard.standings import Pairs, Standing
-from peanobench.store.formats import Brief
+from peanobench.store.record import Summary
 
 
 @dataclass(kw_only=True, eq=False)
@@ -18,10 +18,10 @@ class Row(Standing):
 
     method: str
     model: str
-    config: Settings
+    config: Values
     settings: Pairs
-    records: list[Brief]
-    scored: list[Brief]
+    records: list[Summary]
+    scored: list[Summary]
 
     @property
     def by_seed(self) -> BySeed:
@@ -33,7 +33,11 @@ class Row(Standing):
         counted = (
             each["training_examples"] for each in self.records if "training_examples" in each
         )
-        return max(counted, default=sum(examples_by_level(self.config).values()))
+        config = self.config
+        sizes = examples_by_level(
+            config["depth"], config["task"]["examples"], **config.get("sizes", {})
+        )
+        return max(counted, default=sum(sizes.values()))
 
     @property
     def tuned(self) -> bool:
@@ -59,7 +63,7 @@ class Row(Standing):
         return _mean(record["reach"] for record in self.scored)
 
 
-def row_of(label: str, config: Settings, settings: Pairs, records: list[Brief]) -> Row:
+def row_of(label: str, config: Values, settings: Pairs, records: list[Summary]) -> Row:
     # The same seed is one draw, however many copies of its record there are.
     latest = sorted(records, key=lambda each: (each["seed"], _has_score(each), each["finished_at"]))
     records = list({record["seed"]: record for record in latest}.values())
@@ -78,25 +82,25 @@ def row_of(label: str, config: Settings, settings: Pairs, records: list[Brief]) 
     )
 
 
-def part(record: Brief, name: str) -> dict[str, Any]:
+def part(record: Summary, name: str) -> dict[str, Any]:
     """Of its report, which has whatever its method put there."""
     found = record.get("report", {}).get(name)
     return found if isinstance(found, dict) else {}
 
 
-def cpu_seconds(record: Brief) -> float | None:
+def cpu_seconds(record: Summary) -> float | None:
     return record["cost"].get("cpu_seconds") if "cost" in record else None
 
 
-def _has_score(record: Brief) -> bool:
+def _has_score(record: Summary) -> bool:
     return record["status"] == "ok" and record["dgr"] is not None
 
 
-def _by_seed(scored: list[Brief]) -> BySeed:
+def _by_seed(scored: list[Summary]) -> BySeed:
     return {each["seed"]: each["dgr"] for each in scored if each["dgr"] is not None}
 
 
-def _remarks(records: list[Brief], scored: list[Brief]) -> Iterator[str]:
+def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
     if crashed := [each for each in records if not _has_score(each)]:
         cause = (crashed[0]["error"] or "no score").partition("\n")[0][:200]
         yield f"{len(crashed)} crashed ({cause})"

@@ -9,12 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from peanobench.config.settings import leaves
-from peanobench.core.errors import BadInput, unknown
-from peanobench.store.folder import Store
-from peanobench.store.formats import Brief, Cell
+from peanobench.config.schema import leaves
+from peanobench.errors import BadInput, unknown
 from peanobench.store.published import Published
-from peanobench.store.record import FLAGS, SCALARS
+from peanobench.store.record import FLAGS, SCALARS, Cell, Summary
+from peanobench.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +28,7 @@ Home = Store | Published
 class Selection:
     """`homes` has the store of each id. `missing` are planned cells that have no record."""
 
-    records: list[Brief]
+    records: list[Summary]
     homes: Mapping[str, Home]
     missing: list[Cell]
     where: Sequence[str]
@@ -47,11 +46,11 @@ class Condition:
 
 
 def select(stores: Sequence[Store], where: Sequence[str], published: bool = False) -> Selection:
-    conditions, records, homes = _conditions(where), dict[str, Brief](), dict[str, Home]()
+    conditions, records, homes = _conditions(where), dict[str, Summary](), dict[str, Home]()
     planned = {c["id"]: c for store in stores for each in store.manifests() for c in each["cells"]}
     sources: list[Home] = [Published(), *stores] if published else [*stores]
     for home in sources:
-        for brief in home.briefs():
+        for brief in home.summaries():
             if (id_ := brief["id"]) not in records or _supersedes(brief, records[id_]):
                 records[id_], homes[id_] = brief, home
     if not records:
@@ -82,7 +81,7 @@ def value_of(record: Mapping[str, Any], key: str) -> object:
     return value
 
 
-def _supersedes(new: Brief, old: Brief) -> bool:
+def _supersedes(new: Summary, old: Summary) -> bool:
     """A record that two stores have counts once."""
     if new["status"] == old["status"] == "ok" and new["risk"] != old["risk"]:
         log.warning("warning: two stores disagree on record %s; the later is used", new["id"])
@@ -103,7 +102,7 @@ def _conditions(where: Sequence[str]) -> list[Condition]:
     return [Condition(key, wanted, readings) for (key, wanted), readings in values.items()]
 
 
-def _check_key(key: str, records: Sequence[Brief]) -> None:
+def _check_key(key: str, records: Sequence[Summary]) -> None:
     known = {*FIELDS, *SIZES}
     for record in records:
         if key in known:

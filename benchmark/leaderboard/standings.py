@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from peanobench.conf.schema import PARADIGMS, REFERENCE
+from peanobench.config.schema import PARADIGMS, REFERENCE
 from peanobench.leaderboard.scores import SEEDS_TO_RANK, Rank, Score, ranks_of
 
 Pairs = Mapping[str, str]
-"""Settings under their dotted keys, spelled as on the command line."""
+"""Values under their dotted keys, to_override as on the command line."""
 
 
 @dataclass(kw_only=True, eq=False)

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from peanobench.conf.schema import DESCRIPTORS
-from peanobench.config.settings import Settings, leaves
-from peanobench.config.stored import spelled
+from peanobench.config.compose import to_override
+from peanobench.config.schema import COMPONENTS, Values, leaves
 from peanobench.leaderboard.rows import Row, row_of
 from peanobench.leaderboard.standings import Pairs, Standing, ranked, told_apart
-from peanobench.store.formats import Brief
+from peanobench.store.record import Summary
 
 # What a method is trained and tested on. Scores that differ in these are never pooled or ranked.
 PROTOCOL = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task")
@@ -49,13 +48,13 @@ class Table:
         )
 
 
-def tables_of(records: Sequence[Brief]) -> list[Table]:
-    alike: dict[bytes, tuple[Settings, list[Brief]]] = {}
+def tables_of(records: Sequence[Summary]) -> list[Table]:
+    alike: dict[bytes, tuple[Values, list[Summary]]] = {}
     for record in records:
         config = _config(record)
         key = msgspec.json.encode(config, order="sorted")
         alike.setdefault(key, (config, []))[1].append(record)
-    places: dict[tuple[str, int, tuple[tuple[str, str], ...]], list[tuple[Settings, list[Brief]]]]
+    places: dict[tuple[str, int, tuple[tuple[str, str], ...]], list[tuple[Values, list[Summary]]]]
     places = defaultdict(list)
     for config, group in alike.values():
         protocol = tuple(pairs_of(config, protocol=True).items())
@@ -68,24 +67,24 @@ def tables_of(records: Sequence[Brief]) -> list[Table]:
     ]
 
 
-def pairs_of(config: Settings, protocol: bool = False) -> Pairs:
+def pairs_of(config: Values, protocol: bool = False) -> Pairs:
     """The settings of the method and model, or else those of the protocol that are set."""
     return {
-        key: spelled(value)
+        key: to_override(value)
         for key, value in sorted(leaves(config))
         if key not in CELL and bool(PROTOCOL.fullmatch(key)) == protocol
         if value is not None or not protocol
     }
 
 
-def _config(record: Brief) -> Settings:
+def _config(record: Summary) -> Values:
     """Without the seed. Where the two differ, a record's own fields count."""
     config, fields = record["config"], dict(record)
-    named = {group: config[group] | {"name": fields[group]} for group in DESCRIPTORS}
+    named = {group: config[group] | {"name": fields[group]} for group in COMPONENTS}
     return config | named | {"depth": record["depth"], "horizon": record["horizon"], "seed": None}
 
 
-def _rows(groups: Sequence[tuple[Settings, list[Brief]]]) -> list[Row]:
+def _rows(groups: Sequence[tuple[Values, list[Summary]]]) -> list[Row]:
     named = [(f"{c['method']['name']}/{c['model']['name']}", pairs_of(c)) for c, _ in groups]
     return ranked(
         row_of(label, config, settings, records)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from peanobench.core.data import Flags, Ints
+from peanobench.data import Flags, Ints
 from peanobench.mazes.grid import characters
 
 Generator = Callable[[int, int, np.random.Generator], Flags]

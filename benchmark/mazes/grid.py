@@ -4,7 +4,7 @@ A maze of n x n cells is a grid of 2n + 1 characters each way. Cells lie at odd 
 columns, with a doorway or a wall between neighbours.
 """
 
-from peanobench.core.data import Space
+from peanobench.data import Space
 
 SPACE = Space("grid", ("#", " ", "S", "E"), ("off", "on"))
 WALL, OPEN, START, END = range(4)

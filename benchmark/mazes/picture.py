@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from peanobench.core.data import Flags, Ints
+from peanobench.data import Flags, Ints
 from peanobench.mazes.grid import END, START, WALL
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.

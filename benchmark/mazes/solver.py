@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from peanobench.core.data import Flags, Ints
+from peanobench.data import Flags, Ints
 from peanobench.mazes.grid import END, OFF_PATH, ON_PATH, START, WALL
 
 UNREACHED = -1

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanobench.core.data import Flags, Ints
-from peanobench.core.errors import BadInput
-from peanobench.core.files import read_lines
-from peanobench.core.limits import MAX_MAZE_SIDE
+from peanobench.data import Flags, Ints
+from peanobench.errors import BadInput
+from peanobench.io.files import read_lines
+from peanobench.limits import MAX_MAZE_SIDE
 from peanobench.mazes.grid import END, OPEN, SPACE, START, characters
 
 MARK = "X"

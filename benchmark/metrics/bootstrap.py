@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from peanobench.core.randomness import stream
+from peanobench.utils import stream
 
 RESAMPLES = 10_000
 CONFIDENCE = 0.95

@@ -6,9 +6,9 @@ of all the seeds. So two runs without an error have an efficiency of 1, and ever
 
 import numpy as np
 
-from peanobench.core.data import Floats
-from peanobench.core.randomness import stream
+from peanobench.data import Floats
 from peanobench.metrics.inputs import Runs, check_confidence, paired
+from peanobench.utils import stream
 
 TEST_EXAMPLES = 1000
 RESAMPLES = 2000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peanobench.core.data import Floats
+from peanobench.data import Floats
 
 Runs = ArrayLike | Mapping[Any, ArrayLike]
 """Risks with seeds along the first axis, or under the seeds as keys. One run needs neither."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peanobench.core.data import Flags
+from peanobench.data import Flags
 from peanobench.metrics.inputs import Runs, check_confidence, check_share, paired
 
 # In floating point, 0.3 - 0.2 is less than 0.1.

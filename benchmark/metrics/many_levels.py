@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peanobench.core.data import Floats
+from peanobench.data import Floats
 from peanobench.metrics.efficiency import TEST_EXAMPLES, ratio_of_means
 from peanobench.metrics.inputs import Runs, check_square, paired, weights_for
 

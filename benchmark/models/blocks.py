@@ -1,77 +1,100 @@
-"""Networks on grids that are a stack of blocks and a head.
+"""Networks on grids that grow with the level: a stack of one block for each level, and a head.
 
-Each block updates a state that has a value at every cell: the positions at an odd row and an odd
-column. It reads the input again as it does so, which is known as recall.
+The cells of a grid are the positions at an odd row and an odd column; walls and doorways lie
+between them. Each block updates a state that has a value at every cell. It reads the input again
+as it does so, which is known as recall (Bansal et al., 2022).
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from peanobench.core.data import PAD, Space
-from peanobench.models.architecture import Sized, at_every_position
-
-Scene = Any
-"""A batch of inputs, in whatever form an architecture's blocks and head read them."""
+from peanobench.data import PAD, Space
+from peanobench.models.sequence import at_every_position
 
 
 class Block(nn.Module, ABC):
-    @abstractmethod
-    def forward(self, scene: Scene, state: Tensor, noise: float) -> Tensor:
-        """The next state in training. `noise` is the share of its full noise, from 0 to 1."""
+    """One update of the state. `encoded` is the input, as `BlockModel.start` encoded it."""
 
     @abstractmethod
-    def repeat(self, scene: Scene, state: Tensor, times: int) -> Tensor:
-        """The state after `times` applications in testing. It stops early at a fixed point."""
+    def forward(self, encoded: Any, state: Tensor, noise: float) -> Tensor:
+        """Give the next state in training. `noise` is the share of its noise to use, 0 to 1."""
+
+    @abstractmethod
+    def repeat(self, encoded: Any, state: Tensor, times: int) -> Tensor:
+        """Give the state after `times` updates in testing. It may stop early at a fixed point."""
 
 
-class BlockArchitecture(Sized, Protocol):
-    def start(self, space: Space, inputs: Tensor, context: Tensor | None) -> tuple[Scene, Tensor]:
-        """The scene, and the state before the first block.
+class BlockModel(ABC):
+    """The base class of a model that is a stack of blocks, such as `conv`.
 
-        Both sides of `inputs` are odd. `context` is (n, rows, columns, width), for each cell.
+    It is built like any model. But since its depth follows the level, it makes the parts of a
+    network and has no `forward`. Its YAML file must join the family `blocks`.
+
+    Args:
+        inputs: The number of symbols, plus the width of any conditioning.
+        hidden: The width of its layers.
+    """
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        self.inputs, self.hidden = inputs, hidden
+
+    @property
+    def feature_size(self) -> int:
+        """The width of what `features` gives."""
+        return self.hidden
+
+    @abstractmethod
+    def start(self, space: Space, grids: Tensor, conditioning: Tensor | None) -> tuple[Any, Tensor]:
+        """Encode the input in any form that the blocks like, and make the first state.
+
+        Args:
+            space: The task's symbols and labels.
+            grids: Symbols, of shape (n, 2 * rows + 1, 2 * columns + 1).
+            conditioning: Further inputs, of shape (n, rows, columns, width), if there are any.
         """
 
-    def features_of(self, state: Tensor) -> Tensor:
-        """What a head sees of `state`, as (n, rows, columns, features)."""
+    @abstractmethod
+    def block(self, space: Space) -> Block:
+        """Make a new block."""
 
-    def block(self, space: Space) -> Block: ...
-
+    @abstractmethod
     def head(self, space: Space) -> nn.Module:
-        """From a scene and a state to scores (n, rows, columns, width of the readout)."""
+        """Make a module from `(encoded, state)` to logits: the grids' shape, then the labels."""
 
+    @abstractmethod
+    def features(self, state: Tensor) -> Tensor:
+        """Give what the head sees of `state`, as (n, rows, columns, feature_size)."""
 
-Repeats = list[tuple[Block, int]]
-"""Blocks in order, each with the most times that it is applied."""
-
-
-@runtime_checkable
-class Tabular(Protocol):
-    def looked_up(
-        self, inputs: Tensor, context: Tensor | None, blocks: Repeats, head: nn.Module | None
+    def infer(
+        self,
+        grids: Tensor,
+        conditioning: Tensor | None,
+        blocks: list[tuple[Block, int]],
+        head: nn.Module | None,
     ) -> Tensor | None:
-        """A quicker way to the scores in testing, or without a `head` to the features, if any."""
+        """Optionally, compute the logits in testing in a quicker way than block by block.
 
-
-@runtime_checkable
-class Fused(Protocol):
-    def fused(self, stack: "BlockStack", inputs: Tensor, context: Tensor | None) -> Tensor | None:
-        """A quicker way to the scores of a stack with no tail, and to their gradient, if any."""
+        `blocks` has each block with the most times that it is applied. Without a `head`, give the
+        features. Return None to leave the work to the blocks.
+        """
+        return None
 
 
 class BlockStack(nn.Module):
-    """`blocks`, then `tail` applied `times` times, then `head`.
+    """The network of a `BlockModel`: `blocks`, then `tail` applied `times` times, then `head`.
 
-    With `times` None, the tail is applied until the state stands still, and at most once for each
-    cell. That is enough for a signal to cross any grid.
+    It maps symbols (n, height, width) to logits (n, height, width, labels). With `times` None, the
+    tail is applied until the state stands still, and at most once for each cell. That is enough
+    for a signal to cross any grid.
     """
 
     def __init__(
         self,
-        architecture: BlockArchitecture,
+        model: BlockModel,
         space: Space,
         blocks: Iterable[Block],
         head: nn.Module,
@@ -79,93 +102,81 @@ class BlockStack(nn.Module):
         times: int | None = 0,
     ) -> None:
         super().__init__()
-        self.architecture, self.space = architecture, space
+        self.model, self.space, self.feature_size = model, space, model.feature_size
         self.blocks, self.head = nn.ModuleList(blocks), head
         self.tail, self.times = tail, times
 
-    def grown(self, tail: Block, times: int | None) -> "BlockStack":
-        """These blocks with `tail` after them. The two stacks share their weights."""
-        return BlockStack(self.architecture, self.space, self.stacked(), self.head, tail, times)
-
-    def bare(self) -> "BlockStack":
-        """The head, with no blocks before it."""
-        return BlockStack(self.architecture, self.space, [], self.head)
-
-    def stacked(self) -> list[Block]:
+    def block_list(self) -> list[Block]:
+        """The blocks before the tail."""
         return [block for block in self.blocks if isinstance(block, Block)]
 
-    def forward(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
+    def with_tail(self, tail: Block, times: int | None) -> "BlockStack":
+        """Make a stack of these blocks with `tail` after them. The two share their weights."""
+        return BlockStack(self.model, self.space, self.block_list(), self.head, tail, times)
+
+    def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
         if self.training:
-            return self.soft_scores(inputs, context, noise=1.0)
-        if (scores := self._fused(inputs, context)) is not None:
-            return scores
-        if (scores := self._looked_up(inputs, context, self.head)) is not None:
-            return _cropped(scores, inputs)
-        return self.scores(inputs, *self.final_state(inputs, context))
+            return self.training_logits(inputs, conditioning, noise=1.0)
+        if (logits := self._inferred(inputs, conditioning, self.head)) is not None:
+            return cropped(logits, inputs)
+        return self.head_logits(inputs, *self.final_state(inputs, conditioning))
 
-    def features(self, inputs: Tensor, context: Tensor | None = None) -> Tensor:
-        if (features := self._looked_up(inputs, context, None)) is not None:
+    def features(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
+        """What the head sees at every cell."""
+        if (features := self._inferred(inputs, conditioning, None)) is not None:
             return features
-        return self.architecture.features_of(self.final_state(inputs, context)[1])
+        return self.model.features(self.final_state(inputs, conditioning)[1])
 
-    def soft_scores(self, inputs: Tensor, context: Tensor | None, noise: float) -> Tensor:
-        """As in training, where a stack has no tail."""
-        if (scores := self._fused(inputs, context)) is not None:
-            return scores
-        scene, state = self.start(inputs, context)
-        for block in self.stacked():
-            state = block(scene, state, noise)
-        return self.scores(inputs, scene, state)
+    def training_logits(self, inputs: Tensor, conditioning: Tensor | None, noise: float) -> Tensor:
+        """The logits with noise and gradients. A stack in training has no tail."""
+        encoded, state = self.model.start(self.space, *as_cells(inputs, conditioning))
+        for block in self.block_list():
+            state = block(encoded, state, noise)
+        return self.head_logits(inputs, encoded, state)
 
-    def final_state(self, inputs: Tensor, context: Tensor | None = None) -> tuple[Scene, Tensor]:
-        """As in testing: without noise or gradients."""
-        scene, state = self.start(inputs, context)
+    def final_state(self, inputs: Tensor, conditioning: Tensor | None = None) -> tuple[Any, Tensor]:
+        """The encoded input and the last state, without noise or gradients."""
+        encoded, state = self.model.start(self.space, *as_cells(inputs, conditioning))
         for block, times in self._repeats(inputs):
-            state = block.repeat(scene, state, times)
-        return scene, state
+            state = block.repeat(encoded, state, times)
+        return encoded, state
 
-    def start(self, inputs: Tensor, context: Tensor | None = None) -> tuple[Scene, Tensor]:
-        return self.architecture.start(self.space, *_as_cells(inputs, context))
+    def head_logits(self, inputs: Tensor, encoded: Any, state: Tensor) -> Tensor:
+        """Apply the head to `state`."""
+        return cropped(self.head(encoded, state), inputs)
 
-    def scores(self, inputs: Tensor, scene: Scene, state: Tensor) -> Tensor:
-        return _cropped(self.head(scene, state), inputs)
+    def _repeats(self, inputs: Tensor) -> list[tuple[Block, int]]:
+        repeats = [(block, 1) for block in self.block_list()]
+        if self.tail is not None:
+            cells = (inputs.shape[1] // 2) * (inputs.shape[2] // 2)
+            repeats.append((self.tail, cells if self.times is None else self.times))
+        return repeats
 
-    def _repeats(self, inputs: Tensor) -> Repeats:
-        cells = (inputs.shape[1] // 2) * (inputs.shape[2] // 2)
-        tail = (
-            [] if self.tail is None else [(self.tail, cells if self.times is None else self.times)]
-        )
-        return [*((block, 1) for block in self.stacked()), *tail]
-
-    def _fused(self, inputs: Tensor, context: Tensor | None) -> Tensor | None:
-        if not isinstance(self.architecture, Fused) or self.tail is not None:
-            return None
-        scores = self.architecture.fused(self, *_as_cells(inputs, context))
-        return None if scores is None else _cropped(scores, inputs)
-
-    def _looked_up(
-        self, inputs: Tensor, context: Tensor | None, head: nn.Module | None
+    def _inferred(
+        self, inputs: Tensor, conditioning: Tensor | None, head: nn.Module | None
     ) -> Tensor | None:
-        if not (isinstance(self.architecture, Tabular) and inputs.is_cpu):
+        if not inputs.is_cpu:
             return None
-        return self.architecture.looked_up(*_as_cells(inputs, context), self._repeats(inputs), head)
+        return self.model.infer(*as_cells(inputs, conditioning), self._repeats(inputs), head)
 
 
-def _cropped(scores: Tensor, inputs: Tensor) -> Tensor:
-    return scores[:, : inputs.shape[1], : inputs.shape[2]]
+def cropped(logits: Tensor, inputs: Tensor) -> Tensor:
+    """Cut off what `as_cells` added."""
+    return logits[:, : inputs.shape[1], : inputs.shape[2]]
 
 
-def _as_cells(inputs: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor | None]:
-    """Inputs with odd sides, and a context for each cell."""
+def as_cells(inputs: Tensor, conditioning: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """Pad the inputs to odd sides, and give each cell its conditioning."""
     rows, columns = (max(size | 1, 3) - size for size in inputs.shape[1:])
     padded = (
         nn.functional.pad(inputs, (0, columns, 0, rows), value=PAD) if rows or columns else inputs
     )
-    if context is not None:
-        context = at_every_position(context, (padded.shape[1] // 2, padded.shape[2] // 2))
-    return padded, context
+    if conditioning is not None:
+        cells = padded.shape[1] // 2, padded.shape[2] // 2
+        conditioning = at_every_position(conditioning, cells)
+    return padded, conditioning
 
 
 def one_hot(space: Space, symbols: Tensor) -> Tensor:
-    """Along a new last axis. Padding is no symbol at all."""
+    """Encode `symbols`, of any shape, along a new last axis. Padding becomes all zeros."""
     return (symbols[..., None] == torch.arange(len(space.symbols), device=symbols.device)).float()

@@ -1,64 +1,87 @@
-"""How a network's last layer stands for a label. Scores have the labels along axis 1.
+"""How a network's outputs stand for labels: the loss to train with, and the answers.
 
-Each loss is under `SURE` only where the answer is right.
+Here the labels are along axis 1 of `logits`, as torch's losses have them.
 """
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from peanobench.core.data import NO_ANSWER, PAD, Space
+from peanobench.data import NO_ANSWER, PAD, Space
 
 SURE = math.log(2)
+"""A loss under this, at any position and with either readout, means that the answer is right."""
 
 
 @dataclass(frozen=True)
-class Classes:
-    """A logit for each label."""
+class Readout(ABC):
+    """`width` is the number of outputs that the network needs at each position."""
 
     width: int
 
-    def answers(self, scores: Tensor) -> Tensor:
-        # Torch's argmax is slow along a short axis.
-        return (scores[:, 1] > scores[:, 0]).long() if self.width == 2 else scores.argmax(1)
+    @abstractmethod
+    def answers(self, logits: Tensor) -> Tensor:
+        """From (n, width, ...) to the index of a label at each position, (n, ...)."""
 
-    def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
+    @abstractmethod
+    def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """The loss at each position, in the shape of `targets`. It is 0 where that has `PAD`."""
+
+    @abstractmethod
+    def fisher_probe(self, logits: Tensor, signs: Tensor) -> Tensor:
+        """Turn random `signs` into a vector whose covariance is the logits' Fisher information."""
+
+    def mean_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """The mean over all scored positions."""
+        return self.losses(logits, targets).sum() / (targets != PAD).sum().clamp(min=1)
+
+
+class Classes(Readout):
+    """A logit for each label, trained with cross-entropy."""
+
+    def answers(self, logits: Tensor) -> Tensor:
+        # Torch's argmax is slow along a short axis.
+        return (logits[:, 1] > logits[:, 0]).long() if self.width == 2 else logits.argmax(1)
+
+    def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(
-            scores, targets.long(), ignore_index=PAD, reduction="none"
+            logits, targets.long(), ignore_index=PAD, reduction="none"
         )
 
-    def spread(self, scores: Tensor, signs: Tensor) -> Tensor:
-        """Random `signs`, changed to have the Fisher information of `scores` as covariance."""
-        chances = scores.softmax(1)
-        roots = chances.sqrt() * signs
-        return roots - chances * roots.sum(dim=1, keepdim=True)
+    def fisher_probe(self, logits: Tensor, signs: Tensor) -> Tensor:
+        probabilities = logits.softmax(1)
+        roots = probabilities.sqrt() * signs
+        return roots - probabilities * roots.sum(dim=1, keepdim=True)
 
 
 @dataclass(frozen=True)
-class Ordinal:
-    """One number, rounded. So a network can name a numeral that it was never trained on."""
+class Ordinal(Readout):
+    """One number, trained with squared error and rounded, so that it can name unseen numerals."""
 
     width: int = 1
 
-    def answers(self, scores: Tensor) -> Tensor:
-        return scores[:, 0].round().clamp(0, 2**62).nan_to_num(NO_ANSWER).long()
+    def answers(self, logits: Tensor) -> Tensor:
+        return logits[:, 0].round().clamp(0, 2**62).nan_to_num(NO_ANSWER).long()
 
-    def losses(self, scores: Tensor, targets: Tensor) -> Tensor:
-        return (scores[:, 0] - targets).square() * (targets != PAD) * (4 * SURE)
+    def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return (logits[:, 0] - targets).square() * (targets != PAD) * (4 * SURE)
 
-    def spread(self, scores: Tensor, signs: Tensor) -> Tensor:
-        """The loss is that of a Gaussian, whose Fisher information is its curvature."""
+    def fisher_probe(self, logits: Tensor, signs: Tensor) -> Tensor:
+        # The loss is that of a Gaussian, whose Fisher information is its curvature.
         return signs * math.sqrt(8 * SURE)
 
 
-Readout = Classes | Ordinal
-
-
 def readout_for(space: Space) -> Readout:
+    """Choose the readout of a task: one number for numerals, and otherwise a logit a label.
+
+    Returns:
+        An object with `width`, `answers(logits)`, `losses(logits, targets)` and
+        `mean_loss(logits, targets)`. It takes logits of shape (n, width, ...).
+
+    Example:
+        >>> readout_for(Space("word", "ab", labels="xyz")).width
+        3
+    """
     return Ordinal() if space.labels is None else Classes(len(space.labels))
-
-
-def mean_loss(readout: Readout, scores: Tensor, targets: Tensor) -> Tensor:
-    """Over all scored positions."""
-    return readout.losses(scores, targets).sum() / (targets != PAD).sum().clamp(min=1)

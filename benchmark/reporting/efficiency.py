@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from peanobench.config.settings import Settings
+from peanobench.config.schema import RunConfig
 from peanobench.metrics import efficiency_interval, learning_efficiency, weak_ood_learnability
 from peanobench.reporting.table import table
 from peanobench.store.record import Record
@@ -37,9 +37,8 @@ class Transfer:
         return "" if any(self.without) and any(self.with_source) else "*"
 
 
-def sizes_of(settings: Settings) -> Sizes:
-    target, source = (settings["sizes"][key] for key in ("target", "source"))
-    whole = settings["task"]["examples"]
+def sizes_of(config: RunConfig) -> Sizes:
+    target, source, whole = config.sizes.target, config.sizes.source, config.task.examples
     return whole if target is None else target, whole if source is None else source
 
 

@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
-from peanobench.store.folder import Store
 from peanobench.store.record import FLAGS, SCALARS
+from peanobench.store.store import Store
 
 
 def write_json(store: Store, out: TextIO) -> None:

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from peanobench.reporting.table import printable, table
-from peanobench.store.formats import Cell, Ended, Manifest
+from peanobench.store.record import Cell, CellStatus, Manifest
 
 STATES = {"ok": "done", "failed": "failed", None: "missing"}
 
 
-def status(manifests: Sequence[Manifest], outcomes: Sequence[Ended]) -> str:
+def status(manifests: Sequence[Manifest], outcomes: Sequence[CellStatus]) -> str:
     records = {each["id"]: each for each in outcomes}
     planned = {cell["id"]: cell for manifest in manifests for cell in manifest["cells"]}
     parts = [
@@ -23,7 +23,7 @@ def status(manifests: Sequence[Manifest], outcomes: Sequence[Ended]) -> str:
 
 
 def _sweep(
-    title: str, cells: Sequence[Cell], records: Mapping[str, Ended], command: str | None
+    title: str, cells: Sequence[Cell], records: Mapping[str, CellStatus], command: str | None
 ) -> str:
     groups: dict[tuple[str, str, str, int], list[Cell]] = defaultdict(list)
     for cell in cells:
@@ -45,11 +45,11 @@ def _sweep(
     return "\n".join(lines)
 
 
-def _counts(cells: Sequence[Cell], records: Mapping[str, Ended]) -> Counter[str | None]:
+def _counts(cells: Sequence[Cell], records: Mapping[str, CellStatus]) -> Counter[str | None]:
     return Counter(records[c["id"]]["status"] if c["id"] in records else None for c in cells)
 
 
-def _tally(cells: Sequence[Cell], records: Mapping[str, Ended]) -> str:
+def _tally(cells: Sequence[Cell], records: Mapping[str, CellStatus]) -> str:
     counts = _counts(cells, records)
     return ", ".join(f"{counts[state]} {word}" for state, word in STATES.items())
 

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from statistics import fmean
+from typing import Any
 
-from peanobench.config.settings import Settings, data_path, leaves, parameters
+from peanobench.config.schema import RunConfig, Values, id_values, leaves
 from peanobench.reporting.table import table
 from peanobench.store.record import Record
 
@@ -11,15 +12,21 @@ CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "de
 RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
 
 
-def titles(sweep: list[Settings]) -> list[str]:
-    """A line for each configuration, with whatever tells it from others of the same cell."""
-    flat = [dict(leaves(parameters(settings))) for settings in sweep]
-    for each, path in zip(flat, map(data_path, sweep), strict=True):
-        if path is not None:
-            each["task.path"] = path
+def cell_title(values: Values) -> str:
+    """Name the task, method, model and depth of a record's `config`."""
+    flat = dict(leaves(values))
+    return " ".join(f"{name}={flat[key]}" for key, name in CELL.items())
+
+
+def titles(sweep: list[RunConfig]) -> list[str]:
+    """Write a line for each configuration, with whatever tells it from others of the same cell."""
+    flat = [dict(leaves(id_values(config))) for config in sweep]
+    for each, config in zip(flat, sweep, strict=True):
+        if config.task.data_path is not None:
+            each["task.path"] = config.task.data_path
             del each["task.version"]
-    cells = [" ".join(f"{name}={each[key]}" for key, name in CELL.items()) for each in flat]
-    first: dict[str, Settings] = {}
+    cells = list(map(cell_title, flat))
+    first: dict[str, Values] = {}
     varying: dict[str, set[str]] = {cell: set() for cell in cells}
     for cell, each in zip(cells, flat, strict=True):
         model = first.setdefault(cell, each)
@@ -59,7 +66,7 @@ def _risk_table(records: list[Record]) -> str:
     shown |= set(range(1, min(depth, 6)))
     levels = [level for level in first["risk"] if int(level) in shown or len(first["risk"]) <= 10]
     # A stage that some seed never reached would be a mean over other seeds than the rest.
-    columns = {
+    columns: dict[str, list[Any]] = {
         name.replace("_", " "): [record["stages"][name] for record in records]
         for name in first["stages"]
         if all(name in record["stages"] for record in records)
@@ -79,23 +86,24 @@ def _risk_table(records: list[Record]) -> str:
         (str(depth), "long inputs", "length_control"),
     ]
     for label, note, key in totals:
-        if first[key] is not None:
+        if first.get(key) is not None:
             rows.append(row(label, note, [[each[key] for each in col] for col in columns.values()]))
     mean = f", mean of {len(records)} seeds" if len(records) > 1 else ""
     return f"  Risk (the share of test examples that are wrong){mean}:\n{table(rows, '    ')}"
 
 
 def _stage_table(records: list[Record]) -> str:
+    """Resources and forgetting. A plugin with stages of its own need not report any resources."""
     rows = [["stage", *(name.replace("_", " ") for name in RESOURCES)]]
     for level in records[0]["report"].get("stages", {}):
-        stages = [record["report"]["stages"][level] for record in records]
-        rows.append(
-            [level, *(f"{fmean(each[name] for each in stages):,.0f}" for name in RESOURCES)]
-        )
-    text = f"  After each stage:\n{table(rows, '    ')}"
-    if records[0]["forgetting"] is not None:
-        text += f"\n    Forgetting: {fmean(record['forgetting'] for record in records):.3f}"
-    return text
+        stages = [record["report"].get("stages", {}).get(level) for record in records]
+        if all(isinstance(each, dict) and each.keys() >= set(RESOURCES) for each in stages):
+            means = (fmean(each[name] for each in stages) for name in RESOURCES)
+            rows.append([level, *(f"{mean:,.0f}" for mean in means)])
+    lines = [table(rows, "    ")] if len(rows) > 1 else []
+    if measured := [each for record in records if (each := record.get("forgetting")) is not None]:
+        lines.append(f"    Forgetting: {fmean(measured):.3f}")
+    return "\n".join(["  After each stage:", *lines])
 
 
 def _seed_table(records: list[Record]) -> str:
@@ -104,7 +112,7 @@ def _seed_table(records: list[Record]) -> str:
         if record["status"] == "ok":
             figures = [f"{record['dgr']:.3f}", record["reach"], record["steps"], _remark(record)]
         else:
-            figures = ["-", "-", "-", "crashed: " + record["error"].partition("\n")[0]]
+            figures = ["-", "-", "-", "crashed: " + str(record["error"]).partition("\n")[0]]
         rows.append([record["seed"], record["id"], *figures])
     return table(rows)
 
@@ -123,6 +131,6 @@ def _remark(record: Record) -> str:
 
 def _rule(record: Record) -> list[str]:
     report = record["report"].get("successor", {})
-    if "rule" in report and "verdict" in report:
+    if report.keys() >= {"rule", "verdict", "grounds"}:
         return [*report["rule"], f"verdict: {report['verdict']} ({report['grounds']})"]
     return list(report.get("rule", []))

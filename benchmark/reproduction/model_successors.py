@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
+from typing import cast
 
-from peanobench.config.settings import Settings, build_task
-from peanobench.core.data import Batch, input_keys
-from peanobench.core.protocols import stage_after
-from peanobench.core.randomness import stream
+from peanobench.config.build import build_task
+from peanobench.config.schema import TaskConfig
+from peanobench.data import Batch, input_keys
 from peanobench.metrics.bootstrap import interval_of_sum
 from peanobench.metrics.entropy import entropy
 from peanobench.reproduction.comparison import Comparison
 from peanobench.store.record import Record
+from peanobench.utils import stream
 
 EXPERIMENT = "model_successors"
 SEEDS = 5
@@ -40,15 +41,15 @@ Run = Sequence[Record]
 """One configuration's records, one for each seed."""
 
 
-def comparisons(settings: Settings, runs: Sequence[Run]) -> list[Comparison]:
-    """`settings` are those of any of the runs, since they share their task."""
+def comparisons(config: TaskConfig, runs: Sequence[Run]) -> list[Comparison]:
+    """`config` is that of the task, which all the runs share."""
     alone, (in_turn,), written = (
         [run for run in runs if run[0]["paradigm"] == paradigm]
         for paradigm in ("invariance", "lifelong", "inductive")
     )
     by_cell = {(run[0]["depth"], run[0]["horizon"]): run for run in alone}
     return [
-        *_entropy(settings, [record["seed"] for record in in_turn]),
+        *_entropy(config, [record["seed"] for record in in_turn]),
         *_depth(by_cell),
         *_length(by_cell),
         *_lifelong(in_turn),
@@ -67,8 +68,8 @@ def entropies(samples: Iterable[Batch]) -> dict[str, list[float]]:
     return found
 
 
-def _entropy(settings: Settings, seeds: list[int]) -> Iterator[Comparison]:
-    task = build_task(settings)
+def _entropy(config: TaskConfig, seeds: list[int]) -> Iterator[Comparison]:
+    task = build_task(config)
     by_seed = [
         entropies(
             task.sample_test(level, VALIDATION_WORDS, stream("validation", seed, level))
@@ -92,7 +93,7 @@ def _length(runs: dict[tuple[int, int], Run]) -> Iterator[Comparison]:
     for level in LEVELS:
         risks = {20: [record["risk"][str(level)] for record in runs[level, min(LENGTHS)]]}
         for horizon, length in LENGTHS.items():
-            risks[length] = [record["length_control"] for record in runs[level, horizon]]
+            risks[length] = [cast(float, each["length_control"]) for each in runs[level, horizon]]
         for length, own in risks.items():
             yield _accuracy("A3", f"trained on {level}", f"length {length}", 100, own)
 
@@ -101,7 +102,7 @@ def _lifelong(run: Run) -> Iterator[Comparison]:
     for last, figures in ACCURACY_IN_TURN.items():
         row = f"trained on {', '.join(map(str, LEVELS[:last]))}"
         for level, published in enumerate(figures, start=1):
-            risks = (record["stages"][stage_after(last)]["risk"][str(level)] for record in run)
+            risks = (record["stages"][f"stage_{last}"]["risk"][str(level)] for record in run)
             yield _accuracy("A4", row, f"level {level}", published, risks)
 
 
@@ -121,7 +122,7 @@ def _successor(run: Run) -> Iterator[Comparison]:
     levels = range(LEVELS[-1], LAST_NAMED_LEVEL + 1)
     sums = (sum(record["risk"][str(level)] for level in levels) for record in run)
     yield _mean("A5", row, "DGR", 0, sums)
-    yield _mean("A5", row, "reach", LAST_NAMED_LEVEL, (record["reach"] for record in run))
+    yield _mean("A5", row, "reach", LAST_NAMED_LEVEL, (record["reach"] or 0 for record in run))
 
 
 def _accuracy(

@@ -9,8 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from peanobench.core.data import Floats
-from peanobench.core.randomness import stream
+from peanobench.data import Floats
 from peanobench.metrics import (
     Learnability,
     binomial_lower_bound,
@@ -20,6 +19,7 @@ from peanobench.metrics import (
     weak_ood_learnability,
 )
 from peanobench.reproduction.comparison import Comparison
+from peanobench.utils import stream
 
 DRAWS = 20_000
 SOURCE_POINTS = 2000

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypedDict
 import msgspec
 import numpy as np
 
-from peanobench.core.protocols import State
-from peanobench.store.folder import Store
-from peanobench.store.formats import Brief
+from peanobench.data import State
+from peanobench.store.record import Summary
+from peanobench.store.store import Store
 
 FILE = "published.json.xz"
 EXPERIMENTS = "leaderboard", "frontier"
@@ -19,17 +19,17 @@ EXPERIMENTS = "leaderboard", "frontier"
 class Contents(TypedDict):
     """`automata` has those of each training level, under the id of a record that has any."""
 
-    records: list[Brief]
+    records: list[Summary]
     automata: dict[str, list[dict[str, Any]]]
 
 
 class Published:
     """Reads like a store."""
 
-    def briefs(self) -> list[Brief]:
+    def summaries(self) -> list[Summary]:
         return self._contents["records"]
 
-    def state(self, record: Brief, only: Literal["automata"]) -> State:
+    def state(self, record: Summary, only: Literal["automata"]) -> State:
         automata = [
             each | {key: np.array(each[key]) for key in ("transitions", "outputs")}
             for each in self._contents["automata"].get(record["id"], [])
@@ -42,7 +42,7 @@ class Published:
         return msgspec.json.decode(text, type=Contents)
 
 
-def packed(store: Store, records: list[Brief]) -> bytes:
+def packed(store: Store, records: list[Summary]) -> bytes:
     """What `FILE` must hold to publish these records of `store`."""
     automata = {each["id"]: store.state(each, only="automata")["automata"] for each in records}
     contents = Contents(records=records, automata={k: v for k, v in automata.items() if v})

@@ -1,21 +1,27 @@
-"""The record: all that is known of one configuration and seed, as JSON values."""
+"""The record, which is all that is known of one configuration and seed, and a sweep's manifest.
+
+Both are JSON files. The types here say what they hold. Reading checks the part that tables are made
+from, and passes over the rest.
+"""
 
 import json
 import platform
+from codecs import BOM_UTF8
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar, cast
 
-from peanobench.conf.schema import REFERENCE
-from peanobench.config.settings import Settings, data_path, parameters
+import msgspec
+import numpy as np
+
+from peanobench.config.schema import MethodConfig, ModelConfig, RunConfig
 from peanobench.config.sources import own_source
-from peanobench.core.digest import digest
-from peanobench.core.route import Route
-from peanobench.store.formats import FORMAT, Given
-from peanobench.store.stamp import is_tuned
+from peanobench.errors import BadInput
+from peanobench.method import Curve
 
-Record = dict[str, Any]
+FORMAT = 2
 
 # The fields that every record has, and that hold a single value.
 SCALARS = (
@@ -26,54 +32,225 @@ SCALARS = (
 FLAGS = ("ranked", "tuned", "diverged")
 LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "numba", "aalpy")
 
-
-def record_id(settings: Settings, seed: int) -> str:
-    return digest(_config(settings, seed))
+T = TypeVar("T")
 
 
-def new_record(settings: Settings, seed: int, **results: Any) -> Record:
-    """A record with every field of the contract; those that `results` lacks are empty."""
+class Versioned(TypedDict):
+    format: int
+
+
+class Cell(TypedDict):
+    """One task, method, model, depth and seed of a sweep, with the id of its record."""
+
+    id: str
+    task: str
+    method: str
+    model: str
+    depth: int
+    seed: int
+
+
+class CellStatus(Cell):
+    status: Literal["ok", "failed"]
+    error: str | None
+
+
+class Cost(TypedDict):
+    cpu_seconds: NotRequired[float]
+
+
+class StoredSpace(TypedDict):
+    form: NotRequired[str]
+    symbols: list[str]
+    labels: list[str] | None
+
+
+class Given(TypedDict):
+    """What a method has besides the data: whether it is told the test level, and its priors."""
+
+    level: bool | None
+    priors: list[str]
+
+
+class Common(Versioned, CellStatus):
+    """The fields that a `Summary` and a `Record` share."""
+
+    paradigm: str
+    horizon: int
+    failed_stage: str | None
+    reason: str | None
+    steps: int | None
+    finished_at: str
+    dgr: float | None
+    reach: int | None
+    length_control: float | None
+    config: dict[str, Any]
+    ranked: NotRequired[bool | None]
+    tuned: NotRequired[bool | None]
+    diverged: NotRequired[bool | None]
+    given: NotRequired[Given]
+    data_path: NotRequired[str]
+    training_examples: NotRequired[int]
+    cost: NotRequired[Cost]
+    space: NotRequired[StoredSpace]
+    report: NotRequired[dict[str, Any]]
+    versions: NotRequired[dict[str, str]]
+
+
+class Summary(Common):
+    """The part of a record that tables are made from. Its levels are integers."""
+
+    risk: dict[int, float]
+
+
+class StageScores(TypedDict):
+    dgr: float
+    reach: int
+    length_control: float | None
+    risk: dict[str, float]
+    exact: dict[str, bool]
+
+
+class Details(TypedDict, total=False):
+    """The fields that a crashed run lacks, or that only some methods have."""
+
+    training_path: str | None
+    training_device: str | None
+    exact: dict[str, bool]
+    counts: dict[str, dict[str, int]]
+    position_accuracy: dict[str, float]
+    risk_by_kind: dict[str, dict[str, float]]
+    overlap: dict[str, float]
+    stages: dict[str, StageScores]
+    risk_matrix: list[list[float]]
+    forgetting: float | None
+    curves: dict[str, Curve]
+    traceback: str
+
+
+class Record(Common, Details):
+    """A whole record, as its file has it. Its levels are strings."""
+
+    risk: dict[str, float]
+
+
+class Named(TypedDict):
+    name: str
+
+
+class Sampled(Named):
+    version: int | str
+    examples: int
+
+
+class StoredConfig(TypedDict):
+    task: Sampled
+    method: Named
+    model: Named
+    train: dict[str, Any]
+    eval: dict[str, Any]
+    sizes: NotRequired[dict[str, int | None]]
+
+
+class Manifest(Versioned):
+    """What one sweep was meant to run."""
+
+    cells: list[Cell]
+    name: NotRequired[str]
+    command: NotRequired[str]
+
+
+def summary_of(path: Path, content: bytes) -> Summary:
+    summary = _decoded(path, content, Summary)
+    msgspec.convert(summary["config"], StoredConfig)
+    if path.name != f"{summary['id']}.json":
+        raise ValueError("its name is not that of the record in it")
+    return summary
+
+
+def manifest_of(path: Path, content: bytes) -> Manifest:
+    manifest = _decoded(path, content, Manifest)
+    manifest.setdefault("name", path.stem)
+    return manifest
+
+
+def json_text(content: bytes) -> bytes:
+    return content.removeprefix(BOM_UTF8).strip()
+
+
+def _decoded(path: Path, content: bytes, shape: type[T]) -> T:
+    text = json_text(content)
+    try:
+        decoded: Any = msgspec.json.decode(text, type=shape)
+    except msgspec.ValidationError:
+        # A newer format need not have our fields.
+        _refuse_newer(path, msgspec.json.decode(text, type=Versioned))
+        raise
+    _refuse_newer(path, decoded)
+    checked: T = decoded
+    return checked
+
+
+def _refuse_newer(path: Path, file: Versioned) -> None:
+    if file["format"] > FORMAT:
+        raise BadInput(
+            f"{path} is in store format {file['format']}, and this peanobench reads up to "
+            f"{FORMAT}; upgrade peanobench"
+        )
+
+
+def new_record(config: RunConfig, seed: int, **results: Any) -> Record:
+    """Make a record with every field of the contract. Those that `results` lacks are empty."""
     record = dict.fromkeys(("format", *SCALARS, *FLAGS)) | {
         "format": FORMAT,
-        "id": record_id(settings, seed),
-        "task": settings["task"]["name"],
-        "method": settings["method"]["name"],
-        "paradigm": settings["method"]["paradigm"],
-        "model": settings["model"]["name"],
-        "depth": settings["depth"],
-        "horizon": settings["horizon"],
-        "seed": seed,
+        **cell_of(config, seed),
+        "paradigm": config.method.paradigm,
+        "horizon": config.horizon,
         "status": "ok",
         "finished_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "ranked": settings["method"]["paradigm"] != REFERENCE,
-        "tuned": is_tuned(settings),
-        "given": given(settings["method"], settings["model"]),
+        "ranked": config.method.is_ranked,
+        "tuned": config.is_tuned,
+        "given": given(config.method, config.model),
         "risk": {},
-        **Route()._asdict(),
+        "training_path": None,
+        "training_device": None,
         **results,
-        "config": _config(settings, seed),
+        "config": config.identity(seed),
         "versions": versions(),
     }
-    if (path := data_path(settings)) is not None:
-        record["data_path"] = path
+    if config.task.data_path is not None:
+        record["data_path"] = config.task.data_path
     # Levels become strings here, so that a fresh record is the same as one read back.
-    return dict(json.loads(json.dumps(record, allow_nan=False)))
+    return cast(Record, json.loads(json.dumps(record, allow_nan=False, default=_as_json)))
 
 
-def crash_record(settings: Settings, seed: int, error: str, traceback: str) -> Record:
+def _as_json(value: object) -> object:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise TypeError(f"a report holds JSON values and arrays, not {type(value).__name__}")
+    return value.tolist()
+
+
+def crash_record(config: RunConfig, seed: int, error: str, traceback: str) -> Record:
     # A message may quote a file name that is not valid text.
     error, traceback = (text.encode(errors="replace").decode() for text in (error, traceback))
-    return new_record(settings, seed, status="failed", error=error, traceback=traceback)
+    return new_record(config, seed, status="failed", error=error, traceback=traceback)
 
 
-def given(method: Settings, model: Settings) -> Given:
-    """What their configs say that they are given, besides the data."""
-    priors = [part["priors"] for part in (method, model) if part.get("priors")]
-    return {"level": method.get("told_level"), "priors": priors}
+def cell_of(config: RunConfig, seed: int) -> Cell:
+    return Cell(
+        id=config.record_id(seed),
+        task=config.task.name,
+        method=config.method.name,
+        model=config.model.name,
+        depth=config.depth,
+        seed=seed,
+    )
 
 
-def _config(settings: Settings, seed: int) -> Settings:
-    return {**parameters(settings), "seed": seed}
+def given(method: MethodConfig | None, model: ModelConfig | None) -> Given:
+    """Say what their configs declare. None stands for one that is not installed."""
+    priors = [part.priors for part in (method, model) if part is not None and part.priors]
+    return {"level": None if method is None else method.told_level, "priors": priors}
 
 
 @cache

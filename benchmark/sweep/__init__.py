@@ -1,1 +1,1 @@
-"""Planning a sweep and running its jobs."""
+"""Running sweeps: `plan` checks them, `launch` starts jobs, and `worker` and `job` run one."""

@@ -1,4 +1,4 @@
-"""Expanding a command line into configurations and seeds."""
+"""From the overrides of a command line to the configurations and seeds that they ask for."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,8 +10,31 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 
-from peanobench.core.errors import BadInput
-from peanobench.core.limits import MAX_CONFIGURATIONS, MAX_SEEDS
+from peanobench.config.plugins import warn_of_faults
+from peanobench.errors import BadInput
+from peanobench.limits import MAX_CONFIGURATIONS, MAX_SEEDS
+
+GROUPS = ("task", "method", "model", "logger", "experiment")
+# A component's class or schema: in the override's key, or as a key of a dict in its value.
+FIXED_KEY = re.compile(r"^[^=]*\.(_target_|_schema_)[.=]|[{,]\s*(_target_|_schema_)\s*:")
+
+
+def check_groups(overrides: list[str]) -> None:
+    """Refuse what Hydra would answer without naming the key, and warn of broken plugins."""
+    named = []
+    for override in OverridesParser.create().parse_overrides(overrides):
+        key = override.key_or_group
+        if key in ("family", "successor"):
+            raise BadInput(f"{override.input_line}: this follows from the model; set model")
+        if key == "tuned" and override.input_line != "tuned=none":
+            raise BadInput(f"{override.input_line}: the only choice is tuned=none")
+        if key not in GROUPS:
+            continue
+        if not (override.is_sweep_override() or type(override.value()) is str):
+            raise BadInput(f"{override.input_line}: {key} takes a name, or names between commas")
+        names = override.sweep_iterator() if override.is_choice_sweep() else [override.value()]
+        named += [(key, str(name)) for name in islice(names, MAX_CONFIGURATIONS)]
+    warn_of_faults(in_use=named)
 
 
 def grids(
@@ -45,8 +68,9 @@ def expand(loader: ConfigLoader, arguments: list[str]) -> tuple[list[list[str]],
     # As in Hydra, the last override of a key wins.
     overrides = {override.key_or_group: override for override in parsed}
     for key, override in overrides.items():
-        if key.endswith("._target_") or re.search(r"[{,]\s*_target_\s*:", str(override.input_line)):
-            raise BadInput(f"{key}: _target_ cannot be overridden; add a config of another name")
+        if fixed := FIXED_KEY.search(str(override.input_line)):
+            name = fixed[1] or fixed[2]
+            raise BadInput(f"{key}: {name} cannot be overridden; add a config of another name")
         if override.is_delete():
             raise BadInput(f"{override.input_line}: a key can be changed, but not deleted")
         if override.is_sweep_override() and not override.is_discrete_sweep():

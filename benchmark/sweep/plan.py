@@ -4,78 +4,84 @@ import logging
 from collections.abc import Container
 from dataclasses import dataclass
 
-from peanobench.config.checked import check_task, checked_config
-from peanobench.config.compatibility import misfit, too_few_levels
-from peanobench.config.composer import Composer
-from peanobench.config.plugins.discovery import BrokenPlugin
-from peanobench.config.settings import Settings, depth_of_search, plain
-from peanobench.config.validation import checked_seeds
-from peanobench.core.errors import BadInput
-from peanobench.store.folder import Store
-from peanobench.store.formats import Brief
-from peanobench.store.record import Record, record_id
-from peanobench.sweep.overrides import expand
+from hydra.types import RunMode
+
+from peanobench.config.catalogue import Catalogue
+from peanobench.config.compose import CONFIG_NAME
+from peanobench.config.hydra_private import Composer
+from peanobench.config.plugins import BrokenPlugin
+from peanobench.config.schema import RunConfig
+from peanobench.config.validation import (
+    check_task,
+    checked_config,
+    checked_seeds,
+    incompatibility_in,
+)
+from peanobench.errors import BadInput
+from peanobench.store.record import Record, Summary
+from peanobench.store.store import Store
+from peanobench.sweep.overrides import expand, grids
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Configuration:
-    """One point of a sweep. `ids` has the id of each seed's record."""
+class Planned:
+    """One configuration of a sweep. `ids` has the id of each seed's record."""
 
     overrides: list[str]
-    settings: Settings
+    config: RunConfig
     ids: dict[int, str]
     store: Store
-    rerun: bool
-    dry_run: bool
-    logger: Settings
-    sweep: str | None
     experiment: str | None
 
-    def reused(self) -> dict[str, Brief]:
-        """The stored records that spare a training, by id."""
-        stored = [] if self.rerun else filter(None, map(self.store.brief, self.ids.values()))
-        return {brief["id"]: brief for brief in stored if brief["status"] == "ok"}
+    def reused(self) -> dict[str, Summary]:
+        """Read the stored records that spare a training, by id."""
+        stored = [] if self.config.rerun else map(self.store.summary, self.ids.values())
+        return {each["id"]: each for each in stored if each and each["status"] == "ok"}
 
-    def pending_seeds(self, reused: Container[str]) -> list[int]:
+    def pending_seeds(self, reused: Container[str] | None = None) -> list[int]:
+        reused = self.reused() if reused is None else reused
         return [seed for seed, id_ in self.ids.items() if id_ not in reused]
 
     def records(self) -> list[Record]:
         return list(filter(None, map(self.store.get, self.ids.values())))
 
 
-def make_plan(composer: Composer, *grids: list[str]) -> list[Configuration]:
-    """Each grid is a command line. What several of them ask for is planned once."""
-    expanded = [expand(composer.loader, grid) for grid in grids]
-    choices = [(overrides, seeds) for own, seeds in expanded for overrides in own]
-    plan: dict[object, Configuration] = {}
-    misfits = []
-    for overrides, given_seeds in choices:
+def make_plan(composer: Composer, *lines: list[str]) -> list[Planned]:
+    """Plan what one or more command lines ask for. What does not fit together is skipped."""
+    expanded = [expand(composer.loader, line) for line in lines]
+    plan: dict[object, Planned] = {}
+    skipped = []
+    for overrides, given_seeds in ((each, seeds) for own, seeds in expanded for each in own):
         try:
-            config, settings, experiment = checked_config(composer, overrides)
+            config = checked_config(composed := composer(overrides))
         except BrokenPlugin as error:
-            misfits.append(str(error))
+            skipped.append(str(error))
             continue
-        if depth_of_search(settings) > config.depth:
-            # Those settings were chosen with a level in view that this run must not see.
+        if config.search_depth > config.depth:
+            # Those values were chosen with a level in view that this run must not see.
             overrides = [*overrides, "tuned=none", "tuned_by=null"]
-            config, settings, _ = checked_config(composer, overrides)
-        seeds = checked_seeds([plain(config.seed)] if given_seeds is None else given_seeds)
-        parts = settings["task"], settings["method"], settings["model"]
-        if reason := misfit(*parts, config.depth) or too_few_levels(settings):
-            misfits.append(reason)
+            config = checked_config(composer(overrides))
+        seeds = checked_seeds([config.seed] if given_seeds is None else given_seeds)
+        if reason := incompatibility_in(config):
+            skipped.append(reason)
             continue
-        check_task(settings)
-        ids = {seed: record_id(settings, seed) for seed in seeds}
-        store = Store(config.store)
-        options = config.rerun, config.dry_run, plain(config.logger), config.sweep
-        configuration = Configuration(overrides, settings, ids, store, *options, experiment)
-        plan.setdefault((store.root, *ids.values()), configuration)
+        check_task(config)
+        ids, store = {seed: config.record_id(seed) for seed in seeds}, Store(config.store)
+        planned = Planned(overrides, config, ids, store, composed.choices.get("experiment"))
+        plan.setdefault((store.root, *ids.values()), planned)
     if not plan:
-        raise BadInput(misfits[0])
+        raise BadInput(skipped[0])
     for store in {each.store.root: each.store for each in plan.values()}.values():
         store.check_format()
-    for reason in dict.fromkeys(misfits):
+    for reason in dict.fromkeys(skipped):
         log.warning("skipped: %s", reason)
     return list(plan.values())
+
+
+def plan_of(experiment: str, *overrides: str) -> list[Planned]:
+    """Give what `peano run experiment=...` would plan."""
+    catalogue, choice = Catalogue(), f"experiment={experiment}"
+    sweeper = catalogue.hydra.compose_config(CONFIG_NAME, [choice], RunMode.RUN).hydra.sweeper
+    return make_plan(catalogue.composer, *grids(sweeper.params, sweeper.also, [choice, *overrides]))

@@ -1,84 +1,158 @@
-"""What a launcher runs: one job, whose results or crashes end up in the store."""
+"""What a launcher runs for each job, so that its results or crashes end up in the store."""
 
+import atexit
+import gc
 import logging
+import multiprocessing
+import os
+import time
 import traceback
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache
+from threading import Thread
+from typing import Self
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import JobReturn
 from hydra.utils import to_absolute_path
 from omegaconf import DictConfig
 
-from peanobench.config.data_files import describe_data
-from peanobench.config.settings import Settings, parameters, plain, settings_of
-from peanobench.config.validation import checked_seeds
-from peanobench.core.digest import digest
-from peanobench.core.errors import raised_in
-from peanobench.core.journal import Journal
-from peanobench.evaluation.memory import Memory
-from peanobench.learners.sharing import SharingLearner
+from peanobench.config.build import build
+from peanobench.config.hydra_private import job_value
+from peanobench.config.plugins import plugin_folders, plugins
+from peanobench.config.schema import RunConfig
+from peanobench.config.validation import checked_seeds, job_config
+from peanobench.data import State
+from peanobench.errors import raised_in
+from peanobench.reporting.loggers import Logger, NoLogger
 from peanobench.reporting.summary import titles
-from peanobench.store.folder import Store
-from peanobench.store.record import crash_record, record_id, versions
-from peanobench.sweep.delivery import Delivery
-from peanobench.sweep.job import Result, train_and_score
-from peanobench.sweep.pooled import settle_in
+from peanobench.store.record import Record, crash_record
+from peanobench.store.store import Store
+from peanobench.utils import hide_progress
 
 log = logging.getLogger(__name__)
 
-DRAWN = Memory()
+# How often a worker of joblib's pool looks whether its sweep is still alive.
+WATCH_SECONDS = 0.1
 
 
-def run_job(config: DictConfig) -> list[str]:
-    """Hydra's task function. Returns what went wrong: to exit would end the other jobs."""
-    settle_in()
-    describe_data(config)
-    settings = settings_of(config, dict(HydraConfig.get().runtime.choices))
-    store = Store(to_absolute_path(config.store))
-    # Another sweep may have finished some while this job waited.
-    seeds = [
-        seed
-        for seed in checked_seeds([plain(config.seed)])
-        if config.rerun or not store.is_done(record_id(settings, seed))
-    ]
-    delivery = Delivery(store, plain(config.logger), config.sweep)
-    worker = Worker(settings, delivery, config.rerun, config.checkpoint_seconds)
-    if seeds:
-        worker.run(seeds)
-    return worker.troubles
+@dataclass(frozen=True)
+class TaskFunction:
+    """What Hydra calls with each job's config, perhaps in another process.
+
+    `command` is the command that runs the sweep, and `folders` are those of the user's plugins.
+    """
+
+    command: str
+    folders: tuple[str, ...]
+
+    def __call__(self, composed: DictConfig) -> list[str]:
+        """Run the job. Returns what went wrong, since to raise would end the other jobs."""
+        _set_up_pool_worker()
+        with plugin_folders(filter(os.path.isdir, self.folders)):
+            # This also puts the folders on Python's path.
+            plugins()
+            config = job_config(composed, dict(HydraConfig.get().runtime.choices))
+            store = Store(to_absolute_path(config.store))
+            # Another sweep may have finished some while this job waited.
+            seeds = [
+                seed
+                for seed in checked_seeds([config.seed])
+                if config.rerun or not store.is_done(config.record_id(seed))
+            ]
+            worker = Worker(config, Recorder(store, config, config.sweep))
+            if seeds:
+                worker.run(seeds)
+            return worker.errors
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """How a job ended. One that died could not store its crash, and has its `traceback` here."""
+
+    errors: list[str]
+    traceback: str | None = None
+
+    @classmethod
+    def of(cls, returned: JobReturn) -> Self:
+        if isinstance(value := job_value(returned), BaseException):
+            return cls.of_death(f"{type(value).__name__}: {value}", value)
+        return cls(value)
+
+    @classmethod
+    def of_death(cls, cause: str, error: BaseException) -> Self:
+        return cls([cause], "".join(traceback.format_exception(error)))
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Puts results in the store first, and then gives them to the logger, once each."""
+
+    store: Store
+    config: RunConfig
+    sweep: str | None
+
+    def save(self, results: Sequence[tuple[Record, State | None]], keep_done: bool) -> str | None:
+        """Returns why they could not all be saved, if so."""
+        failure = None
+        try:
+            for record, state in results:
+                self.store.save(record, state, keep_done, to_log=self._logs)
+        except OSError as error:
+            failure = f"cannot save to the store {self.store.root}: {error.strerror}"
+            log.error("%s", failure)
+        for record, _ in results:
+            self._log(record["id"])
+        return failure
+
+    def catch_up(self, ids: Iterable[str]) -> None:
+        """Log what an earlier run stored and did not log, unless the logger still fails."""
+        all(map(self._log, ids))
+
+    @property
+    def _logs(self) -> bool:
+        return not self.config.logger["_target_"].endswith(f".{NoLogger.__name__}")
+
+    def _log(self, id_: str) -> bool:
+        store = self.store
+        if not (self._logs and store.is_unlogged(id_)):
+            return True
+        try:
+            with store.locked(id_):
+                if store.is_unlogged(id_) and (record := store.get(id_)):
+                    logger: Logger = build(self.config.logger)
+                    logger.log({**record, "sweep": self.sweep}, store.root)
+                    store.mark_logged(id_)
+        except Exception as error:
+            log.warning("warning: record %s is stored, but logging it failed: %s", id_, error)
+            return False
+        return True
 
 
 @dataclass
 class Worker:
-    settings: Settings
-    delivery: Delivery
-    rerun: bool
-    checkpoint_seconds: float
-    troubles: list[str] = field(default_factory=list)
+    """Runs a job's seeds together. If that crashes, it runs them one by one to find which did."""
+
+    config: RunConfig
+    recorder: Recorder
+    errors: list[str] = field(default_factory=list)
 
     def run(self, seeds: list[int]) -> None:
-        log.info("%s seed=%s", *titles([self.settings]), ",".join(map(str, seeds)))
-        store, job = self.delivery.store, digest([parameters(self.settings), seeds, versions()])
-        journal = Journal(store.checkpoints, job, self.checkpoint_seconds)
-        sharing = partial(
-            SharingLearner,
-            recipe=self._recipe(),
-            shelf=store.base_models,
-            journal=journal,
-            reuse=not self.rerun,
-        )
+        log.info("%s seed=%s", *titles([self.config]), ",".join(map(str, seeds)))
+        # This imports torch, which a sweep with nothing to train can do without.
+        from peanobench.sweep import job
+
+        cache = job.cache_for(self.config, seeds, self.recorder.store)
         try:
-            with journal.opened():
-                clock = journal.cpu_seconds
-                results = train_and_score(self.settings, seeds, sharing, clock, DRAWN)
-            if self._deliver(results):
-                journal.discard()
+            if self._save(job.train_and_score(self.config, seeds, cache)):
+                cache.checkpoints.discard()
             return
         except (Exception, SystemExit) as error:
-            if _is_order_to_stop(error):
+            if is_order_to_stop(error):
                 raise
             message, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
-        journal.discard()
+        cache.checkpoints.discard()
         self._crashed(seeds, message, trace)
 
     def _crashed(self, seeds: list[int], message: str, trace: str) -> None:
@@ -87,23 +161,40 @@ class Worker:
             for seed in seeds:
                 self.run([seed])
             return
-        log.error("seed %d crashed: %s", *seeds, message if message in self.troubles else trace)
-        self.troubles.append(message)
-        self._deliver([(crash_record(self.settings, seeds[0], message, trace), None)])
+        log.error("seed %d crashed: %s", *seeds, message if message in self.errors else trace)
+        self.errors.append(message)
+        self._save([(crash_record(self.config, seeds[0], message, trace), None)])
 
-    def _deliver(self, results: list[Result]) -> bool:
-        if trouble := self.delivery.deliver(results, keep_done=not self.rerun):
-            self.troubles.append(trouble)
-        return trouble is None
-
-    def _recipe(self) -> str:
-        given, parts = parameters(self.settings), ("model", "train")
-        sources = [given.get("sources", {}).get(part) for part in parts]
-        return digest([[given[part] for part in parts], sources, versions()])
+    def _save(self, results: Sequence[tuple[Record, State | None]]) -> bool:
+        if failure := self.recorder.save(results, keep_done=not self.config.rerun):
+            self.errors.append(failure)
+        return failure is None
 
 
-def _is_order_to_stop(error: BaseException) -> bool:
-    """A signal, or submitit's time limit. An exit from anywhere else is a crash."""
+def is_order_to_stop(error: BaseException) -> bool:
+    """Tell a signal, or submitit's time limit, from a crash. An exit from a plugin is a crash."""
     origin = raised_in(error)
     from_signal = isinstance(error, SystemExit) and origin in ("peanobench", "lightning")
     return from_signal or origin == "submitit"
+
+
+@cache
+def _set_up_pool_worker() -> None:
+    """This is the one place that uses joblib's private names."""
+    process = multiprocessing.current_process()
+    if not process.name.startswith("LokyProcess"):
+        return
+    # Several workers would draw over each other.
+    hide_progress()
+    atexit.register(gc.freeze)
+    # Not asked of the system, since the sweep may be dead already.
+    parent = vars(process)["_parent_pid"]
+    if os.name == "posix":
+        Thread(target=_end_with, args=[parent], daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose sweep was killed would go on with the queue, and then idle for minutes."""
+    while os.getppid() == parent:
+        time.sleep(WATCH_SECONDS)
+    os._exit(1)

@@ -1,4 +1,4 @@
 # @package _global_
-# Transformers. They are trained like recurrent models, but one at a time.
+# For a model that overrides this group to be trained as the transformer is.
 train:
   learning_rate: 0.003

@@ -5,7 +5,6 @@ defaults:
   - _self_
 
 train:
-  _target_: peanobench.learners.blocks.BlockLearner
   max_steps: 1500
   attempt_steps: 300
   head_steps: 80

@@ -1,4 +1,4 @@
-# What a plugin with "kind: method" starts from.
+# What a file with "kind: method" starts from.
 defaults:
   - /schema/method@_here_
   - _self_

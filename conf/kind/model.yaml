@@ -1,11 +1,14 @@
-# What a plugin with "kind: model" starts from.
+# What a file with "kind: model" starts from.
 defaults:
-  - /schema/recurrent@_here_
+  - /schema/model@_here_
   - _self_
 
 family: recurrent
 forms: [word, positions, seq2seq]
 hidden: 16
+
+_schema_:
+  hidden: {type: int, range: [1, 1024]}
 
 search:
   train.learning_rate: [0.001, 0.003, 0.01, 0.03]

@@ -1,4 +1,4 @@
-# What a plugin with "kind: task" starts from.
+# What a file with "kind: task" starts from.
 defaults:
   - /schema/task@_here_
   - _self_

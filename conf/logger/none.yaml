@@ -1,5 +1,1 @@
-defaults:
-  - /schema/logger@_here_
-  - _self_
-
-_target_: peanobench.reporting.logger.NoLogger
+_target_: peanobench.reporting.loggers.NoLogger

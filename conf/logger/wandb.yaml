@@ -1,8 +1,9 @@
-defaults:
-  - /schema/wandb@_here_
-  - _self_
-
-_target_: peanobench.reporting.wandb_logger.WandbLogger
+_target_: peanobench.reporting.loggers.WandbLogger
 mode: offline
 project: peanobench
 entity: null
+
+_schema_:
+  mode: {type: str, choices: [offline, online]}
+  project: {type: str}
+  entity: {type: str | null}

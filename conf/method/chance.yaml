@@ -1,8 +1,5 @@
-defaults:
-  - /schema/method@_here_
-  - _self_
-
-_target_: peanobench.paradigms.references.chance.Chance
+kind: method
+_target_: peanobench.methods.references.Chance
 description: A label at random
 told_level: false
 paradigm: reference

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/deep_thinking@_here_
-  - _self_
-
-_target_: peanobench.paradigms.deep_thinking.DeepThinking
+kind: method
+_target_: peanobench.methods.deep_thinking.DeepThinking
 description: One block with tied weights, run for longer on harder levels
 told_level: true
 priors: One more step for each level
@@ -12,6 +9,9 @@ families: [blocks]
 min_depth: 1
 
 progressive: 0.5
+
+_schema_:
+  progressive: {type: float, range: [0, 1]}
 
 search:
   method.progressive: [0.1, 0.5, 0.9]

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/method@_here_
-  - _self_
-
-_target_: peanobench.paradigms.erm.Erm
+kind: method
+_target_: peanobench.methods.erm.Erm
 description: One network, trained on all the training levels pooled
 told_level: false
 paradigm: invariance

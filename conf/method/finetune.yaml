@@ -1,8 +1,5 @@
-defaults:
-  - /schema/lifelong@_here_
-  - _self_
-
-_target_: peanobench.paradigms.lifelong.finetune.Finetune
+kind: method
+_target_: peanobench.methods.finetune.Finetune
 description: One network, trained on each level in turn
 told_level: false
 paradigm: lifelong
@@ -11,3 +8,7 @@ min_depth: 1
 
 capacity: fixed
 resize: 1.5
+
+_schema_:
+  capacity: {choices: [grow, fixed, shrink]}
+  resize: {type: float, range: [1, 1024]}

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/method@_here_
-  - _self_
-
-_target_: peanobench.paradigms.references.shortcuts.length_parity
+kind: method
+_target_: peanobench.methods.references.LengthParity
 description: A shortcut, the commonest label for odd lengths and for even ones
 told_level: false
 paradigm: reference

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/lifelong@_here_
-  - _self_
-
-_target_: peanobench.paradigms.lifelong.progressive.Progressive
+kind: method
+_target_: peanobench.methods.progressive.Progressive
 description: A new column for each level, which reads the frozen old ones
 told_level: true
 paradigm: lifelong
@@ -12,3 +9,7 @@ min_depth: 1
 # Of each new column. The whole network always grows.
 capacity: fixed
 resize: 1.5
+
+_schema_:
+  capacity: {choices: [grow, fixed, shrink]}
+  resize: {type: float, range: [1, 1024]}

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/prospective@_here_
-  - _self_
-
-_target_: peanobench.paradigms.prospective.Prospective
+kind: method
+_target_: peanobench.methods.prospective.Prospective
 description: One network that also reads the level, as time
 told_level: true
 paradigm: prospective
@@ -12,6 +9,10 @@ min_depth: 1
 embedding: fourier
 # With 25, the waves drown out the input: message passing then does not fit level 3.
 frequencies: 4
+
+_schema_:
+  embedding: {type: str, choices: [fourier, linear, both]}
+  frequencies: {type: int, range: [1, 256]}
 
 search:
   method.embedding: [fourier, linear, both]

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/replay@_here_
-  - _self_
-
-_target_: peanobench.paradigms.lifelong.replay.Replay
+kind: method
+_target_: peanobench.methods.replay.Replay
 description: Finetuning with a bounded memory of earlier examples
 told_level: false
 paradigm: lifelong
@@ -13,6 +10,12 @@ capacity: fixed
 resize: 1.5
 memory: 200
 share: 0.5
+
+_schema_:
+  capacity: {choices: [grow, fixed, shrink]}
+  resize: {type: float, range: [1, 1024]}
+  memory: {type: int, range: [0, 1_000_000]}
+  share: {type: float, range: [0, 0.99]}
 
 # More memory is more to be given, so that is not searched.
 search:

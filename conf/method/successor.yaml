@@ -1,5 +1,6 @@
+kind: method
+# Its class and its own keys depend on the model's family. They are in conf/successor/.
 defaults:
-  - _self_
   - override /successor@_global_.method: ${family}
 
 description: A learned rule that edits each level's automaton, or a learned block to append to a stack

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/successor_rpni@_here_
-  - _self_
-
-_target_: peanobench.paradigms.passive.Passive
+kind: method
+_target_: peanobench.methods.rpni.InductiveRpni
 description: The same rule, on automata that RPNI learns from the data; it uses no network
 told_level: true
 priors: One constant step from level to level, in a form designed with test levels in view
@@ -12,7 +9,8 @@ families: [recurrent]
 min_depth: 2
 
 inducer:
-  _target_: peanobench.successors.edit_rule.inducer.EditRuleInducer
+  _target_: peanobench.successors.edit_rule.successor.EditRuleSuccessor
+  _schema_: {}
 
 # It trains no network.
 search:

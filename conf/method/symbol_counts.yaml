@@ -1,8 +1,5 @@
-defaults:
-  - /schema/method@_here_
-  - _self_
-
-_target_: peanobench.paradigms.references.shortcuts.symbol_counts
+kind: method
+_target_: peanobench.methods.references.SymbolCounts
 description: A shortcut, the commonest label for each way that the symbols' counts compare
 told_level: false
 paradigm: reference

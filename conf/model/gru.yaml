@@ -1,8 +1,5 @@
-defaults:
-  - /schema/recurrent@_here_
-  - _self_
-
-_target_: peanobench.models.recurrent.gru
+kind: model
+_target_: peanobench.models.recurrent.Gru
 description: One layer of gated recurrent units
 family: recurrent
 forms: [word, positions, seq2seq]

@@ -1,8 +1,5 @@
-defaults:
-  - /schema/recurrent@_here_
-  - _self_
-
-_target_: peanobench.models.recurrent.lstm
+kind: model
+_target_: peanobench.models.recurrent.Lstm
 description: One layer of long short-term memory
 family: recurrent
 forms: [word, positions, seq2seq]

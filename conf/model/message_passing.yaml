@@ -1,6 +1,5 @@
+kind: model
 defaults:
-  - /schema/message_passing@_here_
-  - _self_
   - override /family@_global_.family: blocks
 
 _target_: peanobench.models.message_passing.MessagePassing
@@ -12,6 +11,10 @@ forms: [grid]
 hidden: 32
 noise: 2.0
 persistence: 4.0
+
+_schema_:
+  noise: {type: float, range: [0, 1000]}
+  persistence: {type: float, range: [0, 1000]}
 
 search:
   train.learning_rate: [0.005, 0.01, 0.02, 0.04]

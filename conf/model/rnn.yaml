@@ -1,8 +1,5 @@
-defaults:
-  - /schema/recurrent@_here_
-  - _self_
-
-_target_: peanobench.models.recurrent.rnn
+kind: model
+_target_: peanobench.models.recurrent.Rnn
 description: One layer of tanh units, as in the paper
 family: recurrent
 forms: [word, positions, seq2seq]

@@ -1,8 +1,4 @@
-defaults:
-  - /schema/transformer@_here_
-  - _self_
-  - override /family@_global_.family: attention
-
+kind: model
 _target_: peanobench.models.transformer.Transformer
 description: Causal self-attention, with a choice of positional encoding
 family: attention
@@ -13,7 +9,16 @@ layers: 2
 heads: 4
 positions: none
 
+_schema_:
+  layers: {type: int, range: [1, 64]}
+  heads: {type: int, range: [1, 128]}
+  positions: {type: str, choices: [none, sinusoidal, rotary]}
+
 search:
   model.positions: [none, sinusoidal, rotary]
   train.learning_rate: [0.001, 0.003, 0.01]
   train.weight_decay: [0.01, 0.1]
+
+_global_:
+  train:
+    learning_rate: 0.003

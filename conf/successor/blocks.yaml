@@ -1,11 +1,11 @@
 defaults:
-  - /schema/successor_blocks@_here_
+  - /schema/method@_here_
   - _self_
 
-_target_: peanobench.paradigms.on_weights.OnWeights
+_target_: peanobench.methods.inductive.OnWeights
 
 inducer:
-  _target_: peanobench.successors.block.inducer.BlockInducer
+  _target_: peanobench.successors.block.BlockSuccessor
   signal: labels
   copy_last: false
   max_steps: ${train.max_steps}
@@ -14,3 +14,12 @@ inducer:
   learning_rate: ${train.learning_rate}
   weight_decay: ${train.weight_decay}
   clip_norm: ${train.clip_norm}
+  _schema_:
+    signal: {type: str, choices: [labels, states]}
+    copy_last: {type: bool}
+    max_steps: {type: int, range: [0, 100_000_000]}
+    attempt_steps: {type: int, range: [1, 100_000_000]}
+    batch_size: {type: int, range: [1, 4096]}
+    learning_rate: {type: float, range: [0, 1000]}
+    weight_decay: {type: float, range: [0, 1000]}
+    clip_norm: {type: float, range: [1.0e-9, 1.0e+9]}

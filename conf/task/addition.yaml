@@ -1,20 +1,19 @@
-# @package _global_
-defaults:
-  - /schema/addition@task
-  - _self_
-  - override /model@_global_.model: lstm
+kind: task
+_target_: peanobench.tasks.addition.Addition
+description: The sum of two numbers, by their digits
+version: 1
+form: seq2seq
+horizon: 20
+examples: 10000
+test_examples: 1000
+model: lstm
 
-task:
-  _target_: peanobench.tasks.addition.Addition
-  description: The sum of two numbers, by their digits
-  version: 1
-  form: seq2seq
-  horizon: 20
-  examples: 10000
-  test_examples: 1000
+base: 2
 
-  base: 2
+_schema_:
+  base: {type: int, range: [2, 10]}
 
 # With 16 units, some seeds do not fit four digits.
-model:
-  hidden: 64
+_global_:
+  model:
+    hidden: 64

@@ -1,8 +1,4 @@
-defaults:
-  - /schema/task@_here_
-  - _self_
-  - override /model@_global_.model: lstm
-
+kind: task
 _target_: peanobench.tasks.binary.Binary
 description: The value of a binary number, by its size; the edit rule cannot express its step
 version: 1
@@ -10,3 +6,4 @@ form: positions
 horizon: 52
 examples: 10000
 test_examples: 1000
+model: lstm

@@ -1,8 +1,4 @@
-defaults:
-  - /schema/counting@_here_
-  - _self_
-  - override /model@_global_.model: rnn
-
+kind: task
 _target_: peanobench.tasks.counting.Counting
 description: The running count of one symbol among distractors
 version: 1
@@ -10,8 +6,14 @@ form: positions
 horizon: 52
 examples: 10000
 test_examples: 1000
+model: rnn
 
 distractors: true
 # Above 0, each word opens with a digit up to this, and the count goes on from there.
 max_start: 0
 modulus: null
+
+_schema_:
+  distractors: {type: bool}
+  max_start: {type: int, range: [0, 9]}
+  modulus: {type: int | null}

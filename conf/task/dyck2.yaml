@@ -1,8 +1,4 @@
-defaults:
-  - /schema/task@_here_
-  - _self_
-  - override /model@_global_.model: lstm
-
+kind: task
 _target_: peanobench.tasks.dyck2.Dyck2
 description: Two kinds of balanced brackets by nesting depth; the automaton doubles each level
 version: 1
@@ -10,3 +6,4 @@ form: word
 horizon: 20
 examples: 10000
 test_examples: 1000
+model: lstm

@@ -1,7 +1,7 @@
+kind: task
 defaults:
   - /schema/files@_here_
   - _self_
-  - override /model@_global_.model: lstm
 
 _target_: peanobench.tasks.files.Files
 description: Your own data, from task.path
@@ -15,3 +15,4 @@ horizon: null
 # At most.
 examples: 1000000
 test_examples: 1000000
+model: lstm

@@ -1,8 +1,4 @@
-defaults:
-  - /schema/mazes@_here_
-  - _self_
-  - override /model@_global_.model: message_passing
-
+kind: task
 _target_: peanobench.tasks.mazes.Mazes
 description: The path through a perfect maze, by its length
 version: 1
@@ -10,5 +6,9 @@ form: grid
 horizon: 180
 examples: 2000
 test_examples: 200
+model: message_passing
 
 generators: [backtracker, kruskal]
+
+_schema_:
+  generators: {type: "list[str]"}

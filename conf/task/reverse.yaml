@@ -1,8 +1,4 @@
-defaults:
-  - /schema/task@_here_
-  - _self_
-  - override /model@_global_.model: lstm
-
+kind: task
 _target_: peanobench.tasks.reverse.Reverse
 description: A word backwards, by its length
 version: 1
@@ -10,3 +6,4 @@ form: seq2seq
 horizon: 20
 examples: 10000
 test_examples: 1000
+model: lstm

@@ -7,7 +7,7 @@ from typing import Any
 from peanobench.automata.explore import explore
 from peanobench.automata.minimise import minimise
 from peanobench.automata.table import Automaton
-from peanobench.core.data import Space
+from peanobench.data import Space
 
 
 @dataclass(frozen=True)

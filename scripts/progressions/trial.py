@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from peanobench.automata.compare import equivalent
 from peanobench.automata.lazy import TooLarge
-from peanobench.core.limits import MAX_STATES
-from peanobench.successors.edit_rule.inducer import EditRuleInducer
+from peanobench.limits import MAX_STATES
+from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from progressions.progression import Progression
 
 
@@ -19,7 +19,8 @@ class Trial(NamedTuple):
 def trial(progression: Progression, levels: int, most_states: int = MAX_STATES) -> Trial:
     """Compares at three times `levels`, or the highest level expected within `most_states`."""
     models = [progression.at(level) for level in range(1, levels + 1)]
-    outcome = EditRuleInducer().fit(progression.space, models, {}, seed=0)
+    successor = EditRuleSuccessor()
+    outcome = successor.fit(progression.space, models, {}, seed=0)
     level, truth, size = levels, models[-1], len(models[-2])
     while level < 3 * levels and len(truth) ** 2 / size <= most_states:
         level, size = level + 1, len(truth)
@@ -27,5 +28,6 @@ def trial(progression: Progression, levels: int, most_states: int = MAX_STATES) 
     right = False
     if outcome.value is not None:
         with suppress(TooLarge):
-            right = equivalent(outcome.value.unfold(models[-1]).table(level - levels), truth)
+            grown = successor.rule(outcome.value).unfold(models[-1]).table(level - levels)
+            right = equivalent(grown, truth)
     return Trial(outcome.report["verdict"], right, level)

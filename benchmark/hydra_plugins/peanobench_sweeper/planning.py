@@ -18,27 +18,27 @@ class PlanningSweeper(Sweeper):
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
-        from peanobench.config.composer import Composer
+        from peanobench.config.hydra_private import Composer
 
+        self.command = getattr(task_function, "command", "")
         self.composer = Composer(hydra_context.config_loader, config)
         self.job_launcher = Plugins.instance().instantiate_launcher(
             hydra_context=hydra_context, task_function=task_function, config=config
         )
 
-    def sweep(self, arguments: list[str]) -> None:
+    def sweep(self, arguments: list[str]) -> Any:
+        from peanobench.sweep.launch import launch
         from peanobench.sweep.overrides import grids
         from peanobench.sweep.plan import make_plan
-        from peanobench.sweep.runner import run_plan
 
         plan = make_plan(self.composer, *grids(self.params, self.also, arguments))
-        run_plan(plan, self.job_launcher, self.seeds_per_job)
+        return launch(plan, self.job_launcher, self.seeds_per_job, self.command)
 
 
 class TuningSweeper(PlanningSweeper):
-    def sweep(self, arguments: list[str]) -> None:
+    def sweep(self, arguments: list[str]) -> Any:
         from peanobench.sweep.overrides import grids
-        from peanobench.tuning.runner import run_searches
-        from peanobench.tuning.search import plan_searches
+        from peanobench.sweep.tuning import plan_searches, run_searches
 
         searches = plan_searches(self.composer, grids(self.params, self.also, arguments))
-        run_searches(searches, self.job_launcher, self.seeds_per_job)
+        return run_searches(searches, self.job_launcher, self.seeds_per_job, self.command)

@@ -1,6 +1,6 @@
 """The way forward through one grid, as `models.conv` has it."""
 
-from peanobench.core.data import PAD
+from peanobench.data import PAD
 from peanobench.kernel.compiling import compiled
 from peanobench.kernel.conv.arrays import TAPS, Grid, Weights
 from peanobench.kernel.matrices import add_product, clear

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from peanobench.core.data import Floats, Ints
+from peanobench.data import Floats, Ints
 from peanobench.kernel.conv.arrays import TAPS, Grid, Slopes, Weights
 from peanobench.kernel.conv.entries import convolve
 from peanobench.kernel.room import as_symbols, as_vectors, by_column, carved, panels, plain, zeros

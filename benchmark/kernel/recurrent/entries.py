@@ -1,6 +1,6 @@
 """The two compiled functions that Python calls."""
 
-from peanobench.core.data import PAD
+from peanobench.data import PAD
 from peanobench.kernel.compiling import entry
 from peanobench.kernel.recurrent.arrays import (
     Batch,

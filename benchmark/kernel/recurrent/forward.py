@@ -1,6 +1,6 @@
 """The way forward through one batch."""
 
-from peanobench.core.data import PAD
+from peanobench.data import PAD
 from peanobench.kernel.compiling import compiled
 from peanobench.kernel.matrices import add_product, clear
 from peanobench.kernel.recurrent import cells

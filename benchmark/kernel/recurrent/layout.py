@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanobench.core.data import PAD, Floats, Ints, Space
+from peanobench.data import PAD, Floats, Ints, Space
 from peanobench.kernel.recurrent import cells
 from peanobench.kernel.recurrent.arrays import Batch, Design, Examples, Slopes, Weights
 from peanobench.kernel.room import as_symbols, as_vectors, by_column, carved, panels, plain, zeros

@@ -2,7 +2,7 @@
 
 import math
 
-from peanobench.core.data import PAD
+from peanobench.data import PAD
 from peanobench.kernel.compiling import compiled
 from peanobench.kernel.recurrent.arrays import Batch, Design, Examples, Losses
 from peanobench.kernel.recurrent.forward import first_scored

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from peanobench.core.data import Floats, Ints
-from peanobench.core.protocols import State
+from peanobench.data import Floats, Ints, State
 from peanobench.kernel.recurrent import entries
 from peanobench.kernel.recurrent.arrays import Batch, Examples, Weights
 from peanobench.kernel.recurrent.layout import Layout

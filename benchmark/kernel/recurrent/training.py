@@ -1,16 +1,17 @@
 """Training, as Python asks for it."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from peanobench.core.data import Floats, Ints
-from peanobench.core.protocols import Anchor, Emphasis, State
+from peanobench.data import Floats, Ints, State
 from peanobench.kernel.recurrent import entries
 from peanobench.kernel.recurrent.arrays import Losses, Optimiser, Weights
 from peanobench.kernel.recurrent.layout import Layout
 from peanobench.kernel.recurrent.optimiser import CENTRE, SPARE, STIFFNESS
 from peanobench.kernel.room import zeros
+from peanobench.method import QuadraticPenalty
 
 # The multiplications of vectors in a forward pass that takes about a millisecond.
 QUICK_UPDATE = 2**22
@@ -21,12 +22,14 @@ class Trainee(NamedTuple):
     optimiser: Optimiser
 
     @classmethod
-    def of(cls, layout: Layout, start: State, anchor: Anchor | None, *rates: float) -> Self:
+    def of(
+        cls, layout: Layout, start: State, anchor: QuadraticPenalty | None, *rates: float
+    ) -> Self:
         """`rates` are the learning rate, the weight decay and the norm to clip at."""
         state = zeros(SPARE + 1, layout.vectors)
         if anchor is not None:
-            state[CENTRE] = layout.pack(anchor.centre).all
-            state[STIFFNESS] = layout.pack(anchor.stiffness).all
+            state[CENTRE] = layout.pack(anchor.center).all
+            state[STIFFNESS] = layout.pack(anchor.importance).all
         return cls(layout.pack(start), Optimiser(state, *map(float, rates)))
 
 
@@ -45,7 +48,7 @@ class Workshop:
         targets: Ints,
         levels: Ints,
         context: Floats | None = None,
-        emphasis: Emphasis | None = None,
+        emphasis: Callable[[Floats, Ints], Floats] | None = None,
     ) -> Losses:
         """An update for each batch of the examples, after those `done`."""
         count, size = len(inputs), self._size

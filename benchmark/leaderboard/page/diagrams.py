@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from peanobench.automata.table import NOWHERE, Automaton, breadth_first
-from peanobench.core.data import REJECT, Space, label_text
+from peanobench.data import REJECT, Space, label_text
 
 MAX_STATES = 40
 RADIUS, COLUMN, ROW, MARGIN = 14, 84, 80, 56

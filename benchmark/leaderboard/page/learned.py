@@ -6,16 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from peanobench.automata.table import Automaton
-from peanobench.core.data import Space
-from peanobench.core.digest import digest
-from peanobench.core.errors import BadInput
-from peanobench.core.protocols import State
-from peanobench.evaluation.slots import slotted_space
+from peanobench.data import Space, State
+from peanobench.errors import BadInput
 from peanobench.leaderboard.page.diagrams import MAX_STATES, Diagram, diagram_of
 from peanobench.leaderboard.rows import Row, part
 from peanobench.leaderboard.selection import Home
-from peanobench.store.damage import UNREADABLE
-from peanobench.store.formats import Brief
+from peanobench.slots import slotted_space
+from peanobench.store.record import Summary
+from peanobench.store.store import UNREADABLE
+from peanobench.utils import digest
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ class Gallery:
 
     def learned(self, row: Row) -> list[Learned]:
         """The commonest rules, each with the automata of its first seed."""
-        by_rule: dict[tuple[str, ...], list[Brief]] = defaultdict(list)
+        by_rule: dict[tuple[str, ...], list[Summary]] = defaultdict(list)
         for record in row.scored:
             if report := part(record, "successor"):
                 verdict = [f"Verdict: {report['verdict']}."] if "verdict" in report else []
@@ -54,7 +53,7 @@ class Gallery:
         )
         return [each for each in found if each.rule or each.levels]
 
-    def _levels(self, record: Brief) -> list[tuple[int, str | None]]:
+    def _levels(self, record: Summary) -> list[tuple[int, str | None]]:
         try:
             stored = self._homes[record["id"]].state(record, only="automata")["automata"] or []
             return [(len(each["outputs"]), self._key(each, record)) for each in stored]
@@ -66,7 +65,7 @@ class Gallery:
                 log.warning("warning: not drawing record %s: %s%s", record["id"], cause, more)
             return []
 
-    def _key(self, stored: State, record: Brief) -> str | None:
+    def _key(self, stored: State, record: Summary) -> str | None:
         space: State = dict(record["space"])
         if (key := digest([stored, space])) not in self.diagrams:
             if len(automaton := Automaton(**stored)) > MAX_STATES:

@@ -1,4 +1,4 @@
-"""The alphabet as a rule sees it, which owes nothing to how symbols are spelled or listed."""
+"""The alphabet as a rule sees it, which owes nothing to how symbols are to_override or listed."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from peanobench.automata.table import NOWHERE, Automaton
-from peanobench.core.data import Word
+from peanobench.data import Word
 from peanobench.successors.edit_rule.actions import CUT, KEEP, NEW, Action, Verb
 from peanobench.successors.edit_rule.facts import Fact, Kind, holds
 from peanobench.successors.edit_rule.node import Node, Origin, Version, nodes_of

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from peanobench.core.data import Word
+from peanobench.data import Word
 from peanobench.successors.edit_rule.node import Node, Origin
 from peanobench.successors.edit_rule.step import Step
 

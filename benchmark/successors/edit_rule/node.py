@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple, Self
 
 from peanobench.automata.table import NOWHERE, Automaton, breadth_first
-from peanobench.core.data import Word
+from peanobench.data import Word
 
 
 class Origin(StrEnum):

@@ -1,8 +1,8 @@
 """Growing only the part of a machine that is asked for."""
 
+from peanobench import limits
 from peanobench.automata.lazy import TooLarge
 from peanobench.automata.table import Automaton
-from peanobench.core import limits
 from peanobench.successors.edit_rule.node import Node, Version, nodes_of
 from peanobench.successors.edit_rule.program import Program
 from peanobench.successors.edit_rule.step import Step

@@ -2,7 +2,7 @@
 
 from peanobench.automata.lazy import Machine
 from peanobench.automata.table import Automaton
-from peanobench.core.protocols import State
+from peanobench.data import State
 from peanobench.successors.edit_rule.alphabet import Groups
 from peanobench.successors.edit_rule.program import Program
 from peanobench.successors.edit_rule.unfolding import Unfolding

@@ -6,7 +6,7 @@ states that sprout from it, so any state can be worked out without the rest.
 
 from collections.abc import Callable
 
-from peanobench.core.data import Word
+from peanobench.data import Word
 from peanobench.successors.edit_rule.node import Node, Origin, Version
 
 # A path may be as long as the level, and keeping all of it would cost the square of that.

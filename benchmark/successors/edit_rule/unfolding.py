@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
+from peanobench import limits
 from peanobench.automata.lazy import LazyAutomaton, Machine, TooLarge
 from peanobench.automata.table import Automaton
-from peanobench.core import limits
-from peanobench.core.data import NO_ANSWER
-from peanobench.core.protocols import OutOfReach
+from peanobench.data import NO_ANSWER
+from peanobench.method import OutOfReach
 from peanobench.successors.edit_rule.alphabet import Groups, columns_of, narrowed, widened
 from peanobench.successors.edit_rule.forecast import continued
 from peanobench.successors.edit_rule.partial import PartialGrowth

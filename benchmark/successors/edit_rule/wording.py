@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from peanobench.automata.table import NOWHERE
-from peanobench.core.data import Word
+from peanobench.data import Word
 from peanobench.successors.edit_rule.actions import Action, Verb
 from peanobench.successors.edit_rule.alphabet import Groups
 from peanobench.successors.edit_rule.facts import Fact, Kind

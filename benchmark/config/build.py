@@ -1,0 +1,37 @@
+"""Making objects from a config."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any, cast
+
+from peanobench.config.hydra_private import import_object
+from peanobench.config.released import current_path
+from peanobench.config.schema import ComponentConfig, TaskConfig
+from peanobench.task import Task
+
+
+def locate(target: str) -> Any:
+    """Import what a `_target_` names."""
+    return import_object(current_path(target))
+
+
+def build(node: Mapping[str, Any]) -> Any:
+    """Call `_target_` with the other keys, building those that have a `_target_` themselves."""
+    return locate(node["_target_"])(**_arguments(node))
+
+
+def arguments_of(component: ComponentConfig) -> dict[str, Any]:
+    """Make the keyword arguments of a component's class. They share nothing with the config."""
+    return _arguments(component.arguments)
+
+
+def build_task(config: TaskConfig) -> Task:
+    return cast(Task, build(config.node()))
+
+
+def _arguments(node: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: build(value) if isinstance(value, dict) and "_target_" in value else deepcopy(value)
+        for name, value in node.items()
+        if name not in ("_target_", "_schema_")
+    }

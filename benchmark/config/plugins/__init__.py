@@ -1,1 +1,0 @@
-"""Users' own components: finding them, and offering them to Hydra beside the built-in ones."""

@@ -1,1 +1,0 @@
-"""The types and protocols that every other part shares. NumPy only."""

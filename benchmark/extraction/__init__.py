@@ -1,1 +1,0 @@
-"""Getting an automaton: out of a network, or straight from data."""

@@ -1,0 +1,1 @@
+"""Reading and writing files: users' data, words, mazes, automata and stored states."""

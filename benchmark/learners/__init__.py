@@ -1,1 +1,0 @@
-"""Base learners: from a level's data to a network."""

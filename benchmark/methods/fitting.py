@@ -1,0 +1,116 @@
+"""From a config to a fitted method: building it, fitting it to each seed, and asking it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from lightning.pytorch import LightningModule
+
+from peanobench.config.build import arguments_of, locate
+from peanobench.config.schema import RunConfig
+from peanobench.data import ByLevel, Hypothesis, Levels, Space, State
+from peanobench.errors import BadInput
+from peanobench.io.archive import as_stored
+from peanobench.method import Method, Run, Successor, call_hook, overrides
+from peanobench.methods.inductive import Inductive, OnWeights
+from peanobench.methods.lightning import LightningMethod
+from peanobench.methods.references import Chance
+from peanobench.training.cache import BaseModelCache
+from peanobench.training.learner import SeedLearner
+from peanobench.training.network import one_thread, seeded_torch
+from peanobench.training.trainer import ModelTrainer
+from peanobench.utils import progress, stream
+
+
+def build_trainer(
+    config: RunConfig, space: Space, cache: BaseModelCache | None = None
+) -> ModelTrainer:
+    model = config.model
+    return ModelTrainer(space, locate(model.target), arguments_of(model), config.train, cache)
+
+
+def build_method(config: RunConfig) -> Method:
+    """Make a new object of the method. A successor or a LightningModule is put inside one."""
+    if not config.examples_by_level():
+        # With no examples at all, every method guesses.
+        return Chance()
+    target, keys = locate(config.method.target), arguments_of(config.method)
+    bases = target.__mro__ if isinstance(target, type) else ()
+    if (Successor in bases) != ("reads" in keys and "extractor" in keys):
+        raise BadInput(f"{target!r}: 'kind: successor' goes with peanobench.Successor, and only so")
+    if Successor in bases:
+        reads, extractor = keys.pop("reads"), keys.pop("extractor")
+        if reads == "automata":
+            return Inductive(extractor=extractor, inducer=target(**keys))
+        return OnWeights(inducer=target(**keys), reads=reads)
+    if LightningModule in bases and Method not in bases:
+        return LightningMethod(partial(target, **keys))
+    if not isinstance(method := target(**keys), Method):
+        raise BadInput(f"{target!r} must be a peanobench.Method, a Successor or a LightningModule")
+    return method
+
+
+@dataclass(frozen=True)
+class FittedMethod:
+    """A method with the state that it learned from one seed. It has a hypothesis for any level."""
+
+    method: Method
+    state: State
+    learner: SeedLearner
+
+    def at(self, level: int | None) -> Hypothesis:
+        return self.method.hypothesis(self.state, level, self.learner)
+
+    def stages(self) -> Mapping[str, Hypothesis | ByLevel]:
+        if not overrides(type(self.method), "stages"):
+            return {}
+        return dict(call_hook(self.method, "stages", self.state, self.learner))
+
+
+def fit(
+    config: RunConfig, trainer: ModelTrainer, data: Mapping[int, Levels]
+) -> dict[int, FittedMethod]:
+    """Fit the method to the data of each seed.
+
+    Each result has a new object of the method and a stored copy of the state. So it is scored just
+    as it will be used when it is loaded from the store.
+    """
+    runs = [Run(build_method(config), data[seed], SeedLearner(trainer, seed)) for seed in data]
+    with one_thread():
+        if overrides(type(runs[0].method), "fit_seeds", shortcut_for="fit"):
+            states = call_hook(runs[0].method, "fit_seeds", runs)
+        else:
+            states = list(map(_fit_one, progress(runs, "fit", "seed")))
+    fitted = {}
+    for run, state in zip(runs, states, strict=True):
+        assert isinstance(run.learner, SeedLearner)
+        fitted[run.learner.seed] = FittedMethod(build_method(config), as_stored(state), run.learner)
+    return fitted
+
+
+def _fit_one(run: Run[Method]) -> State:
+    with seeded_torch(stream("own method", run.learner.seed)):
+        return run.method.fit(run.data, run.learner)
+
+
+def load(config: RunConfig, space: Space, state: State, seed: int) -> FittedMethod:
+    learner = SeedLearner(build_trainer(config, space), seed)
+    return FittedMethod(build_method(config), state, learner)
+
+
+def own_levels(config: RunConfig) -> list[int]:
+    """The levels that the method asks to be trained and scored on, if it is one that asks."""
+    method = build_method(config)
+    if not overrides(type(method), "training_levels"):
+        return []
+    levels = call_hook(method, "training_levels", config.depth, config.horizon)
+    if levels and config.method.is_ranked:
+        raise ValueError("a method that trains on test levels must have the paradigm reference")
+    return list(levels or [])
+
+
+def batches_seeds(config: RunConfig, space: Space) -> bool:
+    """Tell whether many seeds are quicker in one job than in one job each."""
+    method = type(build_method(config))
+    together = overrides(method, "fit_seeds", shortcut_for="fit")
+    return together and build_trainer(config, space).batches_seeds

@@ -1,1 +1,0 @@
-"""Methods, composed of learners, extractors and inducers."""

@@ -1,1 +1,0 @@
-"""Users' methods and successors, each made into a `Method` of ours."""

@@ -1,1 +1,0 @@
-"""Rows to read the methods against. They are never ranked."""

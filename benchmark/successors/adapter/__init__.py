@@ -1,1 +1,0 @@
-"""A successor on weights: one low-rank change, applied again and again."""

@@ -1,1 +1,0 @@
-"""The successor of a stack of blocks: one learned block, appended again and again."""

@@ -1,0 +1,53 @@
+"""The backend for any module: one replica, run by its own `forward`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils import vector_to_parameters
+
+from peanobench.config.schema import TrainConfig
+from peanobench.data import PAD, Ints
+from peanobench.training.backends.base import ChunkResult, TorchBackend, chunk_result
+from peanobench.training.replica import Replica
+
+
+class EagerBackend(TorchBackend):
+    """The parameters are views of one row, so clipping and AdamW cost as for one tensor."""
+
+    def __init__(self, replicas: Sequence[Replica], config: TrainConfig) -> None:
+        super().__init__(replicas, config)
+        (replica,) = replicas
+        # As a part of this module, its buffers and frozen weights follow it to a GPU.
+        self.network, self.objective = replica.module, replica.objective
+
+    def update(self, active: Mapping[int, Replica], done: int, updates: int) -> list[ChunkResult]:
+        drawn, device = active[0].draw(updates, self.config.batch_size), self.weights.device
+        inputs, targets = (torch.from_numpy(each).long().to(device) for each in drawn[:2])
+        arguments = [inputs]
+        if drawn.conditioning is not None:
+            arguments.append(torch.from_numpy(drawn.conditioning).to(device))
+        shares = self.shares((targets != PAD).view(*targets.shape[:2], -1), 2)
+        # A check of its fit may have given the module a copy of the weights instead.
+        parameters = list(map(self.network.get_parameter, self.shapes))
+        vector_to_parameters(self.weights.detach()[0], parameters)
+        padding, losses = self.weights.new_zeros(self.sizes[-1]), []
+        self.network.train()
+        for *given, wanted, share, levels in zip(
+            *arguments, targets, shares, drawn.levels, strict=True
+        ):
+            each = self.readout.losses(self.network(*given).movedim(-1, 1), wanted)
+            losses.append(each.detach())
+            weights = self._weighted(losses[-1], share, levels).view_as(each)
+            grads = torch.autograd.grad(each, parameters, weights, materialize_grads=True)
+            self.descend(torch.cat([*(part.reshape(-1) for part in grads), padding])[None])
+        self.network.eval()
+        return [chunk_result(torch.stack(losses).view_as(shares), shares, self.weights[0])]
+
+    def _weighted(self, losses: Tensor, shares: Tensor, levels: Ints) -> Tensor:
+        if self.objective is None:
+            return shares
+        terms = (losses.reshape_as(shares) * shares).cpu().numpy()
+        weights = self.objective(len(terms) * terms.sum(axis=1, dtype=float), levels)
+        return shares * torch.from_numpy(weights.astype(np.float32)).to(shares.device)[:, None]

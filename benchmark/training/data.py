@@ -1,0 +1,65 @@
+"""A request to train one network, and drawing batches from its examples."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from peanobench.data import Batch, Floats, Ints, Levels, State
+from peanobench.method import DEFAULT_OPTIONS, Learner, TrainOptions
+from peanobench.utils import stream
+
+
+@dataclass(frozen=True)
+class TrainRequest:
+    """A call of `learner.train(data, start, options)`, to be made by `train_batched`."""
+
+    learner: Learner
+    data: Levels
+    start: State | None = None
+    options: TrainOptions = DEFAULT_OPTIONS
+
+
+def stream_for(purpose: str, request: TrainRequest) -> np.random.Generator:
+    """Make a random stream that depends on the request's seed and levels."""
+    return stream(purpose, request.learner.seed, *request.data)
+
+
+class Drawn(NamedTuple):
+    inputs: Ints
+    targets: Ints
+    levels: Ints
+    conditioning: Floats | None
+
+
+class Sampler:
+    """Draws examples at random, with replacement, from all of a request's levels."""
+
+    def __init__(self, request: TrainRequest) -> None:
+        data, options = request.data, request.options
+        self.data, self._conditioning = Batch.join(data.values()), options.conditioning
+        sizes = list(map(len, data.values()))
+        self._levels = np.repeat(list(data), sizes)
+        self._probabilities = None
+        if options.level_weights is not None:
+            shares = np.array([options.level_weights[level] for level in data])
+            self._probabilities = np.repeat(shares / sizes, sizes)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def draw(self, rng: np.random.Generator, *size: int) -> Drawn:
+        """Draw examples, laid along leading axes of `size`."""
+        if self._probabilities is None:
+            picks = rng.integers(len(self), size=size)
+        else:
+            picks = rng.choice(len(self), size=size, p=self._probabilities)
+        wholes = self.data.inputs, self.data.targets, self._levels
+        inputs, targets, levels = (each.take(picks, axis=0) for each in wholes)
+        conditioning = None
+        if self._conditioning is not None:
+            flat = self._conditioning(
+                inputs.reshape(picks.size, *inputs.shape[len(size) :]), levels.ravel()
+            )
+            conditioning = flat.reshape(*size, *flat.shape[1:])
+        return Drawn(inputs, targets, levels, conditioning)

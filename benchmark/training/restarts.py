@@ -1,0 +1,249 @@
+"""Training blocks with restarts: a start that has not fitted soon seldom fits later."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from peanobench.config.schema import BlockTrainConfig, TrainConfig
+from peanobench.data import PAD, Batch, Floats, Hypothesis, Ints, State
+from peanobench.errors import BadInput
+from peanobench.method import Outcome
+from peanobench.models.blocks import Block, BlockStack
+from peanobench.models.readout import readout_for
+from peanobench.training.data import Sampler, TrainRequest
+from peanobench.training.loop import StepwiseModule, loss_curve, run_steps
+from peanobench.training.network import (
+    CPU,
+    Network,
+    device_for,
+    errors_by_part,
+    seeded_torch,
+    weights_of,
+)
+from peanobench.training.objective import RunningObjective
+from peanobench.training.replica import unfitted
+
+# The steps between checks of the whole training set, in a restart that is longer than this.
+CHECK_EVERY = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestartConfig:
+    """The budget and optimiser of `train_until_fitted`. The names are those of the `train` keys.
+
+    `max_steps` is spent in restarts of `attempt_steps` each. In the first `head_steps` of each, a
+    new head learns alone.
+    """
+
+    max_steps: int
+    attempt_steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    clip_norm: float
+    head_steps: int = 0
+    early_stop: bool = True
+    accelerator: str = CPU
+
+    @classmethod
+    def of(cls, config: TrainConfig) -> Self:
+        """Take them from `learner.train_config`, for a model of the family `blocks`."""
+        if not isinstance(config, BlockTrainConfig):
+            raise BadInput(
+                "a model of blocks needs 'override /family@_global_.family: blocks' "
+                "in the defaults of its YAML file"
+            )
+        return cls(**{each.name: getattr(config, each.name) for each in fields(cls)})
+
+
+class Restart(StepwiseModule):
+    """One try at training blocks, with AdamW. Write `loss` and `checks`.
+
+    The blocks' noise rises from none to all in the first half of the try.
+
+    Args:
+        model: What is trained.
+        config: The budget and the optimiser's settings.
+        rng: The generator for batches.
+        new_head: A part of `model` that learns alone at first. Otherwise it takes the blocks'
+            output for a bias, and drives it to a constant from which there is no gradient back.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        config: RestartConfig,
+        rng: np.random.Generator,
+        new_head: nn.Module | None = None,
+    ) -> None:
+        super().__init__(rng)
+        self.model, self.config, self.new_head = model, config, new_head
+        self.noise = 0.0
+
+    @abstractmethod
+    def loss(self) -> Tensor:
+        """Draw one batch, and compute its loss."""
+
+    @abstractmethod
+    def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
+        """Give the networks that must be right for it to have fitted, each with its examples."""
+
+    def report(self) -> dict[str, Any]:
+        """Give diagnostics for the record."""
+        return {}
+
+    def draw(self, data: Batch) -> tuple[Tensor, Tensor]:
+        """Draw the inputs and targets of one batch."""
+        picks = self.rng.integers(len(data), size=self.config.batch_size)
+        return self._tensor(data.inputs[picks]), self._tensor(data.targets[picks])
+
+    def label_loss(self, below: BlockStack, blocks: Iterable[Block], data: Batch) -> Tensor:
+        """Compute the loss on a batch, with `blocks` put between `below`'s blocks and its head.
+
+        The blocks of `below` get no gradient.
+        """
+        inputs, targets = self.draw(data)
+        encoded, state = below.final_state(inputs)
+        for block in blocks:
+            state = block(encoded, state, self.noise)
+        logits = below.head_logits(inputs, encoded, state).movedim(-1, 1)
+        return readout_for(below.space).mean_loss(logits, targets)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        rate, decay = self.config.learning_rate, self.config.weight_decay
+        return torch.optim.AdamW(self.model.parameters(), lr=rate, weight_decay=decay, fused=True)
+
+    def training_step(self, step: int) -> Tensor:
+        self.noise = min(1.0, 2 * len(self.losses) / self.config.attempt_steps)
+        loss = self.loss()
+        self.losses.append(loss.item())
+        return loss
+
+    def on_train_batch_start(self, step: int, index: int) -> int | None:
+        if step == 1 or (step - 1) % CHECK_EVERY:
+            return None
+        diverged = not math.isfinite(self.losses[-1])
+        # Lightning ends the training at -1.
+        return -1 if diverged or (self.config.early_stop and not any(self.errors())) else None
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if self.new_head is not None and len(self.losses) <= self.config.head_steps:
+            for parameter in set(self.model.parameters()) - set(self.new_head.parameters()):
+                parameter.grad = None
+        nn.utils.clip_grad_norm_(self.model.parameters(), self.config.clip_norm)
+
+    def errors(self) -> Iterator[int]:
+        """Count the wrong examples of `checks`, in parts. The last is likeliest to have any."""
+        for model, batch in reversed(list(self.checks())):
+            yield from errors_by_part(model, batch)
+
+    def _tensor(self, array: Ints | Floats) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def train_until_fitted(
+    new_restart: Callable[[], Restart], config: RestartConfig, rng: np.random.Generator, stage: str
+) -> Outcome[State]:
+    """Train one restart after another, until one fits or the steps are spent.
+
+    Args:
+        new_restart: Makes a `Restart` with new weights. Torch is seeded for it.
+        config: The budget.
+        rng: Seeds torch.
+        stage: The `failed_stage` if none fits.
+
+    Returns:
+        The weights of the restart with the fewest errors; of equals, the last.
+    """
+    losses: list[float] = []
+    restarts, fewest, errors = 0, math.inf, math.inf
+    with seeded_torch(rng):
+        while not restarts or (
+            len(losses) < config.max_steps and (errors or not config.early_stop)
+        ):
+            if errors:
+                restart, restarts = new_restart(), restarts + 1
+            if steps := min(config.attempt_steps, config.max_steps - len(losses)):
+                before, title = len(restart.losses), stage.replace("_", " ")
+                run_steps(restart.train(), steps, title, device_for(config.accelerator))
+                losses += restart.losses[before:]
+            if (errors := sum(restart.errors())) <= fewest:
+                fewest, weights, kept_step = errors, weights_of(restart.model), len(losses)
+                report = restart.report()
+        examples = sum(len(batch) for _, batch in restart.checks())
+    return Outcome(
+        weights,
+        failed_stage=stage if fewest else None,
+        reason=unfitted(int(fewest), examples, len(losses)),
+        report={
+            "steps": len(losses),
+            "kept_step": kept_step,
+            "attempts": restarts,
+            "examples": examples,
+            "errors": fewest,
+            "parameters": sum(array.size for array in weights.values()),
+            **report,
+        },
+        steps=len(losses),
+        curves={"loss": loss_curve(losses)} if losses else {},
+    )
+
+
+class StackRestart(Restart):
+    """Trains a whole stack of blocks as a base model, with all of a request's options."""
+
+    def __init__(
+        self,
+        stack: BlockStack,
+        request: TrainRequest,
+        sampler: Sampler,
+        config: RestartConfig,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(stack, config, rng, stack.head if request.start is None else None)
+        self.stack, self.request, self.sampler = stack, request, sampler
+        self.objective = RunningObjective.of(request)
+
+    def loss(self) -> Tensor:
+        """The mean over all scored positions of the batch."""
+        drawn = self.sampler.draw(self.rng, self.config.batch_size)
+        inputs, targets = self._tensor(drawn.inputs), self._tensor(drawn.targets)
+        conditioning = None if drawn.conditioning is None else self._tensor(drawn.conditioning)
+        logits = self.stack.training_logits(inputs, conditioning, self.noise).movedim(-1, 1)
+        losses = readout_for(self.stack.space).losses(logits, targets)
+        scored = (targets != PAD).sum().clamp(min=1)
+        if self.objective is not None:
+            by_example = losses.detach().sum(dim=(1, 2)) * len(losses) / scored
+            weights = self.objective(by_example.cpu().double().numpy(), drawn.levels)
+            losses = losses * self._tensor(weights.astype(np.float32))[:, None, None]
+        return losses.sum() / scored
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if (penalty := self.request.options.penalty) is not None:
+            for name, weights in self.stack.named_parameters():
+                if weights.grad is not None and name in penalty.center:
+                    distance = weights.detach() - self._tensor(penalty.center[name])
+                    weights.grad += self._tensor(penalty.importance[name]) * distance
+        super().on_before_optimizer_step(optimizer)
+
+    def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
+        conditioning = self.request.options.conditioning
+        for level, batch in self.request.data.items():
+            yield Network(self.stack, self.stack.space, conditioning, level), batch
+
+    def report(self) -> dict[str, Any]:
+        return {} if self.objective is None else self.objective.objective.report()
+
+    def progress(self, steps: int) -> State:
+        return super().progress(steps) | {"objective": self.objective and self.objective.state()}
+
+    def resume(self, progress: State) -> None:
+        super().resume(progress)
+        if self.objective is not None:
+            self.objective.restore(progress["objective"])

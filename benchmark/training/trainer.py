@@ -1,0 +1,175 @@
+"""Building and training the configured model, for all the seeds of one job.
+
+Networks on sequences train side by side as replicas, and a backend makes their updates. Stacks of
+blocks train one at a time, with restarts.
+"""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from functools import cached_property, partial
+from typing import Any
+
+import torch
+from torch import nn
+
+from peanobench.config.schema import TrainConfig
+from peanobench.data import Space, State
+from peanobench.errors import BadInput
+from peanobench.method import DEFAULT_OPTIONS, Outcome, TrainOptions
+from peanobench.models.blocks import BlockModel, BlockStack
+from peanobench.models.sequence import Recurrent
+from peanobench.training import backends
+from peanobench.training.backends.base import Backend
+from peanobench.training.cache import BaseModelCache
+from peanobench.training.data import Sampler, TrainRequest, stream_for
+from peanobench.training.loop import ResumableModule, run_steps
+from peanobench.training.network import device_for, load_weights, seeded_torch
+from peanobench.training.replica import Replica
+from peanobench.training.restarts import RestartConfig, StackRestart, train_until_fitted
+
+log = logging.getLogger(__name__)
+
+# The updates in one Lightning step, whose overhead would dwarf the cost of one update.
+CHUNK = 50
+
+
+class ModelTrainer:
+    """Makes networks from `model(inputs, hidden, **keys)`, and trains them as `config` says."""
+
+    def __init__(
+        self,
+        space: Space,
+        model: Callable[..., Any],
+        keys: Mapping[str, Any],
+        config: TrainConfig,
+        cache: BaseModelCache | None = None,
+    ) -> None:
+        if "hidden" not in keys:
+            raise BadInput("the model's YAML file needs 'kind: model', or else the key hidden")
+        self.space, self.config, self._cache, self.hidden = space, config, cache, keys["hidden"]
+        self._model = partial(model, **{key: keys[key] for key in keys if key != "hidden"})
+        self._has_blocks = isinstance(model, type) and issubclass(model, BlockModel)
+
+    @cached_property
+    def backend_name(self) -> str:
+        """The backend that trains this model, which a record calls its `training_path`."""
+        return backends.name_for(self._sample_network)
+
+    @property
+    def batches_seeds(self) -> bool:
+        """Whether many seeds train faster side by side than one by one."""
+        # The process that schedules jobs asks this, and should not build a model if it need not.
+        model = self._model.func
+        may_batch = not isinstance(model, type) or issubclass(model, Recurrent)
+        return may_batch and backends.can_batch(self._sample_network)
+
+    def build(
+        self, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1, compiled: bool = True
+    ) -> nn.Module:
+        """Make a network with new weights. Unless `compiled`, it computes in torch alone."""
+        extra = 0 if options.conditioning is None else options.conditioning.width
+        inputs, hidden = len(self.space.symbols) + extra, options.hidden or self.hidden
+        compiled = compiled and backends.may_compile(self.config)
+        if self._has_blocks:
+            return backends.block_stack(self._model(inputs, hidden), self.space, level, compiled)
+        # One more input is for the start token.
+        body = self._model(inputs + 1, hidden)
+        if not isinstance(body, nn.Module):
+            raise BadInput(f"a model must be an nn.Module, and {type(body).__name__} is not")
+        return backends.sequence_network(body, self.space, hidden, compiled)
+
+    def load(self, weights: State, options: TrainOptions = DEFAULT_OPTIONS) -> nn.Module:
+        blocks = {name.split(".")[1] for name in weights if name.startswith("blocks.")}
+        module = self.build(options, level=len(blocks))
+        load_weights(module, weights)
+        return module
+
+    def train(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
+        """An outcome depends on its own request alone, whatever is trained beside it."""
+        train = self._train_stacks if self._has_blocks else self._train_replicas
+        if self._cache is None:
+            return train(requests)
+        return self._cache.get_or_train(requests, train, device_for(self.config.accelerator))
+
+    @cached_property
+    def _sample_network(self) -> nn.Module:
+        with torch.random.fork_rng(devices=[]):
+            return self.build()
+
+    def _train_replicas(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
+        log.info("training base models: %d", len(requests))
+        replicas = [Replica(partial(self.build, each.options), each) for each in requests]
+        chunks, device = math.ceil(self.config.max_steps / CHUNK), self.config.accelerator
+        for group in _groups(replicas):
+            module = BatchedModule(backends.backend_for(group, self.config), group, self.config)
+            # This seeds dropout and the like, which only a network that trains alone can have.
+            with seeded_torch(stream_for("noise", group[0].request)):
+                run_steps(module, chunks, "base models", device_for(device), unit="chunk")
+        return [replica.outcome() for replica in replicas]
+
+    def _train_stacks(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
+        return list(map(self._train_stack, requests))
+
+    def _train_stack(self, request: TrainRequest) -> Outcome[State]:
+        rng, sampler = stream_for("base model", request), Sampler(request)
+        config = RestartConfig.of(self.config)
+
+        def new_restart() -> StackRestart:
+            return StackRestart(self._first_stack(request), request, sampler, config, rng)
+
+        return train_until_fitted(new_restart, config, rng, "base_model")
+
+    def _first_stack(self, request: TrainRequest) -> BlockStack:
+        """A block for each level. A stack that starts from another grows by copies of its last."""
+        options, start, level = request.options, request.start, max(request.data)
+        stack = self.build(options, level) if start is None else self.load(start, options)
+        assert isinstance(stack, BlockStack)
+        while len(stack.blocks) < level:
+            stack.blocks.append(deepcopy(stack.blocks[-1]))
+        return stack
+
+
+def _groups(replicas: Sequence[Replica]) -> Iterator[list[Replica]]:
+    """Sort the replicas into those that can share a backend."""
+    alike = defaultdict(list)
+    for replica in replicas:
+        data, options = replica.sampler.data, replica.request.options
+        # Padding a replica to a neighbour's length would change how its sums are rounded.
+        lengths = data.inputs.shape[1:], data.targets.shape[1:]
+        shapes = tuple(each.shape for each in replica.trainable.values())
+        alike[lengths, shapes, options.penalty is None].append(replica)
+    for group in alike.values():
+        yield from [group] if backends.can_batch(group[0].module) else ([each] for each in group)
+
+
+class BatchedModule(ResumableModule):
+    """The LightningModule that trains many replicas as one, and stops each in its own time."""
+
+    def __init__(self, backend: Backend, replicas: Sequence[Replica], config: TrainConfig) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.backend, self.config = backend, config
+        self.replicas, self.active = replicas, dict(enumerate(replicas))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer | None:
+        return self.backend.optimizer()
+
+    def training_step(self, chunk: int) -> None:
+        done, step = (chunk - 1) * CHUNK, min(chunk * CHUNK, self.config.max_steps)
+        results = self.backend.update(self.active, done, step - done)
+        for row, result in zip(list(self.active), results, strict=True):
+            if self.active[row].review(step, *result):
+                del self.active[row]
+        self.trainer.should_stop = not self.active
+
+    def progress(self, steps: int) -> State:
+        replicas = [each.progress() for each in self.replicas]
+        return {"active": list(self.active), "replicas": replicas}
+
+    def resume(self, progress: State) -> None:
+        self.active = {row: self.replicas[row] for row in progress["active"]}
+        for replica, own in zip(self.replicas, progress["replicas"], strict=True):
+            replica.resume(own)

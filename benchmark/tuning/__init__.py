@@ -1,1 +1,0 @@
-"""peano tune: one search for every method, on training levels alone."""

@@ -1,0 +1,63 @@
+"""Small tools that every package uses: random streams, hashes and progress bars."""
+
+import hashlib
+import json
+from collections.abc import Collection, Generator
+from threading import Event, RLock
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+DIGEST_LENGTH = 16
+
+_progress_hidden = Event()
+
+
+def stream(*purpose: str | int) -> np.random.Generator:
+    """Make a random generator that depends on its arguments alone.
+
+    It is the same in any process and whatever ran before, which is what makes a run repeatable.
+
+    Args:
+        purpose: Words and numbers that say what the generator is for, usually with the seed.
+
+    Example:
+        >>> stream("replay", 0).random() == stream("replay", 0).random()
+        True
+    """
+    return np.random.default_rng(
+        int.from_bytes(hashlib.sha256(json.dumps(purpose).encode()).digest())
+    )
+
+
+def digest(value: object) -> str:
+    """Hash nested JSON values and arrays to the short text that names things in a store."""
+    text = json.dumps(value, sort_keys=True, default=_array_content)
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def _array_content(value: object) -> object:
+    array = np.asarray(value)
+    if array.dtype.hasobject:
+        raise TypeError(f"cannot hash {type(value).__name__}")
+    return [array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
+
+
+def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, None]:
+    """Yield `items`, with a progress bar on standard error if that is a terminal."""
+    # Imported late, so that `import peanobench` stays quick.
+    from tqdm import tqdm
+
+    hidden = _progress_hidden.is_set() or None
+    yield from tqdm(items, desc=title, unit=unit, leave=False, disable=hidden)
+
+
+def hide_progress() -> None:
+    """Turn off all progress bars in this process."""
+    from tqdm import tqdm
+
+    _progress_hidden.set()
+    # Its own lock is a semaphore, which a worker that is stopped would leave behind.
+    tqdm.set_lock(RLock())

@@ -1,0 +1,103 @@
+"""Check that a change to the code moves no result: small runs of every method and model.
+
+    python scripts/compare_revisions.py run STORE
+    python scripts/compare_revisions.py compare STORE STORE
+
+Do `run` once with the Python of each revision's environment, on one machine. `compare` then
+wants the same ids, the same records and the same weights, bit for bit. It exits with 1 otherwise.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+PLUGINS = str(Path(__file__).resolve().parent.parent / "tests/stores/plugins")
+COMMON = "depth=3 horizon=7 seed=[0,1] task.test_examples=30 eval.exact_level=30 logger=none"
+WORDS = "task.examples=400 train.max_steps=600"
+BRIEF = "task.examples=100 train.max_steps=60"
+MAZES = "task=mazes task.examples=30 train.max_steps=120 train.batch_size=8"
+RIVALS = "erm,groupdro,vrex,finetune,replay,ewc,progressive,prospective,oracle"
+LM = "method=successor_lm method.inducer.steps=60"
+ADAPTER = "method=successor_adapter method.inducer.steps=20"
+SWEEPS = [
+    f"{WORDS} task=dyck1,counting method={RIVALS},successor model=rnn,gru,lstm",
+    f"{WORDS} method=successor,successor_rpni depth=4 task=dyck1,counting,anbn",
+    f"{WORDS} method=chance,length_parity,symbol_counts task=dyck1,reverse,counting",
+    f"{WORDS} {LM} method.inducer.pointer=none,names method.inducer.shuffle_rules=false,true",
+    f"{WORDS} {ADAPTER} task=dyck1,counting",
+    f"{BRIEF} {ADAPTER} model=transformer",
+    f"{BRIEF} method={RIVALS},successor model=transformer task=dyck1,reverse",
+    f"{BRIEF} method=erm model=transformer model.positions=sinusoidal,rotary train.batch_size=300",
+    f"{BRIEF} method=vrex method.warm_up=5 model=lstm,transformer train.kernel=false",
+    f"{BRIEF} method={RIVALS} model=rnn,gru train.kernel=false",
+    f"{BRIEF} method=ewc,progressive method.capacity=[grow,shrink] model=lstm,transformer",
+    f"{BRIEF} method=erm,replay task=addition sizes.source=0,10 sizes.target=0,10",
+    f"{MAZES} method={RIVALS},deep_thinking,successor,chance model=message_passing,conv horizon=5",
+    f"{MAZES} method=successor method.inducer.signal=states method.inducer.copy_last=true",
+    f"{MAZES} method=erm model=conv train.kernel=false",
+    f"{WORDS} task=streak method=erm,shift,hardest,window,drift",
+    f"{BRIEF} task=tally,dyck1 method=erm,drift model=stack_rnn,summed,torch_gru,wide,narrow",
+    f"{WORDS} method=small_replay,wary,hardest",
+    f"{BRIEF} method=hardest,window model=transformer",
+]
+# These differ between any two runs.
+INCIDENTAL = "finished_at", "cost", "versions"
+
+
+def run(store: Path) -> None:
+    for sweep in SWEEPS:
+        overrides = [*COMMON.split(), *sweep.split(), f"store={store}", "hydra.launcher.cores=1"]
+        command = [sys.executable, "-m", "peanobench", "run", "--config-dir", PLUGINS, *overrides]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def contents(store: Path) -> dict[str, dict[str, Any]]:
+    """For each id, the fields of its record and its model, with arrays as their bytes."""
+    found = {}
+    for path in (store / "records").glob("*.json"):
+        record = json.loads(path.read_text()) | dict.fromkeys(INCIDENTAL)
+        found[path.stem] = record | {"stored model": _model(store / "models" / f"{path.stem}.npz")}
+    return found
+
+
+def _model(path: Path) -> object:
+    with np.load(path) as arrays:
+
+        def expanded(node: dict[str, Any]) -> object:
+            if "$array" in node:
+                array = arrays[node["$array"]]
+                return array.dtype.str, array.shape, array.tobytes()
+            # Release 0.1.0 put a plugin's state under this key.
+            return node.get("own", node)
+
+        return json.loads(arrays["outline"].tobytes(), object_hook=expanded)
+
+
+def compare(first: Path, second: Path) -> int:
+    old, new = contents(first), contents(second)
+    differences = [f"{id_} is in one store only" for id_ in old.keys() ^ new.keys()]
+    for id_ in sorted(old.keys() & new.keys()):
+        before, after = old[id_], new[id_]
+        if fields := [key for key in before | after if before.get(key) != after.get(key)]:
+            cell = "{task} {method} {model}".format(**before)
+            differences.append(f"{id_} ({cell}) differs in {', '.join(fields)}")
+    print(*differences, f"{len(old)} records, {len(differences)} differences", sep="\n")
+    return int(bool(differences) or not old)
+
+
+def main() -> None:
+    match sys.argv[1:]:
+        case ["run", store]:
+            run(Path(store))
+        case ["compare", first, second]:
+            sys.exit(compare(Path(first), Path(second)))
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()

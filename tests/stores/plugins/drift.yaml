@@ -1,0 +1,3 @@
+kind: successor
+_target_: released.Drift
+reads: weights

@@ -1,0 +1,3 @@
+kind: model
+defaults: [gru, _self_]
+hidden: 8

@@ -1,0 +1,3 @@
+kind: model
+_target_: released.Summed
+family: attention

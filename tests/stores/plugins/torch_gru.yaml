@@ -1,0 +1,3 @@
+kind: model
+_target_: released.nn.GRU
+batch_first: true

@@ -1,0 +1,3 @@
+kind: model
+defaults: [transformer, _self_]
+hidden: 8
