@@ -4,8 +4,8 @@ import time
 
 import numba
 
-from peanobench.kernel.room import zeros
-from peanobench.kernel.vectors import LANES, TILE, Panels, fma, load, store
+from peanobench.training.backends.kernel.matrices import zeros
+from peanobench.training.backends.kernel.vectors import LANES, TILE, Panels, fma, load, store
 
 TURNS = 20_000_000
 

@@ -9,8 +9,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from peanobench.dot.notation import ZERO, Notation
-from peanobench.dot.writer import dot_text
+from peanobench.io.dot_writer import INTEGER_OFFSET, Notation, dot_text
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from progressions.families import FAMILIES
 
@@ -37,7 +36,7 @@ def command_seconds(name: str, level: int, folder: Path) -> float:
     files = [folder / f"{each}.dot" for each in range(1, TAUGHT + 1)]
     for each, file in enumerate(files, start=1):
         automaton = family.at(each)
-        automaton.outputs[:] += ZERO * family.counts
+        automaton.outputs[:] += INTEGER_OFFSET * family.counts
         file.write_text(dot_text(automaton, Notation(family.space)))
     options = ["--to", str(level), "--out", str(folder / "out.dot")]
     started = time.perf_counter()

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from peanobench.mazes.solver import solve
+from peanobench.tasks._mazes import solve
 from peanobench.tasks.mazes import Mazes
 
 # Ours, and theirs for the same algorithm.

@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 
-from peanobench.leaderboard.scores import overall_score
+from peanobench.reporting.leaderboard.ranking import overall_score
 from peanobench.reporting.table import table
 
 THEIRS = """

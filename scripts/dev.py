@@ -11,7 +11,6 @@ It needs nothing but Python.
 
 import hashlib
 import os
-import shutil
 import subprocess
 import sys
 import venv
@@ -64,14 +63,9 @@ def test(*arguments: str) -> None:
 def lint() -> None:
     call("ruff", "check", ".")
     call("ruff", "format", "--check", ".")
-    # Neither mypy nor import-linter follows the folder mapping, so they get the installed layout.
-    tree = ROOT / "build" / "tree"
-    shutil.rmtree(tree, ignore_errors=True)
-    for folder, place in ("benchmark", "."), ("tasks", "tasks"), ("conf", "conf"):
-        shutil.copytree(ROOT / folder, tree / "peanobench" / place)
-    call("mypy", "--package", "peanobench", MYPYPATH=str(tree))
-    call("mypy", "scripts", MYPYPATH=str(tree))
-    call("lint-imports", "--no-cache", PYTHONPATH=str(tree))
+    call("mypy", "--package", "peanobench", "--package", "hydra_plugins.peanobench_sweeper")
+    call("mypy", "scripts")
+    call("lint-imports", "--no-cache")
 
 
 def lock() -> None:

@@ -8,8 +8,7 @@ import numpy as np
 from peanobench.config.catalogue import Catalogue
 from peanobench.data import Flags, Ints, wrong_examples
 from peanobench.evaluation.datasets import Datasets, levels_to_test
-from peanobench.mazes.grid import END, OPEN, START, WALL
-from peanobench.mazes.solver import place_of
+from peanobench.tasks._mazes import END, OPEN, START, WALL, find_symbol
 from peanobench.tasks.mazes import Mazes
 
 DEPTH = 6
@@ -26,7 +25,7 @@ def fill_dead_ends(mazes: Ints, rounds: int) -> Flags:
 
 def straight_line(mazes: Ints) -> Flags:
     """The characters nearest to the line from S to E."""
-    start, end = (np.array(np.divmod(place_of(mazes, s), mazes.shape[2])) for s in (START, END))
+    start, end = (np.array(np.divmod(find_symbol(mazes, s), mazes.shape[2])) for s in (START, END))
     rows, columns = np.linspace(start, end, 2 * sum(mazes.shape[1:]), axis=1).round().astype(int)
     marked = np.full(mazes.shape, False)
     marked[np.arange(len(mazes)), rows, columns] = True

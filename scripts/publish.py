@@ -11,12 +11,11 @@ import sys
 from pathlib import Path
 
 from peanobench.config.compose import to_override
-from peanobench.leaderboard.board import board_of
-from peanobench.leaderboard.figures import risk_picture
-from peanobench.leaderboard.knowledge import open_knowledge
-from peanobench.leaderboard.page.render import as_html
-from peanobench.leaderboard.plain import as_markdown
-from peanobench.leaderboard.selection import select
+from peanobench.reporting.leaderboard.board import ConfigLookup, build_leaderboard
+from peanobench.reporting.leaderboard.figures import risk_png
+from peanobench.reporting.leaderboard.page import as_html
+from peanobench.reporting.leaderboard.selection import select
+from peanobench.reporting.leaderboard.text import as_markdown
 from peanobench.store.published import EXPERIMENTS, FILE, packed
 from peanobench.store.store import Store
 from peanobench.sweep.plan import plan_of
@@ -32,18 +31,17 @@ def write_records(store: Store) -> None:
         command = [sys.executable, "-m", "peanobench", "run", f"experiment={experiment}", place]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         ids |= {id_ for each in plan_of(experiment, place) for id_ in each.ids.values()}
-    records = [brief for brief in store.summaries() if brief["id"] in ids]
-    (ROOT / "benchmark/store" / FILE).write_bytes(packed(store, records))
+    records = [each for each in store.summaries() if each["id"] in ids]
+    (ROOT / "benchmark/peanobench/store" / FILE).write_bytes(packed(store, records))
 
 
 def write_pages() -> None:
     PAGES.mkdir(exist_ok=True)
-    with open_knowledge() as knowledge:
-        board = board_of(select([], [], published=True), knowledge)
-        (PAGES / "index.html").write_bytes(as_html(board).encode())
-        (PAGES / "leaderboard.md").write_bytes(as_markdown(board).encode())
+    board = build_leaderboard(select([], [], published=True), ConfigLookup())
+    (PAGES / "index.html").write_bytes(as_html(board).encode())
+    (PAGES / "leaderboard.md").write_bytes(as_markdown(board).encode())
     (table,) = (each for each in board.tables if each.title == PICTURED)
-    (PAGES / "risk.png").write_bytes(risk_picture(table))
+    (PAGES / "risk.png").write_bytes(risk_png(table))
 
 
 def main() -> None:

@@ -6,8 +6,7 @@ import numpy as np
 
 from peanobench import BadInput, Batch, Task, stream
 from peanobench.data import Flags, Ints
-from peanobench.datafiles.dataset import Level, read_dataset
-from peanobench.errors import unknown
+from peanobench.io.dataset import Level, read_dataset
 
 FORMS = ("word", "positions", "seq2seq")
 HELD_OUT = 0.1
@@ -21,7 +20,7 @@ class Files(Task):
         if not path:
             raise BadInput("task=files needs task.path=, a folder of levels or one file")
         if read_as not in (None, *FORMS):
-            raise unknown("task.read_as", str(read_as), FORMS)
+            raise BadInput.unknown("task.read_as", str(read_as), FORMS)
         dataset = read_dataset(Path(path).expanduser(), read_as)
         self.space, self.version, self._levels = dataset.space, dataset.version, dataset.levels
         self.last_level = len(dataset.levels)

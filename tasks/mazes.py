@@ -6,10 +6,18 @@ import numpy as np
 
 from peanobench import PAD, BadInput, Batch, Task
 from peanobench.data import Flags, Hypothesis, Ints
-from peanobench.errors import unknown
-from peanobench.mazes.generators import GENERATORS
-from peanobench.mazes.grid import END, OPEN, SPACE, START, WALL, characters
-from peanobench.mazes.solver import distances, solve, way_back
+from peanobench.tasks._mazes import (
+    END,
+    GENERATORS,
+    OPEN,
+    SPACE,
+    START,
+    WALL,
+    distances,
+    grid_size,
+    solve,
+    trace_back,
+)
 
 # Making a maze takes many times the memory of keeping it.
 CELLS_AT_ONCE = 2**22
@@ -29,7 +37,7 @@ class Mazes(Task):
             raise BadInput(f"task.generators needs at least one of {', '.join(GENERATORS)}")
         for name in generators:
             if name not in GENERATORS:
-                raise unknown("maze generator", str(name), GENERATORS)
+                raise BadInput.unknown("maze generator", str(name), GENERATORS)
         self._generators = generators
 
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
@@ -48,7 +56,7 @@ class Mazes(Task):
     def with_paths(self, moves: Ints, side: int, rng: np.random.Generator) -> Batch:
         """A maze for each path length in `moves`. The generators take turns."""
         kinds = np.resize(self._generators, len(moves))
-        shape = len(moves), characters(side), characters(side)
+        shape = len(moves), grid_size(side), grid_size(side)
         inputs, targets = np.empty(shape, dtype=np.int8), np.empty(shape, dtype=np.int8)
         for name in dict.fromkeys(self._generators):
             missing = np.flatnonzero(kinds == name)
@@ -76,7 +84,7 @@ def _with_ends(is_open: Flags, lengths: Ints, rng: np.random.Generator) -> tuple
     inputs = np.where(is_open, np.int8(OPEN), np.int8(WALL))
     ends = rng.permuted(np.column_stack([first, second]), axis=1)
     np.put_along_axis(inputs.reshape(n, -1), ends, [START, END], axis=1)
-    targets = np.where(is_open, way_back(distance, second), np.int8(PAD))
+    targets = np.where(is_open, trace_back(distance, second), np.int8(PAD))
     return Batch(inputs, targets), distance.max(axis=(1, 2)) >= lengths
 
 

@@ -10,10 +10,10 @@ import pytest
 from helpers import all_words, configured, dyck, is_balanced, peano, texts
 from peanobench import Automaton, Batch, Transducer, pad_words
 from peanobench.audit import audit as auditing
-from peanobench.audit import repeatability
-from peanobench.audit.advice import NEEDS_MORE, advice
-from peanobench.audit.measures import code_lengths, seen_entropy
-from peanobench.audit.runs import can_write, rewritten
+from peanobench.audit import contract
+from peanobench.audit.audit import BASE_LEARNER_FAILS, recommend_paradigm
+from peanobench.audit.gap import can_write, rewrite
+from peanobench.audit.order import code_lengths, empirical_entropy
 from peanobench.data import subset
 from peanobench.tasks import _brackets as brackets
 from peanobench.tasks.counting import Counting
@@ -27,7 +27,7 @@ CONFIG = configured(*SMALL)
 @pytest.fixture
 def audited(monkeypatch):
     """Audits a task object, which no new process could build."""
-    monkeypatch.setattr(repeatability, "_in_new_process", lambda about, levels: {})
+    monkeypatch.setattr(contract, "_in_new_process", lambda about, levels: {})
 
     def run(task, config=CONFIG):
         monkeypatch.setattr(auditing, "build_task", lambda _: task or build_task(config.task))
@@ -161,7 +161,7 @@ FAULTS = {
 def test_a_planted_fault_fails(name, audited):
     task, claim, grounds = FAULTS[name]
     (failure,) = (each for each in audited(task).failures if each.claim.startswith(claim))
-    assert grounds in failure.grounds
+    assert grounds in failure.evidence
 
 
 def test_the_same_task_without_a_fault_passes_and_says_what_it_could_not_test(audited):
@@ -178,11 +178,11 @@ def test_the_papers_recipe_has_the_shortcut_that_it_is_known_for(audited):
     )
     shortcut = found["No shortcut scores well"]
     assert (shortcut.verdict, shortcut.fails) == ("refuted", False)
-    assert shortcut.grounds.endswith(("87% right", "88% right"))
+    assert shortcut.evidence.endswith(("87% right", "88% right"))
 
 
 def test_entropies_by_hand():
-    assert seen_entropy(pad_words([[0], [0], [0, 1], []])) == 1.5
+    assert empirical_entropy(pad_words([[0], [0], [0, 1], []])) == 1.5
     fixed = stream().integers(4, size=(3000, 30))
     # Two bits a symbol, and at most the cost of an end that a short context cannot foresee.
     assert 60 < code_lengths(fixed, 4).mean() < 60 + 31 * 0.21
@@ -193,7 +193,7 @@ def test_wrapping_writes_exactly_the_next_level():
     words = all_words(2, 8)
     written = [can_write(brackets.WRAPPING, dyck(1), row[row >= 0].tolist()) for row in words]
     assert written == dyck(2)(words).astype(bool).tolist()
-    runs = [rewritten(brackets.WRAPPING, [0, 0, 1, 1], stream(seed)) for seed in range(50)]
+    runs = [rewrite(brackets.WRAPPING, [0, 0, 1, 1], stream(seed)) for seed in range(50)]
     assert all(map(is_balanced, texts(runs)))
     assert "((()))" in texts(runs)
     assert brackets.WRAPPING.size == 2 + 2 + 6
@@ -233,7 +233,7 @@ def test_a_transducer_that_only_copies_is_refuted_and_that_is_only_advice(audite
     found = audited(with_transducer(lambda level: copy))
     assert found.failures == []
     assert (found.progression[3].verdict, found.progression[5].verdict) == ("refuted", "not tested")
-    assert "cannot write 100 of 100 words of level 2" in found.progression[3].grounds
+    assert "cannot write 100 of 100 words of level 2" in found.progression[3].evidence
 
 
 def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
@@ -243,7 +243,7 @@ def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
             return Automaton(np.vstack([own.transitions, idle]), np.append(own.outputs, idle[:, 0]))
 
     assert audited(ByTurns()).advice.startswith("prospective")
-    assert advice(NEEDS_MORE.refuted("DGR 0"), None).startswith("invariance")
+    assert recommend_paradigm(BASE_LEARNER_FAILS.refuted("DGR 0"), None).startswith("invariance")
 
 
 def test_the_command_trains_one_network_and_advises_invariance_for_the_decoy(tmp_path):

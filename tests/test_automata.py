@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from helpers import all_words, dyck, encode, modulo
 from peanobench import Automaton
-from peanobench.automata.compare import equivalent, extends
-from peanobench.automata.minimise import minimise, trim
+from peanobench.automata.algorithms import equivalent, extends, minimise, trim
 
 WORDS = all_words(2, 9)
 

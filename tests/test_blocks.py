@@ -10,13 +10,13 @@ from helpers import fitted, risk_on, same_weights, trained
 from maze_helpers import as_grid, serpent
 from peanobench.config.schema import BlockTrainConfig
 from peanobench.data import Batch, wrong_examples
-from peanobench.mazes.solver import solve
 from peanobench.methods.deep_thinking import DeepThinking, unrolled
 from peanobench.methods.inductive import OnWeights
 from peanobench.models.blocks import BlockStack, as_cells
 from peanobench.models.conv import Conv
 from peanobench.models.message_passing import MessagePassing
 from peanobench.successors.block import BlockSuccessor
+from peanobench.tasks._mazes import solve
 from peanobench.tasks.mazes import Mazes
 from peanobench.training.network import Network, seeded_torch
 from peanobench.training.trainer import ModelTrainer

@@ -4,10 +4,10 @@ import pytest
 
 import peanobench
 from helpers import assert_refused, peano
+from peanobench.cli.scaffold import write_package
 from peanobench.config.build import build_task
 from peanobench.config.catalogue import Catalogue
 from peanobench.config.plugins import plugin_folders
-from peanobench.scaffold.package import write_package
 from peanobench.utils import digest, stream
 
 BUILT_INS = Catalogue().components()

@@ -13,8 +13,7 @@ import peanobench
 from export_task import export
 from helpers import ROOT, dyck, output, space_of, tokens_of
 from peanobench import metrics
-from peanobench.dot.notation import Notation
-from peanobench.dot.writer import dot_text
+from peanobench.io.dot_writer import Notation, dot_text
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 SIZES = "task.examples=60", "task.test_examples=10"

@@ -9,11 +9,10 @@ from pygraphviz import AGraph
 
 from helpers import all_words, dyck
 from peanobench import Space, limits
-from peanobench.automata.compare import equivalent
-from peanobench.dot.levels import read_levels
-from peanobench.dot.notation import Notation
-from peanobench.dot.writer import dot_text
+from peanobench.automata.algorithms import equivalent
 from peanobench.errors import BadInput
+from peanobench.io.dot_reader import read_levels
+from peanobench.io.dot_writer import Notation, dot_text
 
 BRACKETS = Notation(Space("word", ("(", ")"), ("0", "1")))
 START = "__start0 -> s0;"
@@ -125,15 +124,15 @@ awkward = st.text('"\\|<>/{}[];=#-é', min_size=1, max_size=4)
 @given(st.lists(awkward, min_size=2, max_size=2, unique=True))
 def test_awkward_symbols_survive_a_round_trip(tmp_path_factory, pair):
     folder = tmp_path_factory.mktemp("dot")
-    to_override = ['"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in pair]
+    quoted = ['"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in pair]
     first = "digraph { i -> 0; 0 [shape=doublecircle]; 0 -> 1 [label=@]; 1 -> 0 [label=$] }"
     texts = [
-        text.replace("@", to_override[0]).replace("$", to_override[1])
+        text.replace("@", quoted[0]).replace("$", quoted[1])
         for text in (first, PLAIN.replace('"("', "@").replace('")"', "$"))
     ]
     notation, levels = read(folder, *texts)
     written = [dot_text(level, notation) for level in levels]
-    assert all(f"[label={label}]" in written[1] for label in to_override)
+    assert all(f"[label={label}]" in written[1] for label in quoted)
     again, same = read(folder, *written)
     assert again == notation
     assert equivalent(same[1], levels[1])

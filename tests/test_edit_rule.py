@@ -6,16 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import anbn, dyck, induce, modulo
-from peanobench.automata.compare import equivalent
-from peanobench.automata.table import renumbered
+from peanobench.automata.algorithms import equivalent
+from peanobench.automata.automaton import renumbered
 from peanobench.io.archive import pack, unpack
 from peanobench.successors.edit_rule import successor
-from peanobench.successors.edit_rule.facts import Fact, Kind
-from peanobench.successors.edit_rule.learning import Learned
-from peanobench.successors.edit_rule.node import Origin
-from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule.checking import Learned, judge
+from peanobench.successors.edit_rule.growth import EditRule
+from peanobench.successors.edit_rule.program import Fact, Kind
+from peanobench.successors.edit_rule.step import Origin
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
-from peanobench.successors.edit_rule.verdict import judge
 from peanobench.tasks.dyck1 import Dyck1
 from progressions.families import FAMILIES
 from progressions.generator import generate

@@ -11,7 +11,7 @@ from helpers import assert_refused, export, output, peano
 from peanobench.evaluation.datasets import Datasets
 from peanobench.reporting.efficiency import Transfer, summarise_transfers, transfers
 from peanobench.reporting.efficiency_figure import efficiency_figure
-from peanobench.reproduction.transfer_theory import learned_thresholds
+from peanobench.reporting.reproduction import learned_thresholds
 from peanobench.tasks.dyck1 import Dyck1
 
 SMALL = "task.examples=200", "task.test_examples=200", "train.max_steps=150", "logger=none"

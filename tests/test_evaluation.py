@@ -11,7 +11,7 @@ from peanobench.config.schema import EvalConfig
 from peanobench.evaluation.datasets import DatasetCache, Datasets, levels_to_test, overlap
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.method import OutOfReach
-from peanobench.metrics.degradation import degradation, reach
+from peanobench.metrics.generalisation import degradation, reach
 from peanobench.tasks.dyck1 import Dyck1
 from toy_tasks import Invert, Reverse
 

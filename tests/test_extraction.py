@@ -5,7 +5,7 @@ import pytest
 
 from helpers import all_words, anbn, dyck, encode, modulo, space_of, texts
 from peanobench import PAD, Automaton, Batch
-from peanobench.automata.compare import equivalent
+from peanobench.automata.algorithms import equivalent
 from peanobench.successors import extraction
 from peanobench.successors.extraction import LStar, learn_automaton
 from peanobench.tasks.anbn import Anbn

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from export_task import export as export_task
 from helpers import SHARED, assert_refused, export, output, peano
 from peanobench import BadInput, limits
-from peanobench.datafiles import gathering, layout
+from peanobench.io import data_formats, dataset
 from peanobench.tasks.files import Files
 from peanobench.utils import stream
 from split_by_depth import split
@@ -204,14 +204,14 @@ def test_limits(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(limits.MAX_DATA_BYTES + 1)
     with pytest.raises(BadInput, match="limit of 500,000,000 bytes"):
-        layout.sources_in(tmp_path / "huge.csv")
+        data_formats.find_sources(tmp_path / "huge.csv")
     many = "".join(f"{1 + number % 2},s{number} s0,1\n" for number in range(1001))
     with pytest.raises(BadInput, match="limit of 1,000 symbols"):
         one_file(tmp_path, "level,input,label\n" + many)
     wide = CLEAN + "2,1,0\n" * 2000 + f"2,{'0' * 100_000},1\n"
     with pytest.raises(BadInput, match="line 2009: padded to these 100,000 symbols"):
         one_file(tmp_path, wide)
-    monkeypatch.setattr(gathering, "MAX_DATA_ROWS", 6)
+    monkeypatch.setattr(dataset, "MAX_DATA_ROWS", 6)
     with pytest.raises(BadInput, match="limit of 6 rows"):
         one_file(tmp_path, CLEAN)
 

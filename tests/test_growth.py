@@ -6,15 +6,13 @@ import pytest
 
 from helpers import machine
 from peanobench import limits
-from peanobench.automata.compare import equivalent
-from peanobench.automata.lazy import LazyAutomaton, TooLarge, run
+from peanobench.automata.algorithms import equivalent
+from peanobench.automata.automaton import LazyAutomaton, TooLarge, run
 from peanobench.data import pad_words
 from peanobench.method import OutOfReach
-from peanobench.successors.edit_rule import unfolding
-from peanobench.successors.edit_rule.actions import KEEP, NEW
-from peanobench.successors.edit_rule.forecast import continued
-from peanobench.successors.edit_rule.program import Case, Program
-from peanobench.successors.edit_rule.rule import EditRule
+from peanobench.successors.edit_rule import growth
+from peanobench.successors.edit_rule.growth import EditRule, extrapolate
+from peanobench.successors.edit_rule.program import KEEP, NEW, Case, Program
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.utils import stream
 from progressions.families import FAMILIES
@@ -61,7 +59,7 @@ def wanders(automaton, rng, n=200, length=40):
 @pytest.mark.parametrize("name", SOME)
 def test_growing_on_demand_answers_as_the_true_automaton_does(name, monkeypatch):
     learned(name)
-    monkeypatch.setattr(unfolding, "SMALL", 0)
+    monkeypatch.setattr(growth, "SMALL", 0)
     levels = unfold(name)
     for level in 9, 7:
         lazy, truth = levels.at(level - 5), FAMILIES[name].at(level)
@@ -148,11 +146,11 @@ def test_a_step_that_would_never_end_is_stopped(monkeypatch):
 )
 def test_the_forecast_continues_polynomial_and_exponential_growth(size):
     totals = [size(n) for n in range(16)]
-    assert list(islice(continued(totals), 40)) == [size(n) for n in range(40)]
+    assert list(islice(extrapolate(totals), 40)) == [size(n) for n in range(40)]
 
 
 def test_from_too_few_steps_the_forecast_errs_low_but_still_bends():
     size = [n * 2**n + n * n for n in range(5, 15)]
-    ahead = list(islice(continued(size[:5]), 10))
+    ahead = list(islice(extrapolate(size[:5]), 10))
     assert all(low <= high for low, high in zip(ahead, size, strict=True))
     assert ahead[-1] > size[-1] / 4

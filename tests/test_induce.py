@@ -3,10 +3,9 @@ from aalpy import bisimilar, load_automaton_from_file
 
 from helpers import SHARED, assert_refused, dyck, output, peano
 from peanobench import Space
-from peanobench.automata.compare import equivalent
-from peanobench.dot.levels import read_levels
-from peanobench.dot.notation import Notation
-from peanobench.dot.writer import dot_text
+from peanobench.automata.algorithms import equivalent
+from peanobench.io.dot_reader import read_levels
+from peanobench.io.dot_writer import Notation, dot_text
 from progressions.families import FAMILIES
 
 OUTSIDE = SHARED / "data/progressions"

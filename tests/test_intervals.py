@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peanobench.leaderboard.scores import Score, overall_score, ranks_of, score_of
+from peanobench.reporting.leaderboard.ranking import Score, mean_score, overall_score, rank_scores
 
 SCORES = st.lists(st.floats(0, 1), min_size=2, max_size=30)
 
 
 def of(scores):
-    return score_of(dict(enumerate(scores)))
+    return mean_score(dict(enumerate(scores)))
 
 
 def test_a_split_outcome_is_wide_and_one_seed_has_no_interval():
@@ -55,5 +55,5 @@ def test_more_depths_neither_weigh_more_nor_count_as_more_seeds():
 
 def test_ties_are_with_the_best_of_a_group_and_do_not_chain():
     spans = [(0, 0), (0, 0), (0.1, 0.3), (0.25, 0.45), (0.4, 0.6), (0.9, 1)]
-    ranks = ranks_of([Score(fmean(span), span, 5) for span in spans])
+    ranks = rank_scores([Score(fmean(span), span, 5) for span in spans])
     assert list(map(str, ranks)) == ["=1", "=1", "=3", "=3", "5", "6"]

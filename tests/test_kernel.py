@@ -9,9 +9,6 @@ from hypothesis import strategies as st
 from helpers import CELLS, levels_of, request_for, trained, trainer_for
 from peanobench import QuadraticPenalty
 from peanobench.data import PAD, Space, pad_words
-from peanobench.kernel.recurrent import running, training
-from peanobench.kernel.recurrent.layout import layout_of
-from peanobench.kernel.recurrent.training import Trainee, Workshop
 from peanobench.methods.groupdro import WorstLevels
 from peanobench.methods.prospective import TimeEmbedding
 from peanobench.models.blocks import BlockStack
@@ -22,6 +19,8 @@ from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.training import train_batched
 from peanobench.training.backends.compiled import KernelNetwork, KernelStack
+from peanobench.training.backends.kernel import recurrent
+from peanobench.training.backends.kernel.recurrent import TrainState, Workspace, layout_of
 from peanobench.training.network import Network, seeded_torch, weights_of
 from peanobench.utils import stream
 
@@ -74,8 +73,8 @@ def test_losses_and_gradients_are_those_of_autograd(case):
     means = each.sum(dim=1) / (wanted != PAD).view(count, -1).sum(dim=1).clamp(min=1)
     (means * torch.tensor(factors)).mean().backward()
 
-    workshop = Workshop(layout, count, inputs.shape[1])
-    trainee = Trainee.of(layout, weights_of(network), None, 0, 0, 1)
+    workspace = Workspace(layout, count, inputs.shape[1])
+    state = TrainState.of(layout, weights_of(network), None, None, 0, 0, 1)
     # Twice, so that what one batch leaves behind would show in the next.
     for order in np.arange(count)[::-1], np.arange(count):
         batch = (
@@ -84,12 +83,12 @@ def test_losses_and_gradients_are_those_of_autograd(case):
             order,
             None if conditioning is None else conditioning[order],
         )
-        losses = workshop.train(trainee, 0, *batch, lambda _, levels: factors[levels])
+        losses = workspace.train(state, 0, *batch, lambda _, levels: factors[levels])
     np.testing.assert_allclose(losses.mean, means.detach(), rtol=1e-4, atol=1e-5)
     np.testing.assert_allclose(losses.worst, each.detach().amax(dim=1), rtol=1e-4, atol=1e-5)
-    gradient = workshop.slopes.weights.all.ravel().copy()
+    gradient = workspace.grads.weights.all.ravel().copy()
     for name, weights in network.named_parameters():
-        places = layout.places[name]
+        places = layout.indices[name]
         np.testing.assert_allclose(gradient[places], weights.grad, rtol=1e-3, atol=2e-5)
         gradient[places] = 0
     assert not gradient.any(), "the padding must stay at zero"
@@ -126,10 +125,10 @@ def test_no_words_and_a_long_word_get_torchs_answers():
 def test_tanh_is_close_to_the_truth_and_never_past_one():
     """One unit that reads nothing but its conditioning."""
     layout = layout_of(Dyck1.space, "rnn", 1, 1)
-    state = {name: np.zeros(places.shape) for name, places in layout.places.items()}
+    state = {name: np.zeros(places.shape) for name, places in layout.indices.items()}
     state["layer.weight_ih_l0"][0, -1] = 1
     x = np.append(np.linspace(-12, 12, 400_001), [1e-30, 1e30, np.nan]).astype(np.float32)
-    found = running.hidden_units(layout, state, np.zeros((len(x), 0), int), x[:, None]).ravel()
+    found = recurrent.hidden_units(layout, state, np.zeros((len(x), 0), int), x[:, None]).ravel()
     np.testing.assert_allclose(found, np.tanh(x.astype(float)), rtol=5e-7)
     assert np.nanmax(np.abs(found)) <= 1
 
@@ -162,7 +161,7 @@ def test_every_kind_of_request_trains_as_on_the_stacked_path(cell, task):
 def test_pausing_between_updates_changes_nothing(monkeypatch):
     trainer, data = trainer_for(Dyck1.space, max_steps=70), levels_of(Dyck1(), 2)
     whole = trained(trainer, 0, data)
-    monkeypatch.setattr(training, "QUICK_UPDATE", 0)
+    monkeypatch.setattr(recurrent, "QUICK_UPDATE", 0)
     paused = trained(trainer, 0, data)
     np.testing.assert_equal(paused.value, whole.value)
 
@@ -181,10 +180,12 @@ def test_pausing_between_updates_changes_nothing(monkeypatch):
 )
 def test_what_would_be_read_out_of_bounds_is_refused(inputs, targets, conditioning, cause):
     layout = layout_of(Dyck1.space, "rnn", 4, 0)
-    trainee = Trainee.of(layout, weights_of(network_of(Dyck1.space, "rnn", 4)), None, 0, 0, 1)
+    state = TrainState.of(
+        layout, weights_of(network_of(Dyck1.space, "rnn", 4)), None, None, 0, 0, 1
+    )
     with pytest.raises(ValueError, match=cause):
-        Workshop(layout, 1, 2).train(
-            trainee, 0, np.array(inputs), np.array(targets), [1], conditioning
+        Workspace(layout, 1, 2).train(
+            state, 0, np.array(inputs), np.array(targets), [1], conditioning
         )
 
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from helpers import ROOT
-from peanobench.kernel.compiling import FEATURES
+from peanobench.training.backends.kernel.compiling import FEATURES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks")
 
@@ -18,16 +18,16 @@ WORKERS = """
 import logging, multiprocessing, sys
 import numpy as np
 from peanobench.data import Space
-from peanobench.kernel.recurrent import layout, running
+from peanobench.training.backends.kernel.recurrent import Layout, logits
 from peanobench.utils import digest
 
 def answer():
     together.wait()
-    print(digest(running.scores(lstm, state, rng.integers(2, size=(21, 9)), None)) + "\\n", end="")
+    print(digest(logits(lstm, state, rng.integers(2, size=(21, 9)), None)) + "\\n", end="")
 
 logging.basicConfig(level="INFO")
-lstm, rng = layout.Layout(Space("word", "ab", "01"), "lstm", 20, 0), np.random.default_rng(0)
-state = {name: rng.standard_normal(places.shape) for name, places in lstm.places.items()}
+lstm, rng = Layout(Space("word", "ab", "01"), "lstm", 20, 0), np.random.default_rng(0)
+state = {name: rng.standard_normal(places.shape) for name, places in lstm.indices.items()}
 forks, count = multiprocessing.get_context("fork"), int(sys.argv[1])
 together, workers = forks.Barrier(count), [forks.Process(target=answer) for _ in range(count)]
 for step in "start", "join":
@@ -40,7 +40,10 @@ for step in "start", "join":
 def install(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     ignored = shutil.ignore_patterns("*.nb?", "*.lock")
-    shutil.copytree(ROOT / "benchmark", folder / "peanobench", ignore=ignored)
+    shutil.copytree(ROOT / "benchmark/peanobench", folder / "peanobench", ignore=ignored)
+    # The kernel needs nothing of the packages around it, and they would import torch.
+    for package in "training", "training/backends":
+        (folder / "peanobench" / package / "__init__.py").write_text("")
     return folder
 
 
@@ -61,14 +64,14 @@ def first(install):
 
 def test_of_twenty_workers_that_start_at_once_one_compiles_and_later_ones_only_load(install, first):
     assert first[1] == 1
-    (kept,) = install.glob("peanobench/kernel/recurrent/__pycache__/*.nbc")
+    (kept,) = install.glob("peanobench/training/backends/kernel/__pycache__/*.nbc")
     before = kept.stat().st_ino
     assert start(install) == (first[0], 0)
     assert kept.stat().st_ino == before
 
 
 def test_a_cache_that_was_cut_short_is_made_again(install, first):
-    (kept,) = install.glob("peanobench/kernel/recurrent/__pycache__/*.nbc")
+    (kept,) = install.glob("peanobench/training/backends/kernel/__pycache__/*.nbc")
     kept.write_bytes(kept.read_bytes()[:1000])
     assert start(install)[0] == first[0]
     assert kept.stat().st_size > 1000
@@ -79,7 +82,7 @@ def test_with_nowhere_to_write_it_compiles_and_a_narrower_processor_gives_the_sa
 ):
     # Permissions do not stop root, but a file in the place of a folder does.
     shutil.copytree(install, tmp_path / "copy")
-    shutil.rmtree(blocked := tmp_path / "copy/peanobench/kernel/recurrent/__pycache__")
+    shutil.rmtree(blocked := tmp_path / "copy/peanobench/training/backends/kernel/__pycache__")
     blocked.touch()
     variables = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}
     if platform.machine() == "x86_64" and "+avx2" in FEATURES:
@@ -90,7 +93,7 @@ def test_with_nowhere_to_write_it_compiles_and_a_narrower_processor_gives_the_sa
 
 def test_a_change_to_any_file_of_the_kernel_is_compiled(install, first, tmp_path):
     shutil.copytree(install, tmp_path / "copy")
-    cells = tmp_path / "copy/peanobench/kernel/recurrent/cells.py"
+    cells = tmp_path / "copy/peanobench/training/backends/kernel/cells.py"
     cells.write_text(cells.read_text().replace("x * 0.5", "x * 0.25"))
     answer, compiled = start(tmp_path / "copy")
     assert (answer != first[0], compiled) == (True, 1)

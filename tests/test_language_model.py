@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import anbn, dyck, machine, modulo, space_of
-from peanobench.automata.compare import equivalent
+from peanobench.automata.algorithms import equivalent
 from peanobench.io.archive import pack, unpack
 from peanobench.method import OutOfReach
 from peanobench.successors.language_model import (

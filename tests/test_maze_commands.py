@@ -6,7 +6,7 @@ from PIL import Image
 
 from helpers import EXTRA, QUICK, assert_refused, export, output, peano
 from maze_helpers import SMALL, SMALL_SOLVED, prim, serpent, solved
-from peanobench.mazes.picture import COLOURS, LINE
+from peanobench.reporting.maze_picture import COLOURS, LINE
 
 
 @pytest.fixture(scope="module")

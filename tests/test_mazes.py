@@ -11,9 +11,9 @@ from maze_helpers import SMALL, SMALL_SOLVED, all_paths, as_grid, as_text, prim
 from maze_shortcuts import fill_dead_ends, straight_line
 from peanobench.data import wrong_examples
 from peanobench.errors import BadInput
-from peanobench.mazes.generators import GENERATORS
-from peanobench.mazes.solver import flaws, solve
-from peanobench.mazes.text import maze_text, read_mazes
+from peanobench.evaluation.mazes import maze_text, parse_mazes
+from peanobench.io.files import read_lines
+from peanobench.tasks._mazes import GENERATORS, flaws, solve
 from peanobench.tasks.mazes import Mazes
 from peanobench.utils import stream
 
@@ -26,7 +26,7 @@ def places(flags):
 
 def read(text, tmp_path):
     (tmp_path / "mazes.txt").write_bytes(text.encode())
-    return read_mazes(str(tmp_path / "mazes.txt"))
+    return parse_mazes(read_lines(file := str(tmp_path / "mazes.txt")), file)
 
 
 @pytest.mark.parametrize("name", GENERATORS)

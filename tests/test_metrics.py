@@ -143,3 +143,12 @@ def test_the_measures_need_neither_torch_nor_hydra():
 def test_the_example_in_the_docs_runs_as_shown():
     failed, tried = doctest.testfile(str(ROOT / "docs/measures.md"), module_relative=False)
     assert (failed, tried) == (0, 7)
+
+
+@pytest.mark.parametrize("name", metrics.__all__)
+def test_the_example_in_each_docstring_runs_as_shown(name):
+    runner = doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(getattr(metrics, name), globs=vars(metrics).copy()):
+        runner.run(example)
+    assert runner.tries > 0
+    assert runner.failures == 0

@@ -6,6 +6,7 @@ import sysconfig
 import tomllib
 import venv
 import zipfile
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
@@ -13,7 +14,7 @@ from packaging.utils import canonicalize_name
 
 from helpers import ROOT
 
-FOLDERS = {"benchmark": "peanobench", "tasks": "peanobench/tasks", "conf": "peanobench/conf"}
+FOLDERS = {"benchmark": "", "tasks": "peanobench/tasks", "conf": "peanobench/conf"}
 OFFLINE = "--no-deps", "--no-build-isolation", "--no-index"
 SCAFFOLDS = {"task": "my-lift", "model": "Gate", "method": "window", "successor": "tail"}
 
@@ -24,27 +25,36 @@ def run(*command, cwd):
     return result.stdout
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("source")
+def wheel_from(copy, symlinks):
+    """Build from a copy of the project. Without `symlinks`, git writes a link as a text file."""
     for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, copy / folder)
+        shutil.copytree(ROOT / folder, copy / folder, symlinks=True)
     for file in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / file, copy)
+    for link in [] if symlinks else filter(Path.is_symlink, list(copy.glob("benchmark/*/*"))):
+        target = link.readlink()
+        link.unlink()
+        link.write_text(str(target))
     run(sys.executable, "-m", "pip", "wheel", *OFFLINE, ".", cwd=copy)
     return next(copy.glob("*.whl"))
 
 
-def test_the_wheel_holds_every_source_and_config_file(wheel):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return wheel_from(tmp_path_factory.mktemp("source"), symlinks=False)
+
+
+def test_the_wheel_holds_just_the_source_and_configs_with_or_without_symlinks(wheel, tmp_path):
     expected = {
-        f"{place}/{path.relative_to(ROOT / folder).as_posix()}".replace(
-            "peanobench/hydra_", "hydra_"
-        )
+        Path(place, path.relative_to(ROOT / folder)).as_posix()
         for folder, place in FOLDERS.items()
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".yaml", ".html", ".css", ".js", ".tmpl", ".xz")
+        if path.suffix in (".py", ".yaml", ".html", ".css", ".js", ".tmpl", ".xz", ".typed")
     }
-    assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
+    assert "peanobench/conf/task/dyck1.yaml" in expected
+    for each in wheel, wheel_from(tmp_path, symlinks=True):
+        names = zipfile.ZipFile(each).namelist()
+        assert sorted(name for name in names if ".dist-info/" not in name) == sorted(expected)
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import ROOT, assert_refused, encode, environment, peano
 from peanobench import Batch
-from peanobench.reproduction import model_successors
+from peanobench.reporting import reproduction
 from peanobench.sweep.plan import plan_of
 
 SMALLER = {
@@ -21,15 +21,15 @@ SMALLER = {
 COMMAND = """
 import sys
 from peanobench.cli.main import main
-from peanobench.reproduction import model_successors
-model_successors.EXPERIMENT, model_successors.SEEDS = "small", 2
-model_successors.VALIDATION_WORDS = 100
+from peanobench.reporting import reproduction
+reproduction.EXPERIMENT, reproduction.SEEDS = "small", 2
+reproduction.VALIDATION_WORDS = 100
 sys.exit(main())
 """
 
 
 def test_the_runs_have_the_papers_settings():
-    plan = plan_of(model_successors.EXPERIMENT)
+    plan = plan_of(reproduction.EXPERIMENT)
     for each in (planned.config for planned in plan):
         train, model = each.train, each.model
         steps = 10_000 if each.method.name == "finetune" else 15_000
@@ -43,7 +43,7 @@ def test_the_runs_have_the_papers_settings():
 
 def test_a_word_of_a_lower_level_is_not_counted_again():
     samples = [["()", "()"], ["()", "(())", "(("], ["(())", "((()))"]]
-    found = model_successors.entropies(Batch(encode(each), [0] * len(each)) for each in samples)
+    found = reproduction.entropies(Batch(encode(each), [0] * len(each)) for each in samples)
     assert found["non-cumulative"] == [0, 1, 0]
     assert found["cumulative"] == pytest.approx([0, 1.5, log2(5) - 0.4])
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from helpers import EXTRA, QUICK, export, output, peano
-from peanobench.cli import wandb as command
+from peanobench.cli.records import wandb_command
 from peanobench.errors import RunFailed
 from wandb_files import offline_runs
 
@@ -72,7 +72,7 @@ def test_online_reaches_wandb_with_the_project_and_the_records_id(folder, monkey
     monkeypatch.setenv("WANDB_TAGS", "a,b")
     arguments = ["--store", str(folder / "results"), "--mode", "online", "--entity", "lab"]
     with patch("wandb.init") as init:
-        command.main(arguments)
+        wandb_command(arguments)
         asked = [call.kwargs for call in init.call_args_list]
         assert [each["id"] for each in asked] == [record["id"] for record in export(folder)]
         assert {(each["mode"], each["entity"], each["resume"]) for each in asked} == {
@@ -81,5 +81,5 @@ def test_online_reaches_wandb_with_the_project_and_the_records_id(folder, monkey
         assert (asked[0]["group"], asked[0]["tags"]) == ("paper", ["invariance", "a", "b"])
         init.side_effect = RuntimeError("no API key")
         with pytest.raises(RunFailed, match="after 0 of 8 records: no API key"):
-            command.main(arguments)
+            wandb_command(arguments)
     assert len(offline_runs(folder)) == 8

@@ -11,7 +11,7 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 FORKS = multiprocessing.get_context("forkserver")
-OURS = "cli.run", "cli.leaderboard", "sweep.job", "training.backends.compiled"
+OURS = "cli.sweeps", "cli.ranking", "cli.records", "sweep.job", "training.backends.compiled"
 OURS += "models.recurrent", "successors.extraction"
 FORKS.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from peanobench.automata.explore import explore
-from peanobench.automata.minimise import minimise
-from peanobench.automata.table import Automaton
+from peanobench.automata.algorithms import minimise
+from peanobench.automata.automaton import Automaton, explore
 from peanobench.data import Space
 
 

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from peanobench.automata.compare import equivalent
-from peanobench.automata.lazy import TooLarge
+from peanobench.automata.algorithms import equivalent
+from peanobench.automata.automaton import TooLarge
 from peanobench.limits import MAX_STATES
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from progressions.progression import Progression

@@ -1,1 +1,0 @@
-"""Auditing a task: its contract with the suite, and whether its levels are a progression."""

@@ -1,1 +1,0 @@
-"""Automata as integer tables."""

@@ -1,1 +1,0 @@
-"""Reading a progression from a user's files."""

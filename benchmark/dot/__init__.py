@@ -1,1 +1,0 @@
-"""Automata in Graphviz's DOT language."""

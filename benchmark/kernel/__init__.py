@@ -1,1 +1,0 @@
-"""The small networks in compiled code, for the CPU."""

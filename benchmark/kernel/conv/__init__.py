@@ -1,1 +1,0 @@
-"""The scores of a stack of convolutional blocks, and their gradient."""

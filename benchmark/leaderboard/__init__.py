@@ -1,1 +1,0 @@
-"""Ranking the records of stores, and writing the ranking out."""

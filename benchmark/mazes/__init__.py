@@ -1,1 +1,0 @@
-"""Mazes as grids of characters: making, solving, reading and drawing them."""

@@ -1,0 +1,1 @@
+"""`peano check`: does a task keep its contract with the suite, and do its levels get harder?"""

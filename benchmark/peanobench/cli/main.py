@@ -1,0 +1,93 @@
+"""The entry point. A command's module is imported only when called, to keep start-up short."""
+
+import argparse
+import atexit
+import gc
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from typing import NoReturn
+
+from peanobench.errors import BadInput, RunFailed
+
+COMMANDS = {
+    "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
+    "tune": "search a method's settings on training levels, and print the overrides to use",
+    "list": "tasks, methods, models and experiments, and which go together",
+    "new": "write a plugin package for a task, model, method or successor of your own",
+    "check": "audit a task: its contract, leaks, shortcuts and the order of its levels",
+    "status": "done, failed and missing cells of the sweeps in a store",
+    "leaderboard": "the ranking, as text, a page, Markdown, LaTeX or CSV, with figures",
+    "compare": "the paired difference between two rows of the leaderboard",
+    "export": "every record of a store, as JSON or CSV",
+    "wandb": "a Weights & Biases run for every record of a store",
+    "show": "one record in full, with the command that repeats it",
+    "predict": "apply a stored result to your own inputs",
+    "induce": "learn a successor from your own automata, and write any level as DOT",
+    "reproduce": "published and measured figures, side by side",
+}
+# A command is the function NAME_command of its module.
+MODULES = {
+    "sweeps": ("run", "tune", "reproduce"),
+    "components": ("list", "new", "check"),
+    "records": ("status", "export", "wandb", "show", "predict"),
+    "ranking": ("leaderboard", "compare"),
+    "induce": ("induce",),
+}
+
+
+def main() -> int:
+    logging.basicConfig(format="%(message)s")
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, _stop)
+    sys.unraisablehook = _stop_regardless
+    # Python would spend most of a second on its way out, searching torch's modules for garbage.
+    atexit.register(gc.freeze)
+    try:
+        _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except (BadInput, RunFailed) as error:
+        print(f"peano: {error}", file=sys.stderr)
+        return 2 if isinstance(error, BadInput) else 1
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0
+
+
+def _dispatch(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="peano",
+        usage="peano COMMAND [ARGUMENTS]",
+        description="A benchmark suite for easy-to-hard generalisation.\n\ncommands:\n"
+        + "\n".join(f"  {name:13}{summary}" for name, summary in COMMANDS.items()),
+        epilog='"peano run" alone is the demonstration. Every command has its own --help.',
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--version", action="version", version=f"peanobench {version('peanobench')}"
+    )
+    command = parser.parse_args(arguments[:1]).command
+    if command not in COMMANDS:
+        raise BadInput.unknown("command", command, COMMANDS)
+    (module,) = (name for name, commands in MODULES.items() if command in commands)
+    getattr(import_module(f"peanobench.cli.{module}"), f"{command}_command")(arguments[1:])
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    """Unwind, so that partial files are removed, and exit as a shell expects after a signal."""
+    os.write(sys.stderr.fileno(), b"\npeano: stopped; what was finished is in the store\n")
+    raise SystemExit(128 + number)
+
+
+def _stop_regardless(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised inside a finaliser, and the signal with it."""
+    error = unraisable.exc_value
+    if isinstance(error, SystemExit) and isinstance(error.code, int):
+        os._exit(error.code)
+    sys.__unraisablehook__(unraisable)

@@ -1,0 +1,114 @@
+"""The commands that read a store: `status`, `export`, `wandb`, `show` and `predict`."""
+
+import sys
+from pathlib import Path
+
+import yaml
+
+from peanobench.api import draw, find, predict_file
+from peanobench.cli.arguments import Parser
+from peanobench.config.plugins import plugin_folders
+from peanobench.errors import BadInput, RunFailed, check_range
+from peanobench.io.files import write_output
+from peanobench.limits import MAX_LEVEL
+from peanobench.reporting.export import write_csv, write_json
+from peanobench.reporting.loggers import WandbLogger
+from peanobench.reporting.status import status
+from peanobench.reporting.summary import cell_title, summarise
+from peanobench.utils import progress
+
+
+def status_command(arguments: list[str]) -> None:
+    """Show the done, failed and missing cells of the sweeps in a store."""
+    parser = Parser("status", status_command.__doc__)
+    parser.add_store()
+    store = parser.parse_args(arguments).store
+    print(status(store.manifests(), store.statuses()))
+
+
+def export_command(arguments: list[str]) -> None:
+    """Write every record of a store to standard output."""
+    parser = Parser("export", export_command.__doc__)
+    parser.add_store()
+    parser.add_argument("--format", choices=["json", "csv"], default="json", help="default: json")
+    options = parser.parse_args(arguments)
+    options.store.check_format()
+    if options.format == "json":
+        write_json(options.store, sys.stdout)
+    else:
+        write_csv(options.store.summaries(), sys.stdout)
+
+
+def wandb_command(arguments: list[str]) -> None:
+    """Make a Weights & Biases run of every record in a store, in place of any earlier run."""
+    parser = Parser("wandb", wandb_command.__doc__)
+    parser.add_store()
+    parser.add_argument(
+        "--mode",
+        choices=["offline", "online"],
+        default="offline",
+        help="online sends them; offline, the default, writes them to DIR/wandb",
+    )
+    parser.add_argument("--project", default="peanobench", help="default: peanobench")
+    parser.add_argument("--entity", help="default: your own")
+    options = parser.parse_args(arguments)
+    store, logger = options.store, WandbLogger(options.mode, options.project, options.entity)
+    sweeps = {cell["id"]: each["name"] for each in store.manifests() for cell in each["cells"]}
+    ids = [each["id"] for each in store.statuses()]
+    for done, id_ in enumerate(progress(ids, "W&B", "record")):
+        try:
+            logger.log({**(store.get(id_) or {}), "sweep": sweeps.get(id_)}, store.root)
+        except Exception as error:
+            raise RunFailed(f"W&B failed after {done} of {len(ids)} records: {error}") from error
+    if options.mode == "online":
+        print(f"Sent {len(ids)} runs to the project {options.project}.")
+    else:
+        print(f"Wrote {len(ids)} offline runs to {store.root / 'wandb'}. --mode online sends them.")
+
+
+def show_command(arguments: list[str]) -> None:
+    """Show one record in full, with the command that repeats it, or draw its paths in a maze."""
+    parser = Parser("show", show_command.__doc__)
+    parser.add_id()
+    parser.add_store()
+    parser.add_config_dir()
+    parser.add_argument(
+        "--draw", type=Path, metavar="FILE.png", help="draw the path that each level's model marks"
+    )
+    parser.add_argument("--maze", metavar="FILE", help="draw on the first maze of this text file")
+    options = parser.parse_args(arguments)
+    if options.maze is not None and options.draw is None:
+        parser.error("--maze needs --draw FILE.png")
+    if options.draw is not None and options.draw.suffix.lower() != ".png":
+        raise BadInput(f"--draw {options.draw}: the picture is a PNG, so its name must end in .png")
+    with plugin_folders(options.config_dir):
+        result = find(options.store, options.id)
+    record = result.record
+    if options.draw is not None:
+        write_output(options.draw, draw(result, options.maze))
+        print(f"The picture is in {options.draw}.")
+        return
+    print(summarise(cell_title(record["config"]), [record]), end="\n\n")
+    print(f"Repeat it with:\n  {result.command()}\n")
+    print(yaml.safe_dump(record, sort_keys=False, default_flow_style=None, width=100), end="")
+
+
+def predict_command(arguments: list[str]) -> None:
+    """Apply a stored result to your own inputs: words, one a line, or mazes as text."""
+    parser = Parser("predict", predict_command.__doc__)
+    parser.add_id()
+    parser.add_argument("file", metavar="FILE", help="UTF-8 text, or - for standard input")
+    parser.add_store()
+    parser.add_config_dir()
+    parser.add_argument(
+        "--level",
+        type=int,
+        metavar="M",
+        help="let this level's model answer; without it a successor grows as each input needs",
+    )
+    options = parser.parse_args(arguments)
+    if options.level is not None:
+        check_range(f"--level {options.level}", options.level, 1, MAX_LEVEL)
+    with plugin_folders(options.config_dir):
+        result = find(options.store, options.id)
+    sys.stdout.writelines(predict_file(result, options.file, options.level))

@@ -1,0 +1,230 @@
+"""Examples as arrays, and the `Space` that says what the numbers in them mean."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = [
+    "NO_ANSWER",
+    "REJECT",
+    "ByLevel",
+    "Flags",
+    "Floats",
+    "Hypothesis",
+    "Ints",
+    "Levels",
+    "State",
+    "Word",
+    "label_text",
+    "mistakes",
+    "ranked_counts",
+    "subset",
+    "word_lengths",
+    "wrong_examples",
+]
+
+Ints = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
+Word = tuple[int, ...]
+
+State = dict[str, Any]
+"""What is stored of something trained: JSON values and NumPy arrays, nested in any way."""
+
+FORMS = ("word", "positions", "grid", "seq2seq")
+
+PAD = -1
+"""In inputs: no symbol here. In targets: not scored."""
+
+NO_ANSWER = -1
+"""In outputs: the hypothesis has no answer. Wrong wherever it is scored."""
+
+UNANSWERED = "?"
+
+REJECT = 0
+"""The label of a word that is not in the language."""
+
+
+class Hypothesis(Protocol):
+    """A model of one level, such as a network or an automaton: a function from inputs to labels."""
+
+    def __call__(self, inputs: Ints, /) -> Ints:
+        """Give the index of a label for each target, in the shape of the targets."""
+
+
+@runtime_checkable
+class ByLevel(Protocol):
+    """A model that has a hypothesis for each level."""
+
+    def at(self, level: int | None) -> Hypothesis:
+        """Give the hypothesis for `level`, or for inputs whose level is not known."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """All that a method is told about a task. Arrays hold indices into `symbols` and `labels`.
+
+    For n examples of up to T symbols, the shapes of inputs and targets depend on the form:
+
+    - word: (n, T) and (n,). The first label means "reject".
+    - positions: (n, T) and (n, T + 1), a label for each prefix, the empty one first.
+    - grid: (n, rows, columns) both.
+    - seq2seq: (n, T) and (n, U), the answers. Methods get these as `positions`, with blank slots.
+
+    Args:
+        form: One of the four above.
+        symbols: The names of the input symbols.
+        labels: The names of the labels, or None if they are the numerals 0, 1, 2, ...
+
+    Example:
+        >>> Space("word", symbols="()", labels=("no", "yes")).symbols
+        ('(', ')')
+    """
+
+    form: str
+    symbols: tuple[str, ...]
+    labels: tuple[str, ...] | None
+
+    def __post_init__(self) -> None:
+        if self.form not in FORMS:
+            raise ValueError(f"form must be one of {', '.join(FORMS)}, not {self.form!r}")
+        # Any sequence will do, such as a string of letters or a range.
+        for name in "symbols", "labels":
+            if (names := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(map(str, names)))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Examples along the first axis, padded with `PAD`. `Space` gives the shapes.
+
+    Args:
+        inputs: Indices of symbols.
+        targets: Indices of labels. A `PAD` is not scored.
+        kinds: An optional name for each example, of shape (n,). Risk is also reported by kind.
+
+    Example:
+        >>> len(Batch(pad_words([[0, 1], [0]]), [1, 0]))
+        2
+    """
+
+    inputs: Ints
+    targets: Ints
+    kinds: NDArray[np.str_] | None = None
+
+    def __post_init__(self) -> None:
+        # Lists and truth values are what a sampler most easily makes.
+        for name in "inputs", "targets", "kinds":
+            if (given := getattr(self, name)) is not None:
+                array = np.asarray(given)
+                object.__setattr__(
+                    self, name, array.astype(int) if array.dtype.kind in "bu" else array
+                )
+        if len(self.inputs) != len(self.targets):
+            raise ValueError(f"{len(self.inputs)} inputs but {len(self.targets)} targets")
+        if self.kinds is not None and len(self.kinds) != len(self.inputs):
+            raise ValueError(f"{len(self.inputs)} inputs but {len(self.kinds)} kinds")
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @classmethod
+    def join(cls, batches: Iterable["Batch"]) -> Self:
+        """All the examples of `batches`, padded to one shape."""
+        parts = list(batches)
+        kinds = [part.kinds for part in parts if part.kinds is not None]
+        return cls(
+            _join_padded([part.inputs for part in parts]),
+            _join_padded([part.targets for part in parts]),
+            np.concatenate(kinds) if len(kinds) == len(parts) else None,
+        )
+
+
+Levels = Mapping[int, Batch]
+"""The examples of each level, from the lowest level up."""
+
+
+def subset(batch: Batch, picks: Ints) -> Batch:
+    """Take the examples of `batch` whose indices are in `picks`, in that order."""
+    kinds = None if batch.kinds is None else batch.kinds[picks]
+    return Batch(batch.inputs[picks], batch.targets[picks], kinds)
+
+
+def label_text(space: Space, output: int) -> str:
+    """Name the label whose index is `output`, or give "?" for `NO_ANSWER`."""
+    if output == NO_ANSWER:
+        return UNANSWERED
+    return str(output) if space.labels is None else space.labels[output]
+
+
+def pad_words(words: Sequence[Sequence[int] | Ints]) -> Ints:
+    """Put sequences of any lengths in the rows of one array, padded at the end with `PAD`.
+
+    Args:
+        words: n sequences of indices, the longest of length T.
+
+    Returns:
+        An array of shape (n, T).
+
+    Example:
+        >>> pad_words([[0, 1, 1], [1]]).tolist()
+        [[0, 1, 1], [1, -1, -1]]
+    """
+    padded = np.full((len(words), max(map(len, words), default=0)), PAD, dtype=np.int64)
+    for row, word in zip(padded, words, strict=True):
+        row[: len(word)] = word
+    return padded.astype(np.int16) if padded.max(initial=0) < 2**15 else padded
+
+
+def word_lengths(inputs: Ints) -> Ints:
+    """Count the symbols of each padded word: from shape (n, T) to (n,)."""
+    lengths: Ints = (inputs != PAD).sum(axis=1)
+    return lengths
+
+
+def ranked_counts(space: Space, inputs: Ints) -> Ints:
+    """For each word and symbol, count the other symbols that are rarer: (n, T) to (n, symbols).
+
+    That tells which of a word's counts are equal or larger, and nothing of its order.
+    """
+    counts = np.column_stack([(inputs == each).sum(axis=1) for each in range(len(space.symbols))])
+    return np.column_stack([(counts < each[:, None]).sum(axis=1) for each in counts.T])
+
+
+def input_keys(inputs: Ints) -> list[bytes]:
+    """Give each input a key for sets and dicts, which is the same however it is padded."""
+    rows = np.subtract(inputs.reshape(len(inputs), -1), PAD, dtype=np.int32)
+    return [row.tobytes().rstrip(b"\0") for row in rows]
+
+
+def mistakes(outputs: Ints, targets: Ints) -> Flags:
+    """Mark the scored positions that are wrong, with one row for each example."""
+    if outputs.shape != targets.shape:
+        raise ValueError(f"outputs of shape {outputs.shape} for targets of shape {targets.shape}")
+    wrong: Flags = (outputs != targets) & (targets != PAD)
+    return wrong.reshape(len(targets), -1)
+
+
+def wrong_examples(outputs: Ints, targets: Ints) -> Flags:
+    """Mark the examples that are wrong at any scored position. The mean of this is the risk.
+
+    Args:
+        outputs: A hypothesis's answers, in the shape of `targets`.
+        targets: The right answers, with n examples along the first axis.
+
+    Returns:
+        Truth values, of shape (n,).
+    """
+    return np.asarray(mistakes(outputs, targets).any(axis=1))
+
+
+def _join_padded(arrays: list[Ints]) -> Ints:
+    shape = np.max([array.shape for array in arrays], axis=0)
+    padded = []
+    for array in arrays:
+        margins = [(0, 0), *((0, missing) for missing in (shape - array.shape)[1:])]
+        padded.append(np.pad(array, margins, constant_values=PAD))
+    return np.concatenate(padded)

@@ -1,0 +1,102 @@
+"""`peano compare`: the difference in DGR between two rows, paired by seed.
+
+A seed gives both rows the same training data, so pairing removes that source of noise.
+"""
+
+import re
+from collections.abc import Sequence
+
+from peanobench.errors import BadInput
+from peanobench.reporting.leaderboard.board import ConfigLookup, poolable
+from peanobench.reporting.leaderboard.ranking import (
+    SEEDS_TO_RANK,
+    BySeed,
+    Score,
+    mean_score,
+    overall_score,
+)
+from peanobench.reporting.leaderboard.tables import Row, Table
+from peanobench.reporting.table import printable
+from peanobench.reporting.table import table as format_table
+
+HEADER = ("table", "first", "second", "difference", "95% interval", "n", "wins-ties-losses", "")
+LEGEND = "The difference is the first's DGR less the second's, on the n seeds that both have."
+
+
+def compare(first: str, second: str, tables: Sequence[Table], configs: ConfigLookup) -> str:
+    """Compare two rows in every table that has both, and overall. Returns the text to print.
+
+    Args:
+        first: A method, optionally with a model and settings: "erm/lstm model.hidden=64".
+        second: The other row, named in the same way.
+        tables: The tables to look in.
+        configs: Used to choose among several rows that match a name.
+    """
+    first_rows, second_rows = (_find_rows(name, tables, configs) for name in (first, second))
+    lines: list[Sequence[object]] = [HEADER]
+    paired: dict[Table, BySeed] = {}
+    unpaired = []
+    for table in tables:
+        one, other = first_rows.get(table), second_rows.get(table)
+        if one and other and (differences := _differences(one.by_seed, other.by_seed)):
+            paired[table] = differences
+            cells = _result_cells(mean_score(differences), [*differences.values()], first, second)
+            lines.append([table.title, one.label, other.label, *cells])
+        elif one or other:
+            lacking = "no seed of both" if one and other else f"no {second if one else first}"
+            unpaired.append(printable(f"{table.title} has {lacking}."))
+    if not paired:
+        raise BadInput(f"{first} and {second} have no task, depth, protocol and seed in common")
+    pooled, _ = poolable(list(paired))
+    if len(pooled) > 1:
+        score = overall_score((table.task, paired[table]) for table in pooled)
+        everything = [value for table in pooled for value in paired[table].values()]
+        lines.append(["overall", first, second, *_result_cells(score, everything, first, second)])
+    return "\n".join([format_table(lines, indent=""), "", LEGEND, *unpaired])
+
+
+def _differences(one: BySeed, other: BySeed) -> BySeed:
+    return {seed: one[seed] - other[seed] for seed in one if seed in other}
+
+
+def _result_cells(score: Score, differences: list[float], first: str, second: str) -> list[object]:
+    """The columns of `HEADER` from "difference" on."""
+    wins, losses = sum(each < 0 for each in differences), sum(each > 0 for each in differences)
+    tally = f"{wins}-{len(differences) - wins - losses}-{losses}"
+    ends = "{:+.3f} to {:+.3f}".format(*score.interval) if score.interval else "none"
+    if score.interval is None or score.n < SEEDS_TO_RANK:
+        verdict = f"needs {SEEDS_TO_RANK} seeds"
+    elif score.interval[0] <= 0 <= score.interval[1]:
+        verdict = "tie"
+    else:
+        verdict = f"{first if score.mean < 0 else second} is better"
+    return [f"{score.mean:+.3f}", ends, score.n, tally, verdict]
+
+
+def _find_rows(name: str, tables: Sequence[Table], configs: ConfigLookup) -> dict[Table, Row]:
+    """The row that `name` refers to, in each table that has one."""
+    head, *settings = re.split(r" (?=[\w.]+=)", name)
+    found = {}
+    for table in tables:
+        rows = [
+            row
+            for row in table.rows
+            if head in (row.method, f"{row.method}/{row.model}")
+            if set(settings) <= {f"{key}={value}" for key, value in row.settings.items()}
+        ]
+        if rows:
+            found[table] = rows[0] if len(rows) == 1 else _base_row(name, table, rows, configs)
+    if not found:
+        known = {each for t in tables for row in t.rows for each in (row.method, row.label)}
+        raise BadInput.unknown("row", name, known)
+    return found
+
+
+def _base_row(name: str, table: Table, rows: Sequence[Row], configs: ConfigLookup) -> Row:
+    """Choose the row that all the others only add overrides to. Choosing by score would bias."""
+    overrides = {row: configs.overrides(row).items() for row in rows}
+    base = min(rows, key=lambda row: len(overrides[row]))
+    if not all(overrides[base] <= each for each in overrides.values()):
+        labels = ", ".join(repr(row.label) for row in rows)
+        raise BadInput(f"{name!r} is more than one row of {table.title}\nname one of: {labels}")
+    return base

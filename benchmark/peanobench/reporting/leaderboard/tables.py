@@ -1,0 +1,240 @@
+"""Grouping records into tables, and the records of a table into rows.
+
+There is a table for each task, depth and *protocol*: the settings that decide what a method is
+trained and tested on. Scores under different protocols are never ranked against each other. A row
+holds the seeds of one method and model with the same settings.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+import msgspec
+
+from peanobench.config.compose import to_override
+from peanobench.config.schema import COMPONENTS, Values, examples_by_level, leaves
+from peanobench.reporting.leaderboard.ranking import BySeed, Entry, mean_score, rank_entries
+from peanobench.store.record import Summary
+
+PROTOCOL_KEYS = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task")
+# These say which run a record is, so they are not listed among its settings.
+IDENTITY_KEYS = ("task.name", "method.name", "model.name", "method.paradigm", "depth", "seed")
+
+FlatSettings = Mapping[str, str]
+"""Settings under their dotted keys, spelled as on the command line: {"model.hidden": "64"}."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Row(Entry):
+    """One method and model with the same settings, over all its seeds.
+
+    Attributes:
+        config: The config that its records share, without the seed.
+        settings: The part of `config` that is not the protocol.
+        records: One for each seed, in order.
+        scored: Those of the records that did not crash.
+    """
+
+    method: str
+    model: str
+    config: Values
+    settings: FlatSettings
+    records: list[Summary]
+    scored: list[Summary]
+
+    @property
+    def by_seed(self) -> BySeed:
+        """Each seed's DGR."""
+        return _dgr_by_seed(self.scored)
+
+    @property
+    def examples(self) -> int:
+        """The number of training examples. For records that lack it, the config's is used."""
+        counted = (
+            each["training_examples"] for each in self.records if "training_examples" in each
+        )
+        config = self.config
+        sizes = examples_by_level(
+            config["depth"], config["task"]["examples"], **config.get("sizes", {})
+        )
+        return max(counted, default=sum(sizes.values()))
+
+    @property
+    def tuned(self) -> bool:
+        """Whether a search chose its settings."""
+        return all(record.get("tuned") for record in self.records)
+
+    @property
+    def memory(self) -> int:
+        """The most examples that it kept from one stage to the next."""
+        stages = (s for each in self.scored for s in report_section(each, "stages").values())
+        kept = (stage.get("stored_examples") for stage in stages if isinstance(stage, dict))
+        return max((each for each in kept if isinstance(each, int)), default=0)
+
+    @property
+    def steps(self) -> float | None:
+        return _mean(record["steps"] for record in self.scored)
+
+    @property
+    def cpu_seconds(self) -> float | None:
+        return _mean(map(cpu_seconds, self.scored))
+
+    @property
+    def reach(self) -> float | None:
+        return _mean(record["reach"] for record in self.scored)
+
+
+@dataclass(eq=False)
+class Table:
+    """The ranking for one task, depth and protocol.
+
+    Attributes:
+        variant: The task's name, with the settings that tell this protocol from its others.
+        rows: In the order of their ranks.
+        absent: Entries that have no record in this table, each with the reason as its note.
+    """
+
+    task: str
+    variant: str
+    depth: int
+    protocol: FlatSettings
+    rows: list[Row]
+    absent: list[Entry] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.variant}, depth {self.depth}"
+
+    @property
+    def horizon(self) -> int:
+        return int(self.rows[0].config["horizon"])
+
+    @property
+    def description(self) -> str:
+        version = self.protocol["task.version"]
+        return (
+            f"DGR over levels {self.depth + 1} to {self.horizon}, on version {version} of the task."
+        )
+
+
+def build_tables(records: Sequence[Summary]) -> list[Table]:
+    """Group `records` into ranked tables, sorted by task, depth and protocol."""
+    by_config: dict[bytes, tuple[Values, list[Summary]]] = {}
+    for record in records:
+        config = _config_without_seed(record)
+        key = msgspec.json.encode(config, order="sorted")
+        by_config.setdefault(key, (config, []))[1].append(record)
+    by_table: dict[tuple[str, int, tuple[tuple[str, str], ...]], list[tuple[Values, list[Summary]]]]
+    by_table = defaultdict(list)
+    for config, group in by_config.values():
+        protocol = tuple(flatten_settings(config, protocol=True).items())
+        by_table[config["task"]["name"], config["depth"], protocol].append((config, group))
+    ordered = sorted(by_table)
+    variants = distinct_labels([(task, dict(protocol)) for task, _, protocol in ordered])
+    return [
+        Table(task, variant, depth, dict(protocol), _build_rows(by_table[task, depth, protocol]))
+        for variant, (task, depth, protocol) in zip(variants, ordered, strict=True)
+    ]
+
+
+def _config_without_seed(record: Summary) -> Values:
+    """Where a record's own fields and its config disagree, the fields are used."""
+    config, fields = record["config"], dict(record)
+    named = {group: config[group] | {"name": fields[group]} for group in COMPONENTS}
+    return config | named | {"depth": record["depth"], "horizon": record["horizon"], "seed": None}
+
+
+def _build_rows(groups: Sequence[tuple[Values, list[Summary]]]) -> list[Row]:
+    named = [
+        (f"{config['method']['name']}/{config['model']['name']}", flatten_settings(config))
+        for config, _ in groups
+    ]
+    return rank_entries(
+        _build_row(label, config, settings, records)
+        for label, (_, settings), (config, records) in zip(
+            distinct_labels(named), named, groups, strict=True
+        )
+    )
+
+
+def _build_row(label: str, config: Values, settings: FlatSettings, records: list[Summary]) -> Row:
+    # A seed counts once, by its latest record that has a score.
+    latest = sorted(records, key=lambda each: (each["seed"], _has_score(each), each["finished_at"]))
+    records = list({record["seed"]: record for record in latest}.values())
+    scored = list(filter(_has_score, records))
+    return Row(
+        label=label,
+        paradigm=records[0]["paradigm"],
+        score=mean_score(_dgr_by_seed(scored)) if scored else None,
+        remarks=list(_remarks(records, scored)),
+        method=records[0]["method"],
+        model=records[0]["model"],
+        config=config,
+        settings=settings,
+        records=records,
+        scored=scored,
+    )
+
+
+def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
+    if crashed := [each for each in records if not _has_score(each)]:
+        cause = (crashed[0]["error"] or "no score").partition("\n")[0][:200]
+        yield f"{len(crashed)} crashed ({cause})"
+    for stage, count in Counter(filter(None, (each["failed_stage"] for each in scored))).items():
+        yield f"{count} fell short at {stage}"
+    if diverged := sum(bool(each.get("diverged")) for each in scored):
+        yield f"{diverged} diverged"
+
+
+def flatten_settings(config: Values, protocol: bool = False) -> FlatSettings:
+    """The settings outside the protocol; or with `protocol`, those inside it that are not None."""
+    return {
+        key: to_override(value)
+        for key, value in sorted(leaves(config))
+        if key not in IDENTITY_KEYS and bool(PROTOCOL_KEYS.fullmatch(key)) == protocol
+        if value is not None or not protocol
+    }
+
+
+def varying_keys(settings: Sequence[FlatSettings]) -> list[str]:
+    """The keys whose value is not the same in all of `settings`."""
+    keys = dict.fromkeys(key for each in settings for key in each)
+    return [key for key in keys if len({each.get(key) for each in settings}) > 1]
+
+
+def distinct_labels(named: Sequence[tuple[str, FlatSettings]]) -> list[str]:
+    """Label each (name, settings) with its name, and the settings that differ within that name."""
+    by_name: dict[str, list[FlatSettings]] = {}
+    for name, settings in named:
+        by_name.setdefault(name, []).append(settings)
+    keys = {name: varying_keys(group) for name, group in by_name.items()}
+    return [
+        " ".join([name, *(f"{key}={settings[key]}" for key in keys[name] if key in settings)])
+        for name, settings in named
+    ]
+
+
+def report_section(record: Summary, name: str) -> dict[str, Any]:
+    """Return `record["report"][name]` if it is a dict, and else {}. Methods report anything."""
+    found = record.get("report", {}).get(name)
+    return found if isinstance(found, dict) else {}
+
+
+def cpu_seconds(record: Summary) -> float | None:
+    return record["cost"].get("cpu_seconds") if "cost" in record else None
+
+
+def _has_score(record: Summary) -> bool:
+    return record["status"] == "ok" and record["dgr"] is not None
+
+
+def _dgr_by_seed(scored: list[Summary]) -> BySeed:
+    return {each["seed"]: each["dgr"] for each in scored if each["dgr"] is not None}
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None

@@ -1,0 +1,482 @@
+"""Compiled training and inference for one recurrent layer with a linear readout.
+
+`train` and `run`, at the end, are the two functions that Python calls. Nothing here allocates
+memory or checks an index: `recurrent` does both first.
+
+The network reads a start token at time 0, and symbol t of a word (from 1) at time t. Beside each
+token it may read a conditioning vector, an extra input that a method supplies. Matrices are
+stored as panels (see `vectors`). A variable named `panels` counts those of the hidden layer.
+"""
+
+import math
+from typing import NamedTuple
+
+from peanobench.data import PAD
+from peanobench.training.backends.kernel import cells
+from peanobench.training.backends.kernel.compiling import compiled, entry
+from peanobench.training.backends.kernel.matrices import (
+    Float32s,
+    Indices,
+    add_product,
+    add_transposed_product,
+    clear,
+    transpose,
+)
+from peanobench.training.backends.kernel.vectors import (
+    LANES,
+    Panels,
+    broadcast,
+    fma,
+    load,
+    sqrt,
+    store,
+)
+
+# With this scale, an error of 0.5 in a numeral costs log 2, as a probability of 0.5 does.
+ORDINAL_SCALE = 4 * math.log(2)
+
+# The panels of `Optimiser.state`. The last is used only to read the lanes of a vector.
+EXP_AVG, EXP_AVG_SQ, CENTER, IMPORTANCE, SCRATCH = range(5)
+# The defaults of torch's AdamW.
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+
+
+class Weights(NamedTuple):
+    """The parameters, or their gradients. The other fields are views of the flat buffer `all`.
+
+    A matrix has a row for each input and a column for each output, and is padded with zeros.
+    `recurrent` is torch's `weight_hh`; `tokens` and `conditioning` are the parts of `weight_ih`.
+    """
+
+    all: Panels
+    recurrent: Panels
+    recurrent_bias: Panels
+    tokens: Panels
+    conditioning: Panels
+    input_bias: Panels
+    readout: Panels
+    readout_bias: Panels
+
+
+class NetworkSpec(NamedTuple):
+    """What kind of network to compute.
+
+    Attributes:
+        cell: `cells.RNN`, `cells.GRU` or `cells.LSTM`.
+        outputs: The number of logits.
+        ordinal: Whether labels are numerals, which one output predicts under a squared error.
+        whole_words: Whether a word has one label, and not one for each prefix.
+    """
+
+    cell: int
+    outputs: int
+    ordinal: bool
+    whole_words: bool
+
+
+class Examples(NamedTuple):
+    """The data for n words of up to T symbols.
+
+    Attributes:
+        inputs: Symbols (n, T), padded with -1.
+        targets: (n, 1) for whole words, (n, T + 1) for prefixes, or (n, 0) for inference.
+        conditioning: (n, vectors, 16). A word has one conditioning, or one for each prefix, end to
+            end. Each is padded to a multiple of 16.
+    """
+
+    inputs: Indices
+    targets: Float32s
+    conditioning: Float32s
+
+
+class BatchBuffers(NamedTuple):
+    """Working memory for one batch. Rows are sorted longest first, so no padding is computed.
+
+    The last three arrays have a first axis of time. For inference it has two entries, which are
+    used in turn.
+
+    Attributes:
+        steps: How many time steps each example takes.
+        running: At time t, the first `running[t]` rows have a token to read.
+        order: The index of the example in each row.
+        table: The pre-activations that each token contributes; see `fill_input_table`.
+        gates: The pre-activations at the current time.
+        states: The cell's state. `states[0]` is the one before the start token.
+        conditioning: The conditioning of each row.
+        logits: The outputs, which `add_losses` replaces with their gradients.
+    """
+
+    steps: Indices
+    running: Indices
+    order: Indices
+    table: Panels
+    gates: Panels
+    states: Panels
+    conditioning: Panels
+    logits: Panels
+
+
+class Grads(NamedTuple):
+    """Working memory for the backward pass.
+
+    Attributes:
+        weights, table, state: The gradients of the parameters, the input table and the state.
+        recurrent_t, readout_t: The transposes of these two weight matrices.
+    """
+
+    weights: Weights
+    table: Panels
+    state: Panels
+    recurrent_t: Panels
+    readout_t: Panels
+
+
+class Losses(NamedTuple):
+    """Four arrays (n,), with a value for each example.
+
+    Attributes:
+        mean, worst: The mean and the largest loss over its scored positions.
+        position_weights: One over the number of its scored positions.
+        example_weights: The factor on its loss in the gradient.
+    """
+
+    mean: Float32s
+    worst: Float32s
+    position_weights: Float32s
+    example_weights: Float32s
+
+
+class Optimiser(NamedTuple):
+    """AdamW's settings and state.
+
+    `state` has a panel like `Weights.all` for each of Adam's two moments, and for the center and
+    the importance of a quadratic penalty.
+    """
+
+    state: Panels
+    learning_rate: float
+    weight_decay: float
+    clip_norm: float
+
+
+# --- Forward pass ---
+
+
+@compiled
+def fill_input_table(table: Panels, weights: Weights) -> None:
+    """Compute, for each token, what it and both biases add to the gates.
+
+    A token is one-hot, so a look-up in this table replaces a matrix product. The recurrent weights
+    feed only the last blocks of the gates, since a GRU's first block depends on the input alone.
+    """
+    clear(table, 0, table.shape[1])
+    skipped = len(table) - len(weights.recurrent)
+    for token in range(table.shape[1]):
+        for panel in range(len(weights.tokens)):
+            own = load(weights.tokens, panel, token) + load(weights.input_bias, panel, 0)
+            store(table, panel, token, own)
+        for panel in range(len(weights.recurrent)):
+            total = load(table, skipped + panel, token) + load(weights.recurrent_bias, panel, 0)
+            store(table, skipped + panel, token, total)
+
+
+@compiled
+def sort_by_length(
+    spec: NetworkSpec, batch: BatchBuffers, examples: Examples, first: int, size: int
+) -> int:
+    """Prepare `batch` for `size` examples from index `first`, and return the most steps of any.
+
+    This fills `steps`, `order` and `running`, and zeroes the initial state.
+    """
+    steps, running, positions = batch.steps, batch.running, examples.inputs.shape[1] + 1
+    for time in range(len(running)):
+        running[time] = 0
+    for at in range(size):
+        count = positions
+        if spec.whole_words:
+            for position in range(positions - 1):
+                count -= examples.inputs[first + at, position] == PAD
+        elif examples.targets.shape[1]:
+            while count > 1 and examples.targets[first + at, count - 1] == PAD:
+                count -= 1
+        steps[at] = count
+        running[count] += 1
+    # A counting sort: turn the count of each length into the first row of that length.
+    longer, longest = 0, 0
+    for time in range(positions, -1, -1):
+        longer, running[time] = longer + running[time], longer
+        longest += running[time] > 0
+    for at in range(size):
+        batch.order[running[steps[at]]] = first + at
+        running[steps[at]] += 1
+    # running[t] now counts the examples with at least t steps. Shift it to count those with more.
+    for time in range(positions + 1):
+        running[time] = running[time + 1]
+    clear(batch.states[0], 0, size)
+    return longest
+
+
+@compiled
+def token_at(inputs: Indices, example: int, time: int, start: int) -> int:
+    """The token that an example reads at `time`: `start` at time 0, and 0 in place of padding."""
+    return max(inputs[example, time - 1], 0) if time else start
+
+
+@compiled
+def first_scored(spec: NetworkSpec, batch: BatchBuffers, time: int) -> int:
+    """The first row that needs logits at `time`. All later rows that are running need them too."""
+    return batch.running[time + 1] if spec.whole_words else 0
+
+
+@compiled
+def forward_step(
+    spec: NetworkSpec, weights: Weights, batch: BatchBuffers, examples: Examples, time: int
+) -> None:
+    """Read one token in each running row, and compute the logits of the rows that need them."""
+    gates, table, order, rows = batch.gates, batch.table, batch.order, batch.running[time]
+    slots, panels = len(batch.states), weights.recurrent.shape[1] // LANES
+    old, state = batch.states[time % slots], batch.states[(time + 1) % slots]
+    for row in range(rows):
+        token = token_at(examples.inputs, order[row], time, table.shape[1] - 1)
+        for panel in range(len(gates)):
+            store(gates, panel, row, load(table, panel, token))
+    conditioning = batch.conditioning[time % slots]
+    if len(conditioning):
+        per_prefix = examples.conditioning.shape[1] > len(conditioning)
+        first = time * len(conditioning) if per_prefix else 0
+        for row in range(rows):
+            for panel in range(len(conditioning)):
+                vector = load(examples.conditioning, order[row], first + panel)
+                store(conditioning, panel, row, vector)
+        add_product(gates, conditioning, weights.conditioning, 0, rows, 0)
+    if time:
+        recurrent_gates = gates[len(gates) - len(weights.recurrent) :]
+        add_product(recurrent_gates, old[:panels], weights.recurrent, 0, rows, 0)
+    if spec.cell == cells.RNN:
+        cells.rnn(gates, state, panels, rows)
+    elif spec.cell == cells.GRU:
+        cells.gru(gates, old, state, panels, rows)
+    else:
+        cells.lstm(gates, old, state, panels, rows)
+    logits, start = batch.logits[time % slots], first_scored(spec, batch, time)
+    for panel in range(len(logits)):
+        for row in range(start, rows):
+            store(logits, panel, row, load(weights.readout_bias, panel, 0))
+    add_product(logits, state[:panels], weights.readout, start, rows, 0)
+
+
+# --- Losses ---
+
+
+@compiled
+def add_losses(
+    spec: NetworkSpec, batch: BatchBuffers, examples: Examples, losses: Losses, time: int
+) -> None:
+    """Add the losses at `time` to `losses`, and overwrite the logits with their gradients.
+
+    The losses are those of `models.readout`: squared error for numerals, else cross-entropy.
+    """
+    logits, column = batch.logits[time], 0 if spec.whole_words else time
+    for row in range(first_scored(spec, batch, time), batch.running[time]):
+        example = batch.order[row]
+        target = examples.targets[example, column]
+        if target == PAD:
+            for panel in range(len(logits)):
+                store(logits, panel, row, 0.0)
+            continue
+        if spec.ordinal:
+            error = logits[0, row, 0] - target
+            loss, logits[0, row, 0] = ORDINAL_SCALE * error * error, 2 * ORDINAL_SCALE * error
+        else:
+            loss = _cross_entropy(logits, row, spec.outputs, int(target))
+        losses.mean[example] += loss * losses.position_weights[example]
+        losses.worst[example] = max(losses.worst[example], loss)
+
+
+@compiled
+def _cross_entropy(logits: Panels, row: int, labels: int, target: int) -> float:
+    """Return one row's loss, and overwrite its logits with softmax(logits) - one_hot(target)."""
+    best, total = -math.inf, 0.0
+    for label in range(labels):
+        best = max(best, logits[label // LANES, row, label % LANES])
+    gap: float = best - logits[target // LANES, row, target % LANES]
+    for label in range(labels):
+        at = label // LANES, row, label % LANES
+        logits[at] = 1.0 if logits[at] == best else math.exp(logits[at] - best)
+        total += logits[at]
+    for label in range(labels):
+        at = label // LANES, row, label % LANES
+        logits[at] = logits[at] / total - (label == target)
+    return gap + math.log(total)
+
+
+# --- Backward pass and update ---
+
+
+@compiled
+def backward(
+    spec: NetworkSpec,
+    weights: Weights,
+    batch: BatchBuffers,
+    grads: Grads,
+    examples: Examples,
+    losses: Losses,
+) -> None:
+    """Backpropagate through time, from the gradients that `add_losses` left, to `grads.weights`.
+
+    The objective is the batch mean of each example's weight times its mean loss.
+    """
+    gates, table, order, gradient = batch.gates, grads.table, batch.order, grads.weights
+    panels = weights.recurrent.shape[1] // LANES
+    recurrent_gates = gates[len(gates) - len(weights.recurrent) :]
+    clear(gradient.all, 0, gradient.all.shape[1])
+    clear(table, 0, table.shape[1])
+    transpose(grads.recurrent_t, weights.recurrent)
+    transpose(grads.readout_t, weights.readout)
+    for time in range(examples.inputs.shape[1], -1, -1):
+        rows, start = batch.running[time], first_scored(spec, batch, time)
+        old, state, logits = batch.states[time], batch.states[time + 1], batch.logits[time]
+        clear(grads.state, batch.running[time + 1], rows)
+        for row in range(start, rows):
+            example = order[row]
+            weight = losses.position_weights[example] * losses.example_weights[example] / len(order)
+            for panel in range(len(logits)):
+                grad = load(logits, panel, row) * weight
+                store(logits, panel, row, grad)
+                store(gradient.readout_bias, panel, 0, load(gradient.readout_bias, panel, 0) + grad)
+        if start < rows:
+            add_transposed_product(gradient.readout, state[:panels], logits, start, rows, 0)
+            add_product(grads.state, logits, grads.readout_t, start, rows, 0)
+        if spec.cell == cells.RNN:
+            cells.rnn_backward(gates, state, grads.state, panels, rows)
+        elif spec.cell == cells.GRU:
+            cells.gru_backward(gates, old, state, grads.state, panels, rows)
+        else:
+            cells.lstm_backward(gates, old, state, grads.state, panels, rows)
+        for row in range(rows):
+            token = token_at(examples.inputs, order[row], time, table.shape[1] - 1)
+            for panel in range(len(gates)):
+                store(table, panel, token, load(table, panel, token) + load(gates, panel, row))
+        add_transposed_product(gradient.conditioning, batch.conditioning[time], gates, 0, rows, 0)
+        if time:
+            add_transposed_product(gradient.recurrent, old[:panels], recurrent_gates, 0, rows, 0)
+            add_product(grads.state, recurrent_gates, grads.recurrent_t, 0, rows, 0)
+    _input_table_backward(grads)
+
+
+@compiled
+def _input_table_backward(grads: Grads) -> None:
+    """From the gradient of the input table to those of the token weights and both biases."""
+    table, gradient = grads.table, grads.weights
+    skipped = len(table) - len(gradient.recurrent)
+    for panel in range(len(table)):
+        total = broadcast(0.0)
+        for token in range(table.shape[1]):
+            total = total + load(table, panel, token)
+            if panel < len(gradient.tokens):
+                store(gradient.tokens, panel, token, load(table, panel, token))
+        if panel < len(gradient.tokens):
+            store(gradient.input_bias, panel, 0, total)
+        if panel >= skipped:
+            store(gradient.recurrent_bias, panel - skipped, 0, total)
+
+
+@compiled
+def adamw_update(weights: Panels, gradient: Panels, optimiser: Optimiser, step: int) -> None:
+    """Add the penalty's gradient, clip the total's norm, and take AdamW's step number `step`.
+
+    The penalty is sum(importance * (weights - center)^2) / 2. Steps count from 1.
+    """
+    state, squares, total = optimiser.state, broadcast(0.0), 0.0
+    for at in range(weights.shape[1]):
+        distance = load(weights, 0, at) - load(state, CENTER, at)
+        grad = fma(load(state, IMPORTANCE, at), distance, load(gradient, 0, at))
+        store(gradient, 0, at, grad)
+        squares = fma(grad, grad, squares)
+    store(state, SCRATCH, 0, squares)
+    for lane in range(LANES):
+        total += state[SCRATCH, 0, lane]
+    scale = optimiser.clip_norm / (math.sqrt(total) + 1e-6)
+    scale = 1.0 if scale > 1 else scale
+    step_size = optimiser.learning_rate / (1 - BETA1 ** float(step))
+    correction = 1 / math.sqrt(1 - BETA2 ** float(step))
+    decay = 1 - optimiser.learning_rate * optimiser.weight_decay
+    for at in range(weights.shape[1]):
+        grad, mean = load(gradient, 0, at) * scale, load(state, EXP_AVG, at)
+        mean = fma(grad - mean, 1 - BETA1, mean)
+        square = fma(grad * grad, 1 - BETA2, load(state, EXP_AVG_SQ, at) * BETA2)
+        store(state, EXP_AVG, at, mean)
+        store(state, EXP_AVG_SQ, at, square)
+        change = mean * step_size / fma(sqrt(square), correction, EPSILON)
+        store(weights, 0, at, load(weights, 0, at) * decay - change)
+
+
+# --- Entry points ---
+
+
+@entry
+def train(
+    spec: NetworkSpec,
+    weights: Weights,
+    batch: BatchBuffers,
+    grads: Grads,
+    optimiser: Optimiser,
+    examples: Examples,
+    losses: Losses,
+    done: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Train on consecutive batches of `examples`, after `done` earlier updates.
+
+    An update has two halves: half 2k computes the losses of batch k, and half 2k + 1 its gradient
+    and the step. This runs the halves `start` to `stop - 1`, so the caller can stop after the
+    losses to set `losses.example_weights`.
+    """
+    size = len(batch.order)
+    for half in range(start, stop):
+        if half % 2:
+            backward(spec, weights, batch, grads, examples, losses)
+            adamw_update(weights.all, grads.weights.all, optimiser, done + half // 2 + 1)
+            continue
+        first = half // 2 * size
+        for example in range(first, first + size):
+            scored = 0
+            for column in range(examples.targets.shape[1]):
+                scored += examples.targets[example, column] != PAD
+            losses.position_weights[example] = 1 / max(scored, 1)
+        fill_input_table(batch.table, weights)
+        for time in range(sort_by_length(spec, batch, examples, first, size)):
+            forward_step(spec, weights, batch, examples, time)
+            add_losses(spec, batch, examples, losses, time)
+
+
+@entry
+def run(
+    spec: NetworkSpec,
+    weights: Weights,
+    batch: BatchBuffers,
+    examples: Examples,
+    want_logits: bool,
+    out: Float32s,
+) -> None:
+    """Run the network on all of `examples`, a batch at a time, and fill `out`.
+
+    With `want_logits`, `out` is (n, 1 or T + 1, outputs). Otherwise it is (n, (T + 1) * panels, 16)
+    and gets the hidden units after each prefix.
+    """
+    fill_input_table(batch.table, weights)
+    slots, panels = len(batch.states), weights.recurrent.shape[1] // LANES
+    for first in range(0, len(out), len(batch.order)):
+        size = min(len(batch.order), len(out) - first)
+        for time in range(sort_by_length(spec, batch, examples, first, size)):
+            forward_step(spec, weights, batch, examples, time)
+            found, state = batch.logits[time % slots], batch.states[(time + 1) % slots]
+            column = 0 if spec.whole_words else time
+            for row in range(first_scored(spec, batch, time), batch.running[time]):
+                if want_logits:
+                    for at in range(spec.outputs):
+                        out[batch.order[row], column, at] = found[at // LANES, row, at % LANES]
+                else:
+                    for panel in range(panels):
+                        store(out, batch.order[row], time * panels + panel, load(state, panel, row))

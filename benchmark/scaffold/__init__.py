@@ -1,1 +1,0 @@
-"""The plugin packages that peano new writes."""

@@ -1,1 +1,0 @@
-"""A successor that edits an automaton by a learned, local rule."""
