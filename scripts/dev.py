@@ -2,6 +2,7 @@
 
     python3 scripts/dev.py demo [peano run overrides]
     python3 scripts/dev.py test [pytest arguments]
+    python3 scripts/dev.py quick [pytest arguments]  only tests/unit and tests/contract
     python3 scripts/dev.py lint
     python3 scripts/dev.py install  only set up .venv
     python3 scripts/dev.py lock     rewrite the lock file from what .venv holds
@@ -60,6 +61,11 @@ def test(*arguments: str) -> None:
     call("pytest", *workers, *arguments, OMP_NUM_THREADS="1", PYTHONDONTWRITEBYTECODE="")
 
 
+def quick(*arguments: str) -> None:
+    # None of these waits for anything, so a third worker would only add its start.
+    test("--numprocesses", "2", "tests/contract", "tests/unit", *arguments)
+
+
 def lint() -> None:
     call("ruff", "check", ".")
     call("ruff", "format", "--check", ".")
@@ -77,7 +83,8 @@ def lock() -> None:
 
 def main() -> None:
     name, *arguments = sys.argv[1:] or [""]
-    commands: dict[str, Callable[..., None]] = {"demo": demo, "test": test, "lint": lint}
+    commands: dict[str, Callable[..., None]]
+    commands = {"demo": demo, "test": test, "quick": quick, "lint": lint}
     if name == "lock":
         lock()
     elif name == "install":

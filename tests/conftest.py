@@ -8,6 +8,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name == "e2e":
+        item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     # Otherwise every full collection of garbage goes through all of torch's modules.
     gc.freeze()

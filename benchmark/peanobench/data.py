@@ -148,13 +148,23 @@ Levels = Mapping[int, Batch]
 
 
 def subset(batch: Batch, picks: Ints) -> Batch:
-    """Take the examples of `batch` whose indices are in `picks`, in that order."""
+    """Take the examples of `batch` whose indices are in `picks`, in that order.
+
+    Example:
+        >>> subset(Batch([[0], [1], [2]], [0, 1, 1]), np.array([2, 0])).targets
+        array([1, 0])
+    """
     kinds = None if batch.kinds is None else batch.kinds[picks]
     return Batch(batch.inputs[picks], batch.targets[picks], kinds)
 
 
 def label_text(space: Space, output: int) -> str:
-    """Name the label whose index is `output`, or give "?" for `NO_ANSWER`."""
+    """Name the label whose index is `output`, or give "?" for `NO_ANSWER`.
+
+    Example:
+        >>> label_text(Space("word", "()", ("no", "yes")), 1)
+        'yes'
+    """
     if output == NO_ANSWER:
         return UNANSWERED
     return str(output) if space.labels is None else space.labels[output]
@@ -180,7 +190,12 @@ def pad_words(words: Sequence[Sequence[int] | Ints]) -> Ints:
 
 
 def word_lengths(inputs: Ints) -> Ints:
-    """Count the symbols of each padded word: from shape (n, T) to (n,)."""
+    """Count the symbols of each padded word: from shape (n, T) to (n,).
+
+    Example:
+        >>> word_lengths(pad_words([[0, 1, 1], [1]]))
+        array([3, 1])
+    """
     lengths: Ints = (inputs != PAD).sum(axis=1)
     return lengths
 
@@ -189,6 +204,10 @@ def ranked_counts(space: Space, inputs: Ints) -> Ints:
     """For each word and symbol, count the other symbols that are rarer: (n, T) to (n, symbols).
 
     That tells which of a word's counts are equal or larger, and nothing of its order.
+
+    Example:
+        >>> ranked_counts(Space("word", "ab", "01"), pad_words([[0, 0, 1], [1, 0]])).tolist()
+        [[1, 0], [0, 0]]
     """
     counts = np.column_stack([(inputs == each).sum(axis=1) for each in range(len(space.symbols))])
     return np.column_stack([(counts < each[:, None]).sum(axis=1) for each in counts.T])
@@ -201,7 +220,12 @@ def input_keys(inputs: Ints) -> list[bytes]:
 
 
 def mistakes(outputs: Ints, targets: Ints) -> Flags:
-    """Mark the scored positions that are wrong, with one row for each example."""
+    """Mark the scored positions that are wrong, with one row for each example.
+
+    Example:
+        >>> mistakes(np.array([[1, 1, 1]]), np.array([[1, 0, PAD]])).tolist()
+        [[False, True, False]]
+    """
     if outputs.shape != targets.shape:
         raise ValueError(f"outputs of shape {outputs.shape} for targets of shape {targets.shape}")
     wrong: Flags = (outputs != targets) & (targets != PAD)
@@ -217,6 +241,10 @@ def wrong_examples(outputs: Ints, targets: Ints) -> Flags:
 
     Returns:
         Truth values, of shape (n,).
+
+    Example:
+        >>> wrong_examples(np.array([[1, 1], [1, 1]]), np.array([[1, 0], [1, PAD]])).tolist()
+        [True, False]
     """
     return np.asarray(mistakes(outputs, targets).any(axis=1))
 

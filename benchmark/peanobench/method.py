@@ -52,6 +52,12 @@ class QuadraticPenalty:
     Args:
         center: The weights to stay near, as arrays by name.
         importance: How strongly each weight is held, with the same names and shapes.
+
+    Example:
+        Hold all the weights equally, inside `Method.fit`::
+
+            importance = {name: np.ones_like(each) for name, each in weights.items()}
+            options = TrainOptions(penalty=QuadraticPenalty(weights, importance))
     """
 
     center: State
@@ -132,7 +138,15 @@ class Outcome(Generic[T_co]):
 
 
 class Learner(Protocol):
-    """Trains the configured model for one seed, and collects what goes in that seed's record."""
+    """Trains the configured model for one seed, and collects what goes in that seed's record.
+
+    Example:
+        Inside `Method.fit`::
+
+            weights = learner.train(data)
+            logits = learner.network(weights).logits(data[1].inputs)
+            learner.report("base_model", largest_logit=logits.max())
+    """
 
     @property
     def space(self) -> Space:
@@ -318,7 +332,19 @@ class Run(Generic[M]):
 
 
 class BatchedMethod(Method):
-    """The base class of a method that is written as `fit_seeds`, which its `fit` calls."""
+    """The base class of a method that is written as `fit_seeds`, which its `fit` calls.
+
+    Example:
+        >>> from peanobench.training import TrainRequest, train_batched
+        >>> class Pooled(BatchedMethod):
+        ...     @classmethod
+        ...     def fit_seeds(cls, runs):
+        ...         requests = [TrainRequest(run.learner, run.data) for run in runs]
+        ...         return [outcome.value for outcome in train_batched(requests)]
+        ...
+        ...     def hypothesis(self, state, level, learner):
+        ...         return learner.network(state)
+    """
 
     def fit(self, data: Levels, learner: Learner, /) -> State:
         return self.fit_seeds([Run(self, data, learner)])[0]
@@ -393,6 +419,15 @@ def cache_by_state(function: Function) -> Function:
 
     `hypothesis` and `advance` are called once for every level. Use this for the part of their work
     that is the same each time, such as loading networks.
+
+    Example:
+        >>> class Loader:
+        ...     @cache_by_state
+        ...     def load(self, state):
+        ...         return list(state.values())
+        >>> loader, state = Loader(), {"bias": 0.5}
+        >>> loader.load(state) is loader.load(state)
+        True
     """
 
     @wraps(function)

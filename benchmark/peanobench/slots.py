@@ -16,6 +16,8 @@ FEWEST_SPARE = 8
 
 
 class Slotted(Task):
+    """A sequence-to-sequence task, with its examples encoded as slots."""
+
     def __init__(self, task: Task) -> None:
         self.task, self.space, self.last_level = task, slotted_space(task.space), task.last_level
 
@@ -47,11 +49,12 @@ class Slotted(Task):
 
 
 def as_given(task: Task) -> Task:
-    """The task as methods get it."""
+    """Give the task as methods get it: with slots if it is sequence to sequence."""
     return Slotted(task) if task.space.form == "seq2seq" else task
 
 
 def slotted_space(space: Space) -> Space:
+    """Add the blank symbol and the end label to the space of a sequence-to-sequence task."""
     if space.form != "seq2seq":
         return space
     labels = None if space.labels is None else (END, *space.labels)
@@ -59,7 +62,7 @@ def slotted_space(space: Space) -> Space:
 
 
 def with_slots(space: Space, words: Ints, spare: int) -> Ints:
-    """Each word gets a slot for each of its symbols, one for the end, and `spare` more."""
+    """Append blanks to each word: one for each of its symbols, one for the end, and `spare`."""
     lengths = word_lengths(words)[:, None]
     ends = 2 * lengths + 1 + spare
     places = np.arange(max(ends.max(), words.shape[1]))
@@ -69,7 +72,7 @@ def with_slots(space: Space, words: Ints, spare: int) -> Ints:
 
 
 def written(outputs: Ints, length: int, spare: int) -> list[int] | None:
-    """The answer in the slots of a word of `length`, or None if it has no end there."""
+    """Read the answer from the slots after a word of `length`. None if it has no end label."""
     slots: list[int] = outputs[length + 1 : 2 * length + 2 + spare].tolist()
     if END_LABEL not in slots:
         return None
@@ -77,12 +80,15 @@ def written(outputs: Ints, length: int, spare: int) -> list[int] | None:
 
 
 def bare_words(space: Space, inputs: Ints) -> Ints:
-    """Of `inputs` in `space`, whether or not that has slots."""
+    """Replace any slots in `inputs` with padding."""
     if space.symbols[-1:] != (BLANK,):
         return inputs
     return np.where(inputs == len(space.symbols) - 1, PAD, inputs)
 
 
 def _spare(excess: int) -> int:
-    """Where answers outgrow their words: the same for all, and too coarse to tell a length."""
+    """Choose the number of extra slots, where an answer is `excess` longer than its word.
+
+    It is rounded up to a power of two, so that it does not give away the length of the answer.
+    """
     return 0 if excess <= 0 else max(FEWEST_SPARE, 1 << (excess - 1).bit_length())

@@ -46,7 +46,12 @@ def _array_content(value: object) -> object:
 
 
 def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, None]:
-    """Yield `items`, with a progress bar on standard error if that is a terminal."""
+    """Yield `items`, with a progress bar on standard error if that is a terminal.
+
+    Example:
+        >>> sum(progress([1, 2, 3], "adding", unit="number"))
+        6
+    """
     # Imported late, so that `import peanobench` stays quick.
     from tqdm import tqdm
 

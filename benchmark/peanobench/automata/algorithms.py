@@ -18,7 +18,13 @@ from peanobench.data import PAD, Ints
 
 
 def equivalent(first: Automaton, second: Automaton) -> bool:
-    """Whether two automata over the same alphabet give the same output on every word."""
+    """Whether two automata over the same alphabet give the same output on every word.
+
+    Example:
+        >>> always = Automaton(np.array([[0]]), np.array([1]))
+        >>> equivalent(always, Automaton(np.array([[1], [0]]), np.array([1, 1])))
+        True
+    """
     return all(one == other for one, other in _output_pairs(first, second))
 
 
@@ -49,6 +55,13 @@ def minimise(automaton: Automaton) -> Automaton:
     """The equivalent automaton with the fewest states, numbered breadth first.
 
     States that behave like the sink are dropped, and transitions to them become -1.
+
+    Example:
+        The states 1 and 2 are alike, and so one of them is not needed:
+
+        >>> automaton = Automaton(np.array([[1], [2], [1]]), np.array([0, 1, 1]))
+        >>> minimise(automaton).transitions.tolist()
+        [[1], [1]]
     """
     classes = np.array(equivalence_classes(automaton))
     first = np.unique(classes, return_index=True)[1]
@@ -65,6 +78,12 @@ def equivalence_classes(automaton: Automaton) -> list[int]:
     This is Hopcroft's algorithm (1971). It groups the states by output, and splits a group
     whenever a symbol leads only some of its states into another group. That takes O(n log n) time
     for n states; refining all groups in rounds would take O(n^2) on a chain.
+
+    Example:
+        >>> automaton = Automaton(np.array([[1], [2], [1]]), np.array([0, 1, 1]))
+        >>> start, first, second, sink = equivalence_classes(automaton)
+        >>> start != first == second
+        True
     """
     transitions, outputs = completed(automaton)
     sources: list[list[tuple[int, int]]] = [[] for _ in outputs]
@@ -99,7 +118,13 @@ def equivalence_classes(automaton: Automaton) -> list[int]:
 
 
 def trim(automaton: Automaton, inputs: Ints) -> Automaton:
-    """Keep only the transitions that the words in `inputs`, (n, T), use. All states stay."""
+    """Keep only the transitions that the words in `inputs`, (n, T), use. All states stay.
+
+    Example:
+        >>> automaton = Automaton(np.array([[0, 1], [1, 0]]), np.array([0, 1]))
+        >>> trim(automaton, np.array([[1, 0]])).transitions.tolist()
+        [[-1, 1], [1, -1]]
+    """
     sources = trace(automaton, inputs)[:, :-1]
     taken = (inputs != PAD) & (sources != NOWHERE)
     used = np.zeros(automaton.transitions.shape, dtype=bool)

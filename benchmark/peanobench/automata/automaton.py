@@ -118,6 +118,11 @@ def breadth_first(automaton: Automaton) -> dict[int, tuple[int, int]]:
     """Map each reachable state, nearest first, to the (state, symbol) that first leads to it.
 
     The start state maps to (-1, -1).
+
+    Example:
+        >>> automaton = Automaton(np.array([[2], [-1], [1]]), np.array([0, 1, 2]))
+        >>> breadth_first(automaton)
+        {0: (-1, -1), 2: (0, 0), 1: (2, 0)}
     """
     rows = automaton.transitions.tolist()
     entries = {0: (NOWHERE, NOWHERE)}
@@ -131,7 +136,13 @@ def breadth_first(automaton: Automaton) -> dict[int, tuple[int, int]]:
 
 
 def renumbered(automaton: Automaton, order: list[int]) -> Automaton:
-    """Keep the states in `order`, numbered 0, 1, 2, ..., and drop transitions to any other."""
+    """Keep the states in `order`, numbered 0, 1, 2, ..., and drop transitions to any other.
+
+    Example:
+        >>> automaton = Automaton(np.array([[2], [-1], [1]]), np.array([0, 1, 2]))
+        >>> renumbered(automaton, [0, 2]).transitions.tolist()
+        [[1], [-1]]
+    """
     numbers = np.full(len(automaton) + 1, NOWHERE)
     numbers[order] = np.arange(len(order))
     return Automaton(
@@ -140,7 +151,13 @@ def renumbered(automaton: Automaton, order: list[int]) -> Automaton:
 
 
 def in_breadth_first_order(automaton: Automaton) -> Automaton:
-    """Drop the unreachable states, and number the rest by breadth-first search."""
+    """Drop the unreachable states, and number the rest by breadth-first search.
+
+    Example:
+        >>> automaton = Automaton(np.array([[2], [-1], [1]]), np.array([0, 1, 2]))
+        >>> in_breadth_first_order(automaton).outputs.tolist()
+        [0, 2, 1]
+    """
     return renumbered(automaton, list(breadth_first(automaton)))
 
 
@@ -151,6 +168,10 @@ def reachable(start: S, targets: Callable[[S], Iterable[S]]) -> list[S]:
     """List the nodes of a graph that `start` reaches, breadth first and `start` included.
 
     `targets(node)` gives the nodes that `node` has an edge to.
+
+    Example:
+        >>> reachable(1, lambda number: [2 * number % 7])
+        [1, 2, 4]
     """
     states, seen = [start], {start}
     for state in states:

@@ -42,7 +42,7 @@ def list_command(arguments: list[str]) -> None:
 
 
 def _fit(task: TaskConfig, method: MethodConfig, model: ModelConfig) -> bool:
-    """A task without a form takes it from its data, which is words."""
+    """Tell whether the three go together. A task without a form reads sequences from files."""
     forms = [task.form] if task.form else [each for each in FORMS if each != "grid"]
     return not all(incompatibility(task.name, form, method, model) for form in forms)
 
@@ -89,7 +89,7 @@ def check_command(arguments: list[str]) -> None:
 def _case(
     composer: Composer, overrides: list[str], seeds: list[int] | None
 ) -> tuple[RunConfig, list[int]]:
-    """The base learner is erm. A task with few levels is audited at a depth that it has."""
+    """Make the config and seeds of one audit: with `erm`, and at a depth that the task has."""
     # This also refuses a method that is broken, which is all that one can be named for here.
     horizon = checked_config(composer(["depth=1", *overrides])).horizon
     depth = min(composer(overrides).config.depth, horizon - 1)

@@ -86,7 +86,7 @@ def _stop(number: int, _frame: object) -> NoReturn:
 
 
 def _stop_regardless(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Python drops an exception that is raised inside a finaliser, and the signal with it."""
+    """Exit if a signal's exception was raised inside a finaliser, where Python would drop it."""
     error = unraisable.exc_value
     if isinstance(error, SystemExit) and isinstance(error.code, int):
         os._exit(error.code)

@@ -112,7 +112,7 @@ def _has_successor(method: str) -> bool:
 
 
 def _yaml_of(group: str, name: str) -> str:
-    """A method whose class depends on the model's family is copied as it is for words."""
+    """Give a built-in's YAML. If its class depends on the model's family, take that for words."""
     text = built_in_file((group, name)).read_text("utf-8")
     if "_target_" in (written := OmegaConf.create(text)):
         return text

@@ -107,7 +107,10 @@ class Catalogue:
 
 
 def _describing_keys(key: Key) -> Values:
-    """Read them without composing, which is slow. No built-in extends another, so this will do."""
+    """Read the keys that describe a built-in straight from its file, as composing is slow.
+
+    That is enough, since no built-in extends another.
+    """
     written = _parsed(built_in_file(key).read_text("utf-8"))
     values = _parsed((BUILT_IN / "kind" / f"{written['kind']}.yaml").read_text("utf-8")) | written
     wanted = {each.name for each in fields(yaml_schema(COMPONENTS[key[0]]))}

@@ -44,12 +44,12 @@ def folder_of(package: str) -> Path | None:
 
 
 def libraries_of(target: str) -> set[str]:
-    """List the packages that its code imports, besides its own and Python's; of ours, the parts."""
+    """List the libraries, and the parts of peanobench, that the target's code imports."""
     return _reach(target).libraries
 
 
 def static_fault(target: str) -> str | None:
-    """What would stop the target's import, as far as reading its code can tell."""
+    """Read the target's code without running it, and say what would stop its import."""
     own = [path for path, _ in _modules(target)]
     if not own:
         cause = "Python's own" if _top(target) in sys.stdlib_module_names else "not to be found"
@@ -83,7 +83,10 @@ def _reached(target: str) -> str:
 
 @cache
 def _reach(target: str) -> Reach:
-    """Imports are followed within the target's own package, and into other code of the user's."""
+    """Find the files and libraries that the target imports, directly or through others.
+
+    Imports are followed within the target's own package, and into other code of the user's.
+    """
     reach, names = Reach(set(), set()), [target]
     while names:
         if _top(name := names.pop()) == OURS:
@@ -107,7 +110,7 @@ def _our_part(name: str) -> str:
 
 
 def _modules(dotted: str) -> Iterator[tuple[Path, str]]:
-    """The files that importing a name would run, each with the package that it is in."""
+    """Yield the files that importing a name would run, each with the package that it is in."""
     parts = dotted.split(".")
     for depth, spec in enumerate(_specs(dotted), start=1):
         if spec.origin and Path(spec.origin).is_file():
@@ -118,7 +121,7 @@ def _modules(dotted: str) -> Iterator[tuple[Path, str]]:
 
 
 def _specs(dotted: str) -> Iterator[ModuleSpec]:
-    """Of the name's first part, and of as many more as are modules."""
+    """Yield the module specs along a dotted name, for as long as its parts are modules."""
     first, *rest = dotted.split(".")
     if first in (*sys.stdlib_module_names, "", "__main__", OURS):
         return
@@ -139,7 +142,7 @@ def _imports(path: Path, package: str) -> list[str]:
 
 
 def _named(node: ast.AST, package: str) -> list[str]:
-    """What one statement imports."""
+    """List the dotted names that one statement imports."""
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
@@ -155,7 +158,7 @@ def _is_library(path: Path) -> bool:
 
 
 def _hashed(paths: Iterable[Path]) -> str:
-    """Neither where the files are nor how their lines end makes a difference."""
+    """Hash the text of the files, ignoring their paths and their line endings."""
     texts = (path.read_bytes().replace(b"\r\n", b"\n") for path in paths)
     return digest(sorted(text.decode("latin-1") for text in texts))
 

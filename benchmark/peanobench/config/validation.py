@@ -179,7 +179,7 @@ def _check_value(name: str, value: Any, rule: Mapping[str, Any]) -> None:
 
 
 def _check_overridden(place: str, node: DictConfig, declared: DictConfig) -> None:
-    """Refuse overrides of a component that its YAML gives no ground for."""
+    """Refuse an override that changes a component in a way that its YAML file does not allow."""
     rules = declared.get("_schema_") or {}
     for name in node:
         # `in` would leave out the keys that have no value.

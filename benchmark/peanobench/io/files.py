@@ -57,7 +57,7 @@ def write_output(out: Path, content: bytes) -> None:
 
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
-    """All are written before the first takes its name, so a full disk changes none of them."""
+    """Write files under temporary names and then rename them, so a full disk changes none."""
     partials = {path: path.with_name(f".{uuid.uuid4().hex}{PARTIAL}") for path in files}
     try:
         for path, partial in partials.items():

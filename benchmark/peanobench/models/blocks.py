@@ -178,5 +178,10 @@ def as_cells(inputs: Tensor, conditioning: Tensor | None) -> tuple[Tensor, Tenso
 
 
 def one_hot(space: Space, symbols: Tensor) -> Tensor:
-    """Encode `symbols`, of any shape, along a new last axis. Padding becomes all zeros."""
+    """Encode `symbols`, of any shape, along a new last axis. Padding becomes all zeros.
+
+    Example:
+        >>> one_hot(Space("grid", "ab", "01"), torch.tensor([1, -1])).tolist()
+        [[0.0, 1.0], [0.0, 0.0]]
+    """
     return (symbols[..., None] == torch.arange(len(space.symbols), device=symbols.device)).float()

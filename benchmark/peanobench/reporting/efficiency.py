@@ -33,7 +33,7 @@ class Transfer:
 
     @property
     def mark(self) -> str:
-        """A star where the rule for zero errors has set the figure."""
+        """A star if a mean risk was 0, and was counted as half an error to get the figure."""
         return "" if any(self.without) and any(self.with_source) else "*"
 
 
@@ -43,7 +43,7 @@ def sizes_of(config: RunConfig) -> Sizes:
 
 
 def transfers(runs: Mapping[Sizes, list[Record]]) -> dict[Sizes, Transfer]:
-    """Each run that had a source, against the one with the same target and none."""
+    """Pair each run that had source examples with the run of the same target size without any."""
     found = {}
     for target, source in sorted(runs):
         alone, helped = _risks(runs.get((target, 0), [])), _risks(runs[target, source])

@@ -10,7 +10,7 @@ from peanobench.store.store import Store
 
 
 def write_json(store: Store, out: TextIO) -> None:
-    """One list, with a record on each line."""
+    """Write one JSON list, with a record on each line."""
     texts = store.texts()
     out.write("[")
     for index, text in enumerate(texts):
@@ -19,7 +19,7 @@ def write_json(store: Store, out: TextIO) -> None:
 
 
 def write_csv(records: Sequence[Mapping[str, Any]], out: TextIO) -> None:
-    """A row for each record, with a column for the risk at each level, and the config as JSON."""
+    """Write a row for each record, with a column for each level's risk and the config as JSON."""
     levels = sorted({level for record in records for level in record["risk"]}, key=int)
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow([*SCALARS, *(f"risk_{level}" for level in levels), *FLAGS, "config"])
@@ -30,6 +30,6 @@ def write_csv(records: Sequence[Mapping[str, Any]], out: TextIO) -> None:
 
 
 def as_text(value: object) -> object:
-    """A spreadsheet would take some strings for formulas; a leading apostrophe stops it."""
+    """Put an apostrophe before a string that a spreadsheet would take for a formula."""
     formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if formula else value

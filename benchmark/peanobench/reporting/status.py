@@ -55,7 +55,7 @@ def _tally(cells: Sequence[Cell], records: Mapping[str, CellStatus]) -> str:
 
 
 def _ranges(seeds: set[int]) -> str:
-    """Such as 0-4, 7."""
+    """Write numbers as ranges, such as "0-4, 7"."""
     firsts = sorted(seed for seed in seeds if seed - 1 not in seeds)
     lasts = sorted(seed for seed in seeds if seed + 1 not in seeds)
     return ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))

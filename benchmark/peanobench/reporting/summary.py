@@ -38,7 +38,7 @@ def titles(sweep: list[RunConfig]) -> list[str]:
 
 
 def summarise(title: str, records: list[Record]) -> str:
-    """The records of one configuration: risk by level, each seed, and what was learned."""
+    """Describe the records of one configuration: risk by level, each seed, and the rule."""
     scored = [record for record in records if record["status"] == "ok"]
     parts = [f"{title} ({_standing(records[0])})" if records else title]
     if scored:
@@ -93,7 +93,7 @@ def _risk_table(records: list[Record]) -> str:
 
 
 def _stage_table(records: list[Record]) -> str:
-    """Resources and forgetting. A plugin with stages of its own need not report any resources."""
+    """Tabulate the resources used at each stage, if they were reported, and the forgetting."""
     rows = [["stage", *(name.replace("_", " ") for name in RESOURCES)]]
     for level in records[0]["report"].get("stages", {}):
         stages = [record["report"].get("stages", {}).get(level) for record in records]

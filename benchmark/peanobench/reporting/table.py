@@ -11,7 +11,7 @@ def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> str:
 
 
 def printable(text: str) -> str:
-    """On one line, and with nothing that would steer a terminal."""
+    """Replace line breaks and a terminal's control characters with spaces."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else " " for each in text)

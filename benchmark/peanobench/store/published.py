@@ -24,7 +24,7 @@ class Contents(TypedDict):
 
 
 class Published:
-    """Reads like a store."""
+    """The records that ship with peanobench, read through the same methods as a `Store`."""
 
     def summaries(self) -> list[Summary]:
         return self._contents["records"]
@@ -43,7 +43,7 @@ class Published:
 
 
 def packed(store: Store, records: list[Summary]) -> bytes:
-    """What `FILE` must hold to publish these records of `store`."""
+    """Make the content of `FILE`, to publish these records of `store`."""
     automata = {each["id"]: store.state(each, only="automata")["automata"] for each in records}
     contents = Contents(records=records, automata={k: v for k, v in automata.items() if v})
     return lzma.compress(msgspec.json.encode(contents, enc_hook=np.ndarray.tolist))

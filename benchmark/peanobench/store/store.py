@@ -86,7 +86,10 @@ class Store:
     def save(
         self, record: Record, state: State | None, keep_done: bool = False, to_log: bool = False
     ) -> None:
-        """A crash never replaces a finished record, and with `keep_done` nothing does."""
+        """Write a record and its model.
+
+        A crash never replaces a finished record. With `keep_done`, nothing does.
+        """
         id_ = record["id"]
         files = {} if state is None else {self._model_path(id_): pack(state)}
         if to_log:
@@ -101,7 +104,7 @@ class Store:
             write_whole(files)
 
     def save_manifest(self, manifest: Manifest) -> None:
-        """The same cells always have the same file."""
+        """Write a sweep's manifest. It is named by its cells, so a repeated sweep adds no file."""
         path = self._sweeps / f"{digest(manifest['cells'])}.json"
         try:
             if read(path, manifest_of) != manifest:

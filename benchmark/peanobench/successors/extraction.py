@@ -38,6 +38,14 @@ class LStar:
     Args:
         max_queries: The most words that it may ask the network about.
         max_states: The most states that the automaton may have.
+
+    Example:
+        A function stands in for the network, and accepts the words of even length:
+
+        >>> space, data = Space("word", "a", "01"), Batch(pad_words([[], [0], [0, 0]]), [1, 0, 1])
+        >>> outcome = LStar(100, 10).extract(space, lambda words: 1 - word_lengths(words) % 2, data)
+        >>> outcome.value.transitions.tolist()
+        [[1], [0]]
     """
 
     max_queries: int
@@ -158,6 +166,11 @@ def learn_automaton(space: Space, data: Batch) -> Outcome[Automaton]:
     """Learn an automaton from labelled words with RPNI.
 
     Where a word has two labels, RPNI gets the first, and the outcome says that it failed.
+
+    Example:
+        >>> data = Batch(pad_words([[], [0], [0, 0], [0, 0, 0]]), [1, 0, 1, 0])
+        >>> learn_automaton(Space("word", "a", "01"), data).value.transitions.tolist()
+        [[1], [0]]
     """
     per_position = space.form == "positions"
     labels: dict[Word, int] = {}

@@ -40,10 +40,7 @@ def check_groups(overrides: list[str]) -> None:
 def grids(
     params: Mapping[str, Any], also: Sequence[Mapping[str, Any]], arguments: list[str]
 ) -> list[list[str]]:
-    """The overrides of an experiment's grid and of those it `also` has, under a command line.
-
-    Where a further grid and the command line set the same key, only what both give is left.
-    """
+    """Combine the command line with an experiment's grid, and with each of those in `also`."""
     if not isinstance(also, Sequence) or not all(isinstance(each, Mapping) for each in also):
         raise BadInput("hydra.sweeper.also must be a list of mappings, each like its params")
     parse, main = OverridesParser.create().parse_overrides, [*_lines(params), *arguments]
@@ -63,7 +60,7 @@ def _lines(params: Mapping[str, Any]) -> list[str]:
 
 
 def expand(loader: ConfigLoader, arguments: list[str]) -> tuple[list[list[str]], list[Any] | None]:
-    """The overrides of each configuration, and the seeds that they share if any were given."""
+    """List the overrides of each configuration, and their seeds if any were given."""
     parsed = OverridesParser.create(config_loader=loader).parse_overrides(arguments)
     # As in Hydra, the last override of a key wins.
     overrides = {override.key_or_group: override for override in parsed}

@@ -117,6 +117,11 @@ def train_each_level(runs: Sequence[Run[Method]]) -> list[dict[int, Outcome[Stat
 
     Returns:
         For each run, the outcome at each of its levels.
+
+    Example:
+        The weights of level 1 for each seed, inside `Method.fit_seeds`::
+
+            weights = [outcomes[1].value for outcomes in train_each_level(runs)]
     """
     requests = [TrainRequest(run.learner, {k: run.data[k]}) for run in runs for k in run.data]
     outcomes = iter(train_batched(requests))

@@ -53,6 +53,23 @@ class StepwiseModule(ResumableModule):
 
     Args:
         rng: The generator for batches.
+
+    Example:
+        >>> class Mean(StepwiseModule):
+        ...     def __init__(self, rng):
+        ...         super().__init__(rng)
+        ...         self.mean = torch.nn.Parameter(torch.zeros(()))
+        ...
+        ...     def configure_optimizers(self):
+        ...         return torch.optim.SGD(self.parameters(), lr=0.1)
+        ...
+        ...     def training_step(self, step):
+        ...         loss = (self.mean - self.rng.normal(3, 0.1)) ** 2
+        ...         self.losses.append(loss.item())
+        ...         return loss
+        >>> run_steps(module := Mean(np.random.default_rng(0)), steps=50, title="fitting a mean")
+        >>> round(module.mean.item())
+        3
     """
 
     def __init__(self, rng: np.random.Generator) -> None:

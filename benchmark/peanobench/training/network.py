@@ -103,7 +103,14 @@ def weights_of(module: nn.Module) -> State:
 
 
 def load_weights(module: nn.Module, weights: State) -> None:
-    """Put `weights`, as `weights_of` gives them, into `module`."""
+    """Put `weights`, as `weights_of` gives them, into `module`.
+
+    Example:
+        >>> trained, new = nn.Linear(2, 1), nn.Linear(2, 1)
+        >>> load_weights(new, weights_of(trained))
+        >>> torch.equal(new.weight, trained.weight)
+        True
+    """
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 

@@ -178,7 +178,7 @@ class Layout:
             conditioning = np.zeros((count, 0), np.float32)
         width = self.conditioning
         if conditioning.shape not in [(count, width), (count, length + 1, width)]:
-            raise ValueError(f"a context of shape {conditioning.shape} for inputs {inputs.shape}")
+            raise ValueError(f"conditioning of shape {conditioning.shape} for {inputs.shape}")
         return as_vectors(conditioning)
 
     def _rows(self, size: int) -> int:

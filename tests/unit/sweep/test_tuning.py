@@ -1,0 +1,56 @@
+"""Search spaces, the choice among trials, and the shipped defaults."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from helpers import ROOT, configured
+from peanobench.config.schema import id_values, leaves
+from peanobench.errors import BadInput
+from peanobench.sweep.tuning import best_of, points_to_try, space_of
+
+SHIPPED = sorted((ROOT / "conf/tuned").glob("*/*/*.yaml"))
+
+
+def test_a_trial_that_fits_beats_a_better_score_that_does_not_and_the_first_of_equals_wins():
+    trials = [(0, 0.5), (1, 0.1), (0, 0.4), (0, 0.4)]
+    assert best_of([{"failed_seeds": failed, "score": score} for failed, score in trials]) == 2
+
+
+def test_every_method_gets_the_same_number_of_different_trials_from_its_own_space():
+    for path in (ROOT / "conf/method").glob("*.yaml"):
+        config = configured(f"method={path.stem}", "tuned=none")
+        if space := space_of(config, pinned=()):
+            first, *others = points = points_to_try(config, space, 8)
+            assert len({json.dumps(point) for point in points}) == 8
+            assert first.items() <= dict(leaves(id_values(config))).items()
+            assert all(point[key] in space[key] for point in others for key in space)
+
+
+def test_a_space_may_be_smaller_than_the_budget_but_not_reach_into_the_protocol():
+    config = configured("method=erm", "tuned=none")
+    space = space_of(config, pinned={"train.learning_rate"})
+    assert points_to_try(config, space, 8) == [
+        {"train.weight_decay": value} for value in (0.01, 0.0)
+    ]
+    config = replace(config, method=replace(config.method, search={"task.examples": [10]}))
+    with pytest.raises(BadInput, match="unknown key to search"):
+        space_of(config, pinned=())
+
+
+def test_the_shipped_defaults_are_what_their_searches_chose():
+    assert SHIPPED
+    for path in SHIPPED:
+        task, method, model = path.with_suffix("").parts[-3:]
+        config = configured(f"task={task}", f"method={method}", f"model={model}")
+        assert (config.is_tuned, config.search_depth) == (True, 3), path
+
+
+@pytest.mark.parametrize("task", ["dyck1", "counting", "mazes"])
+def test_a_shipped_variant_has_the_optimiser_of_the_method_that_it_extends(task):
+    def optimiser(method):
+        return configured(f"task={task}", f"method={method}").train
+
+    assert optimiser("erm") == optimiser("vrex") == optimiser("groupdro")
+    assert optimiser("finetune") == optimiser("ewc") == optimiser("replay")

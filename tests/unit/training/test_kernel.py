@@ -1,0 +1,217 @@
+"""The kernel against torch: its own layers and autograd, and the stacked path."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import CELLS, levels_of, request_for, trained, trainer_for
+from peanobench import QuadraticPenalty
+from peanobench.data import PAD, Space, pad_words
+from peanobench.methods.groupdro import WorstLevels
+from peanobench.methods.prospective import TimeEmbedding
+from peanobench.models.blocks import BlockStack
+from peanobench.models.conv import Conv
+from peanobench.models.readout import readout_for
+from peanobench.models.sequence import SequenceNetwork
+from peanobench.tasks.counting import Counting
+from peanobench.tasks.dyck1 import Dyck1
+from peanobench.training import train_batched
+from peanobench.training.backends.compiled import KernelNetwork, KernelStack
+from peanobench.training.backends.kernel import recurrent
+from peanobench.training.backends.kernel.recurrent import TrainState, Workspace, layout_of
+from peanobench.training.network import Network, seeded_torch, weights_of
+from peanobench.utils import stream
+
+# On both sides of a vector's sixteen lanes, and of a tile's rows.
+SIZES = st.sampled_from([1, 2, 7, 9, 16, 17, 35])
+
+
+def network_of(space, cell, hidden, extra=0, kind=SequenceNetwork):
+    """`extra` is the width of its conditioning."""
+    return kind(space, CELLS[cell](len(space.symbols) + 1 + extra, hidden), hidden)
+
+
+@st.composite
+def cases(draw):
+    """A network, and a batch of words of all lengths with some targets unscored."""
+    rng, count, length = stream(draw(st.integers(0, 99))), draw(SIZES), draw(st.integers(0, 9))
+    labels = draw(st.none() | SIZES)
+    form = draw(st.sampled_from(["word", "positions"]))
+    space = Space(form, range(draw(SIZES)), labels and range(labels))
+    cell, hidden, extra = draw(st.sampled_from(list(CELLS))), draw(SIZES), draw(st.just(0) | SIZES)
+    model = cell, hidden, extra
+    lengths = rng.integers(length + 1, size=count)
+    inputs = pad_words([rng.integers(len(space.symbols), size=each) for each in lengths])
+    prefixes = np.arange(inputs.shape[1] + 1)
+    targets = rng.integers(PAD, labels or 4, size=(count, len(prefixes)))
+    targets = (
+        targets[:, 0] if form == "word" else np.where(prefixes > lengths[:, None], PAD, targets)
+    )
+    shape = (count, len(prefixes)) if draw(st.booleans()) else (count,)
+    conditioning = rng.standard_normal((*shape, extra), np.float32) if extra else None
+    with seeded_torch(rng):
+        return space, model, network_of(space, *model), inputs, targets, conditioning
+
+
+def as_tensors(inputs, conditioning):
+    return torch.tensor(inputs).long(), None if conditioning is None else torch.tensor(conditioning)
+
+
+@settings(max_examples=120)
+@given(cases())
+def test_losses_and_gradients_are_those_of_autograd(case):
+    space, model, network, inputs, targets, conditioning = case
+    count, layout = len(inputs), layout_of(space, *model)
+    factors = np.linspace(-1, 2, count, dtype=np.float32)
+    scores, wanted = (
+        network(*as_tensors(inputs, conditioning)).movedim(-1, 1),
+        torch.tensor(targets),
+    )
+    each = readout_for(space).losses(scores, wanted).view(count, -1)
+    means = each.sum(dim=1) / (wanted != PAD).view(count, -1).sum(dim=1).clamp(min=1)
+    (means * torch.tensor(factors)).mean().backward()
+
+    workspace = Workspace(layout, count, inputs.shape[1])
+    state = TrainState.of(layout, weights_of(network), None, None, 0, 0, 1)
+    # Twice, so that what one batch leaves behind would show in the next.
+    for order in np.arange(count)[::-1], np.arange(count):
+        batch = (
+            inputs[order],
+            targets[order],
+            order,
+            None if conditioning is None else conditioning[order],
+        )
+        losses = workspace.train(state, 0, *batch, lambda _, levels: factors[levels])
+    np.testing.assert_allclose(losses.mean, means.detach(), rtol=1e-4, atol=1e-5)
+    np.testing.assert_allclose(losses.worst, each.detach().amax(dim=1), rtol=1e-4, atol=1e-5)
+    gradient = workspace.grads.weights.all.ravel().copy()
+    for name, weights in network.named_parameters():
+        places = layout.indices[name]
+        np.testing.assert_allclose(gradient[places], weights.grad, rtol=1e-3, atol=2e-5)
+        gradient[places] = 0
+    assert not gradient.any(), "the padding must stay at zero"
+
+
+@settings(max_examples=60)
+@given(cases())
+def test_scores_and_hidden_units_are_those_of_torchs_layers(case):
+    space, model, network, inputs, _, conditioning = case
+    compiled, arguments = network_of(space, *model, KernelNetwork), as_tensors(inputs, conditioning)
+    assert compiled.kernel_layout is not None
+    compiled.load_state_dict(network.state_dict())
+    in_word = torch.tensor(np.pad(inputs != PAD, [(0, 0), (1, 0)], constant_values=True))
+    answered = slice(None) if space.form == "word" else in_word
+    with torch.no_grad():
+        torch.testing.assert_close(*(each(*arguments)[answered] for each in (compiled, network)))
+        features = (each.features(*arguments)[in_word] for each in (compiled, network))
+        torch.testing.assert_close(*features)
+    assert compiled(*arguments).requires_grad
+
+
+def test_no_words_and_a_long_word_get_torchs_answers():
+    weights = weights_of(network_of(Dyck1.space, "gru", 16))
+    ours, theirs = (
+        Network(trainer_for(Dyck1.space, "gru", kernel=each).load(weights), Dyck1.space)
+        for each in (True, False)
+    )
+    assert ours(np.zeros((0, 5), int)).shape == (0,)
+    word = torch.from_numpy(stream(0).integers(2, size=(1, 3000)))
+    with torch.no_grad():
+        torch.testing.assert_close(ours.module(word), theirs.module(word))
+
+
+def test_tanh_is_close_to_the_truth_and_never_past_one():
+    """One unit that reads nothing but its conditioning."""
+    layout = layout_of(Dyck1.space, "rnn", 1, 1)
+    state = {name: np.zeros(places.shape) for name, places in layout.indices.items()}
+    state["layer.weight_ih_l0"][0, -1] = 1
+    x = np.append(np.linspace(-12, 12, 400_001), [1e-30, 1e30, np.nan]).astype(np.float32)
+    found = recurrent.hidden_units(layout, state, np.zeros((len(x), 0), int), x[:, None]).ravel()
+    np.testing.assert_allclose(found, np.tanh(x.astype(float)), rtol=5e-7)
+    assert np.nanmax(np.abs(found)) <= 1
+
+
+def requests_of_every_kind(task, cell, kernel):
+    trainer = trainer_for(task.space, cell, 10, max_steps=60, learning_rate=0.003, kernel=kernel)
+    with seeded_torch(stream("center")):
+        center = weights_of(network_of(task.space, cell, 10))
+    data, importance = levels_of(task, 3), {name: abs(each) for name, each in center.items()}
+    return [
+        request_for(trainer, 0, data, start=center, level_weights={1: 0.6, 2: 0.1, 3: 0.3}),
+        request_for(trainer, 0, data, objective=WorstLevels(list(data), 0.3)),
+        request_for(trainer, 0, data, penalty=QuadraticPenalty(center, importance)),
+        request_for(trainer, 0, data, hidden=20, conditioning=TimeEmbedding("both", 2, 3)),
+    ]
+
+
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("task", [Dyck1(), Counting()], ids=["word", "numerals"])
+def test_every_kind_of_request_trains_as_on_the_stacked_path(cell, task):
+    ours, reference = (
+        train_batched(requests_of_every_kind(task, cell, kernel)) for kernel in (True, False)
+    )
+    for one, other in zip(ours, reference, strict=True):
+        np.testing.assert_allclose(one.curves["loss"], other.curves["loss"], rtol=2e-3)
+        for name, weights in one.value.items():
+            np.testing.assert_allclose(weights, other.value[name], atol=5e-4)
+
+
+def test_pausing_between_updates_changes_nothing(monkeypatch):
+    trainer, data = trainer_for(Dyck1.space, max_steps=70), levels_of(Dyck1(), 2)
+    whole = trained(trainer, 0, data)
+    monkeypatch.setattr(recurrent, "QUICK_UPDATE", 0)
+    paused = trained(trainer, 0, data)
+    np.testing.assert_equal(paused.value, whole.value)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "targets", "conditioning", "cause"),
+    [
+        ([[0, 2]], [1], None, "inputs must be from -1 to 1"),
+        ([[0, -2]], [1], None, "inputs must be from -1 to 1"),
+        ([[0, 1]], [2], None, "targets must be from -1 to 1"),
+        ([[0, 1]], [-2], None, "targets must be from -1 to 1"),
+        ([[0, 1]], [[1, 1]], None, "targets of shape"),
+        ([[0, 1]], [1], np.zeros((1, 3)), "conditioning of shape"),
+        ([[0, 1, 1]], [1], None, "room for 2 symbols"),
+    ],
+)
+def test_what_would_be_read_out_of_bounds_is_refused(inputs, targets, conditioning, cause):
+    layout = layout_of(Dyck1.space, "rnn", 4, 0)
+    state = TrainState.of(
+        layout, weights_of(network_of(Dyck1.space, "rnn", 4)), None, None, 0, 0, 1
+    )
+    with pytest.raises(ValueError, match=cause):
+        Workspace(layout, 1, 2).train(
+            state, 0, np.array(inputs), np.array(targets), [1], conditioning
+        )
+
+
+@settings(max_examples=40)
+@given(SIZES, st.sampled_from([0, 0, 3, 17]), st.integers(0, 3), st.integers(0, 99))
+def test_convolutional_scores_and_gradients_are_those_of_torch(hidden, extra, blocks, seed):
+    rng = stream(seed)
+    symbols, labels, *sides = rng.integers(1, [6, 5, 14, 14]).tolist()
+    space, model = Space("grid", range(symbols), range(labels)), Conv(symbols + extra, hidden)
+    inputs = torch.from_numpy(rng.integers(PAD, symbols, size=(3, *sides)))
+    with seeded_torch(rng):
+        parts = [model.block(space) for _ in range(blocks)], model.head(space)
+        given = torch.randn(3, *(max(1, each // 2) for each in sides), extra) if extra else None
+        upstream = torch.randn(3, *sides, labels)
+    ours, theirs = (kind(model, space, *parts) for kind in (KernelStack, BlockStack))
+    found, expected = ours(inputs, given), theirs(inputs, given)
+    assert any("_Convolve" in each.name() for each in nodes_below(found.grad_fn))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    gradients = (
+        torch.autograd.grad(each, [*ours.parameters()], upstream) for each in (found, expected)
+    )
+    for one, other in zip(*gradients, strict=True):
+        torch.testing.assert_close(one, other, atol=1e-3 * (1 + other.abs().max()), rtol=0)
+
+
+def nodes_below(node):
+    yield node
+    for below, _ in node.next_functions:
+        yield from nodes_below(below) if below else ()
