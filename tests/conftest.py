@@ -4,6 +4,8 @@ import os
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("command_effects")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -3,6 +3,7 @@
 import ast
 import doctest
 import inspect
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -65,6 +66,13 @@ def test_every_public_class_and_function_has_a_docstring_of_its_own(module):
         if (inspect.isclass(each) or inspect.isfunction(each)) and each.__module__ in SOURCES
     }
     assert [name for name, node in ours.items() if not ast.get_docstring(node)] == []
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_every_public_name_is_in_the_docs(module):
+    page = "leaderboard" if module == "peanobench.metrics" else "plugins"
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    assert [name for name in PUBLIC[module] if not re.search(rf"[`. ]{name}[`(]", text)] == []
 
 
 @pytest.mark.parametrize("module", [name for name, text in SOURCES.items() if ">>> " in text])

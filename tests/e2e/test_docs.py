@@ -1,18 +1,21 @@
 """The commands and links in the README and the docs. The tutorial has a test of its own."""
 
-import json
+import doctest
 import re
+import runpy
 import shlex
 import subprocess
+from argparse import ArgumentParser
 from importlib import import_module
+from itertools import takewhile
 from string import Template
+from unittest.mock import patch
 
 import pytest
 
-import peanobench
+from command_effects import CHECKS, Call, records_in
 from export_task import export
 from helpers import ROOT, dyck, output, space_of, tokens_of
-from peanobench import metrics
 from peanobench.io.dot_writer import Notation, dot_text
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,14 +27,15 @@ SMALLER = {
     "check": ("task.examples=500", "task.test_examples=200", "horizon=7", "--no-training"),
 }
 # The runs behind the published figures take hours, so they are only planned.
-MEASUREMENTS = {"results.md", "reproduction.md", "speed.md"}
+MEASUREMENTS = "results.md"
 # These need a cluster, a network, or minutes. Other tests cover what they can of them.
 TESTED_ELSEWHERE = "submitit_slurm", "--mode online", "reproduce model-successors", "pip install"
 MAZE = "#####\n#S E#\n#####\n"
+IN_PROSE = r"peano run [^[]*=[^[]*|python3? scripts/.*"
 
 
 def commands_of(page):
-    """The lines of its blocks of code, and whole `peano run` commands in its prose."""
+    """The lines of its blocks of code, and the scripts and whole `peano run`s in its prose."""
     found, variables = [], {}
     for token in tokens_of(page):
         if token.type in ("fence", "code_block"):
@@ -39,14 +43,20 @@ def commands_of(page):
             lines = token.content.replace("\\\n", " ").splitlines()
             found += [part.removeprefix("$ ") for line in lines for part in line.split(" && ")]
         quoted = (each.content for each in token.children or [] if each.type == "code_inline")
-        found += [each for each in quoted if re.fullmatch(r"peano run [^[]*=[^[]*", each)]
+        found += [each for each in quoted if re.fullmatch(IN_PROSE, each)]
     ours = (each for each in found if re.match(r"(.* \| )?peano |python3? scripts/|pip ", each))
     return [Template(each).safe_substitute(variables) for each in ours]
 
 
+def files_of(page):
+    """The blocks of code that begin with a comment that names a file."""
+    blocks = (each.content for each in tokens_of(page) if each.type == "fence")
+    return {name[1]: text for text in blocks if (name := re.match(r"# (\w+\.\w+)\n", text))}
+
+
 def newest_id(folder):
     """A page's ID is that of the last run, and of a successor if it had one."""
-    records = [json.loads(path.read_text()) for path in (folder / "results/records").iterdir()]
+    records = records_in(folder)
     task = max(records, key=lambda each: each["finished_at"])["task"]
     own = [each for each in records if each["task"] == task]
     return max(own, key=lambda each: each["paradigm"] == "inductive")["id"]
@@ -79,6 +89,8 @@ def desk(tmp_path, levels):
     ids=lambda page: page.name,
 )
 def test_the_commands_of_a_page_work_in_their_order(page, desk, monkeypatch):
+    for name, text in files_of(page).items():
+        (desk / name).write_text(text)
     for line in commands_of(page):
         before, _, command = line.rpartition(" | ")
         program, name, *arguments = shlex.split(command, comments=True)
@@ -87,23 +99,47 @@ def test_the_commands_of_a_page_work_in_their_order(page, desk, monkeypatch):
         elif line.startswith("pip install -e ./"):
             (package,) = (desk / arguments[-1]).glob("src/*")
             monkeypatch.setenv("PEANO_CONFIG_DIR", str(package))
-            (package / f"{package.name}.py").symlink_to("__init__.py")
+            (package / package.name).symlink_to(".")
         elif not any(each in line for each in TESTED_ELSEWHERE):
             more = SMALLER.get(name, ())
-            if name == "run" and (page.name in MEASUREMENTS or "experiment=" in line):
+            if name == "run" and (page.name == MEASUREMENTS or "experiment=" in line):
                 more = ("dry_run=true",)
             flags = [each for each in arguments if each == "-m"]
             rest = [newest_id(desk) if each == "ID" else each for each in arguments if each != "-m"]
             stdin = subprocess.check_output(before, shell=True, text=True) if before else None
-            assert output(name, *flags, *more, *rest, cwd=desk, stdin=stdin), line
+            stored = records_in(desk)
+            printed = output(name, *flags, *more, *rest, cwd=desk, stdin=stdin)
+            CHECKS[name](Call([*more, *rest], stdin, printed, desk, stored))
 
 
 def check_script(path, arguments):
-    """It can be imported, and its usage has these flags."""
-    usage = import_module(path.removeprefix("scripts/").removesuffix(".py")).__doc__
-    assert path in usage
-    flags = (each.lstrip("[") for each in arguments if each.lstrip("[").startswith("--"))
-    assert all(flag in usage for flag in flags) or "peano" in arguments
+    """It can be imported, and takes these flags. A peano command that it wraps has its own."""
+    script = import_module(path.removeprefix("scripts/").removesuffix(".py"))
+    usages = [line.partition(path)[2] for line in script.__doc__.splitlines() if path in line]
+    assert usages
+    own = own_words(arguments)
+    if hasattr(script, "argparse"):
+        parser = parser_of(path)
+        parser.allow_abbrev = False
+        assert parser.parse_known_args(own)[1] == []
+    else:
+        known = {word for usage in usages for word in own_words(usage.split())}
+        assert {word for word in own if word.startswith("-")} <= known
+
+
+def own_words(words):
+    """Without the brackets that mark some as optional."""
+    return list(takewhile(lambda word: word != "peano", (each.strip("[]") for each in words)))
+
+
+def parser_of(path):
+    """The script is stopped where it would read its command line."""
+    with (
+        patch.object(ArgumentParser, "parse_args", autospec=True, side_effect=SystemExit) as parse,
+        pytest.raises(SystemExit),
+    ):
+        runpy.run_path(str(ROOT / path), run_name="__main__")
+    return parse.call_args.args[0]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -126,10 +162,18 @@ def test_the_readme_lists_every_page():
     assert [page for page in pages if f"docs/{page.name}" not in readme] == []
 
 
-@pytest.mark.parametrize(("module", "page"), [(peanobench, "plugins"), (metrics, "measures")])
-def test_every_public_name_is_documented(module, page):
-    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
-    assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
+def test_the_python_on_the_page_of_commands_runs_as_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, tried = doctest.testfile(str(ROOT / "docs/commands.md"), module_relative=False)
+    assert (failed, tried > 3) == (0, True)
+
+
+def test_the_files_that_the_architecture_page_names_are_there():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`([\w/]+/[\w.]*)`", text)) - set(re.findall(r"`(\S*NAME\S*)`", text))
+    folders = ROOT, ROOT / "benchmark", ROOT / "benchmark/peanobench"
+    assert "sweep/job.py" in paths
+    assert [path for path in paths if not any((each / path).exists() for each in folders)] == []
 
 
 def test_the_comparison_that_the_docs_quote_is_what_the_command_prints(tmp_path):

@@ -141,7 +141,7 @@ def test_the_measures_need_neither_torch_nor_hydra():
 
 
 def test_the_example_in_the_docs_runs_as_shown():
-    failed, tried = doctest.testfile(str(ROOT / "docs/measures.md"), module_relative=False)
+    failed, tried = doctest.testfile(str(ROOT / "docs/leaderboard.md"), module_relative=False)
     assert (failed, tried) == (0, 7)
 
 
