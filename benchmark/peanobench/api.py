@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 from peanobench.config.catalogue import Installed
@@ -18,6 +19,7 @@ from peanobench.config.compose import (
     config_errors_as_bad_input,
     to_override,
 )
+from peanobench.config.hydra_private import pickled_job
 from peanobench.config.plugins import own_folders, plugin_folders
 from peanobench.data import ByLevel, Hypothesis, Space
 from peanobench.errors import BadInput, RunFailed, check_range
@@ -224,13 +226,32 @@ def draw(result: Result, file: str | None) -> bytes:
     return draw_levels(result.hypothesis, result.record["depth"], maze)
 
 
-def run_application(overrides: list[str], command: str, config_name: str = CONFIG_NAME) -> Any:
+def run_application(
+    overrides: list[str],
+    command: str,
+    config_name: str = CONFIG_NAME,
+    main_folder: Path | None = None,
+) -> Any:
     """Run Hydra's sweeper, and return what it does: a `Sweep`, unless another was chosen."""
     from peanobench.sweep.worker import TaskFunction
 
     with config_errors_as_bad_input():
         check_groups(overrides)
-        return application().multirun(config_name, TaskFunction(command, own_folders()), overrides)
+        job = TaskFunction(command, own_folders())
+        return application(main_folder).multirun(config_name, job, overrides)
+
+
+def rerun_job(file: str, overrides: list[str], command: str) -> None:
+    """Run one job from the pickle of its config, as Hydra's `--experimental-rerun` does."""
+    from peanobench.sweep.worker import TaskFunction
+
+    with config_errors_as_bad_input():
+        try:
+            config = pickled_job(file, overrides)
+        except (OSError, EOFError, UnpicklingError, ImportError, AttributeError) as error:
+            raise BadInput(f"{file} is not a job's config of this version: {error}") from error
+        if errors := TaskFunction(command, own_folders())(config):
+            raise RunFailed(f"the job crashed: {errors[0]}")
 
 
 def _mazes_for(result: Result, lines: list[str], source: str) -> list[Maze]:

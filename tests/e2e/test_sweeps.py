@@ -1,5 +1,6 @@
 """Planning, launching, and what happens when something goes wrong."""
 
+import json
 import re
 import shlex
 import signal
@@ -9,11 +10,14 @@ from itertools import product
 import pytest
 import yaml
 
-from helpers import EXTRA, PEANO, QUICK, assert_refused, environment, export, output, peano
+from helpers import EXTRA, PEANO, QUICK, ROOT, assert_refused, environment, export, output, peano
 from peanobench.config.catalogue import Catalogue
 from peanobench.config.validation import incompatibility
 
+OUR_CONF = "pkg://peanobench.conf"
 BAD_INPUT = {
+    "--config-path nowhere": ["--config-path nowhere", "no such folder"],
+    "--config-path pkg://no.where": ["--config-path pkg://no.where", "no such folder"],
     "task=dyk1": ["unknown task 'dyk1'", "nearest is 'dyck1'"],
     "-m method=erm,sucessor": ["nearest is 'successor'"],
     "train.max_step=3": ["nearest is 'train.max_steps'"],
@@ -107,6 +111,39 @@ def test_a_users_method_can_extend_ours_and_pick_its_model(tmp_path):
     assert config["model"]["_target_"].endswith("Lstm")
     assert config["method"]["extractor"]["max_states"] == 77
     assert config["method"]["extractor"]["max_queries"] == 20000
+
+
+@pytest.mark.parametrize("path", ["settings", "{here}/settings", "pkg://settings"])
+def test_config_path_takes_a_changed_copy_of_the_released_config(path, tmp_path):
+    (folder := tmp_path / "settings").mkdir()
+    (folder / "__init__.py").touch()
+    released = "train:\n  _target_: peanobench.learners.stacked.StackedLearner\n"
+    text = (ROOT / "conf/config.yaml").read_text().replace("train:\n", released)
+    (folder / "config.yaml").write_text(text.replace("depth: 4", "depth: 3"))
+    flags = "--config-path", path.format(here=tmp_path)
+    assert "depth=3" in output("run", *flags, "dry_run=true", cwd=tmp_path, PYTHONPATH=tmp_path)
+
+
+@pytest.mark.parametrize(("path", "name", "depth"), [(".", "mine", 2), (OUR_CONF, "config", 4)])
+def test_config_path_and_name_choose_the_first_config(path, name, depth, tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        f"defaults: [config, _self_]\nhydra: {{searchpath: ['{OUR_CONF}']}}\ndepth: 2\n"
+    )
+    shown = output("run", "-cp", path, "-cn", name, "--cfg", "job", cwd=tmp_path)
+    assert yaml.safe_load(shown)["depth"] == depth
+
+
+def test_hydra_can_rerun_a_job_from_its_pickle(tmp_path):
+    callback = "+hydra.callbacks.save._target_=hydra.experimental.callbacks.PickleJobInfoCallback"
+    cell = "method=length_parity", "logger=none", "horizon=6"
+    output("run", *cell, callback, "hydra.output_subdir=job", cwd=tmp_path)
+    (record,) = (tmp_path / "results/records").iterdir()
+    record.unlink()
+    output("run", "--experimental-rerun", "results/launcher/job/config.pickle", cwd=tmp_path)
+    assert json.loads(record.read_text())["status"] == "ok"
+    refused = peano("run", "--experimental-rerun", record, cwd=tmp_path)
+    assert refused.returncode == 2
+    assert "is not a job's config" in refused.stderr
 
 
 @pytest.mark.parametrize(

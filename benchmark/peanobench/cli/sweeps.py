@@ -4,9 +4,10 @@ import json
 import shlex
 from argparse import Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from peanobench.api import run_application
+from peanobench.api import rerun_job, run_application
 from peanobench.cli.arguments import Parser
 from peanobench.config.compose import (
     CONFIG_NAME,
@@ -15,7 +16,8 @@ from peanobench.config.compose import (
     to_override,
 )
 from peanobench.config.hydra_private import argument_parser
-from peanobench.config.plugins import plugin_folders
+from peanobench.config.plugins import BUILT_IN, CONFIG_MODULE, plugin_folders
+from peanobench.config.sources import folder_of
 from peanobench.errors import BadInput
 from peanobench.reporting import reproduction
 from peanobench.reporting.reproduction import Comparison
@@ -44,22 +46,29 @@ def _run_sweeper(name: str, arguments: list[str], choices: list[str]) -> Any:
     options, unread = argument_parser().parse_known_args(arguments)
     if unread:
         raise BadInput(f"cannot use {unread[0]!r}: an unknown flag, or a flag among the overrides")
-    if options.config_path or options.experimental_rerun:
-        raise BadInput("peano has no --config-path or --experimental-rerun; see --config-dir")
     options.overrides = [*choices, *options.overrides]
     options.config_name = options.config_name or CONFIG_NAME
-    with plugin_folders(filter(None, [options.config_dir])):
-        if _showed_text(options):
+    command, main = shlex.join(["peano", name, *arguments]), _main_folder(options.config_path)
+    with plugin_folders(filter(None, [main, options.config_dir])):
+        if options.experimental_rerun:
+            return rerun_job(options.experimental_rerun, options.overrides, command)
+        if _showed_text(options, main):
             return None
-        command = shlex.join(["peano", name, *arguments])
-        return _run_verbosely(options.overrides, command, options.config_name)
+        return run_application([*LOGGING, *options.overrides], command, options.config_name, main)
 
 
-def _run_verbosely(overrides: list[str], command: str, config_name: str = CONFIG_NAME) -> Any:
-    return run_application([*LOGGING, *overrides], command, config_name)
+def _main_folder(config_path: str | None) -> Path | None:
+    """Find the folder that `--config-path` names, unless it is our own."""
+    if config_path is None or config_path == f"pkg://{CONFIG_MODULE}":
+        return None
+    package = config_path.removeprefix("pkg://")
+    folder = Path(config_path) if package == config_path else folder_of(package.replace("/", "."))
+    if folder is None or not folder.is_dir():
+        raise BadInput(f"--config-path {config_path}: there is no such folder")
+    return None if folder.samefile(BUILT_IN) else folder.resolve()
 
 
-def _showed_text(options: Namespace) -> bool:
+def _showed_text(options: Namespace, main_folder: Path | None) -> bool:
     """Do what one of Hydra's flags for help or information asks, if there is one."""
     if options.resolve and not (options.cfg or options.help):
         raise BadInput("--resolve goes with --cfg or --help")
@@ -74,7 +83,7 @@ def _showed_text(options: Namespace) -> bool:
     name, overrides = options.config_name, options.overrides
     with config_errors_as_bad_input():
         check_groups(overrides)
-        hydra = application()
+        hydra = application(main_folder)
         if options.help:
             hydra.app_help(name, argument_parser(), options)
         elif options.hydra_help:
@@ -123,7 +132,7 @@ def _by_sweep(store: Store, seed: int) -> list[Comparison]:
     experiment, seeds = reproduction.EXPERIMENT, range(seed, seed + reproduction.SEEDS)
     overrides = [f"store={to_override(str(store.root))}", f"seed={to_override(list(seeds))}"]
     overrides = [f"experiment={experiment}", f"hydra.launcher.cores={cpu_count()}", *overrides]
-    sweep = _run_verbosely(overrides, shlex.join(["peano", "run", *overrides]))
+    sweep = run_application([*LOGGING, *overrides], shlex.join(["peano", "run", *overrides]))
     if sweep.failure is not None:
         raise sweep.failure
     runs = [each.records() for each in sweep.plan]

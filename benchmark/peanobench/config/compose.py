@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, field, fields, is_dataclass, make_dataclass
+from pathlib import Path
 from typing import Any, cast
 
 from hydra.core.config_store import ConfigStore
@@ -13,12 +14,12 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins as HydraPlugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.plugins.config_source import ConfigResult, ConfigSource
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
 
 from peanobench.config import released
-from peanobench.config.hydra_private import Hydra, load_file, new_application
+from peanobench.config.hydra_private import FileConfigSource, Hydra, load_file, new_application
 from peanobench.config.plugins import (
     BUILT_IN,
     CONFIG_MODULE,
@@ -43,14 +44,33 @@ CONFIG_NAME = "config"
 Names = list[str]
 
 
-def application() -> Hydra:
-    """Make the Hydra application, with the plugins that are in view now."""
+def application(main_folder: Path | None = None) -> Hydra:
+    """Make the Hydra application, with the plugins that are in view now.
+
+    The files of `main_folder`, which is Hydra's `--config-path`, win over those of our `conf/`.
+    """
     _register()
     # The folders are part of the path, which is how they reach a launcher's workers.
-    components = f"{ComponentSource.scheme()}://{os.pathsep.join(own_folders())}"
+    first = [f"{ComponentSource.scheme()}://{os.pathsep.join(own_folders())}"]
+    if main_folder is not None:
+        first.append(f"{MainFolderSource.scheme()}://{main_folder}")
     # For the plugins' experiments and tuned defaults.
     others = [f"file://{folder}" for folder in plugins().folders]
-    return new_application(f"pkg://{CONFIG_MODULE}", components, others)
+    return new_application(f"pkg://{CONFIG_MODULE}", first, others)
+
+
+class MainFolderSource(FileConfigSource):
+    """Gives Hydra the files of `--config-path`, which may be a copy of a release's `conf/`."""
+
+    @staticmethod
+    def scheme() -> str:
+        return "peano-main"
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        file = super().load_config(config_path)
+        if OmegaConf.select(file.config, "train._target_") in released.LEARNERS:
+            del cast(DictConfig, file.config).train["_target_"]
+        return file
 
 
 class ComponentSource(ConfigSource):
@@ -163,6 +183,7 @@ _FILES_KEYS = {
 def _register() -> None:
     """Let YAML files name a schema in their defaults, as in `- /schema/task@_here_`."""
     HydraPlugins.instance().register(ComponentSource)
+    HydraPlugins.instance().register(MainFolderSource)
     for name, schema in (_SCHEMAS | {"files": FILES_SCHEMA}).items():
         node = OmegaConf.structured(schema)
         if name in (*COMPONENTS, "files"):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import CachingConfigRepository
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra._internal.core_plugins.file_config_source import FileConfigSource as FileConfigSource
 from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.hydra import Hydra as Hydra
 from hydra._internal.utils import _locate, create_config_search_path, get_args_parser
@@ -17,18 +17,20 @@ from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobReturn
+from hydra.main import _get_rerun_conf
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import DictConfig, OmegaConf
 
 
-def new_application(main: str, first: str, last: list[str]) -> Hydra:
+def new_application(main: str, first: list[str], last: list[str]) -> Hydra:
     """Make a Hydra that is not the global one, so that it can run inside a user's own.
 
-    It looks for configs in `first`, then in `main`, and then in each of `last`.
+    It looks for configs in each of `first`, then in `main`, and then in each of `last`.
     """
     version.setbase("1.3")
     search_path = create_config_search_path(main)
-    search_path.prepend("peanobench", first)
+    for path in reversed(first):
+        search_path.prepend("peanobench", path)
     for path in last:
         search_path.prepend("plugins", path, anchor=SearchPathQuery(provider="schema"))
     return Hydra("peano", ConfigLoaderImpl(search_path))
@@ -36,6 +38,11 @@ def new_application(main: str, first: str, last: list[str]) -> Hydra:
 
 def argument_parser() -> ArgumentParser:
     return get_args_parser()
+
+
+def pickled_job(file: str, overrides: list[str]) -> DictConfig:
+    """Load a job that Hydra's `PickleJobInfoCallback` saved, and make it the current one."""
+    return _get_rerun_conf(file, overrides)
 
 
 def import_object(path: str) -> Any:

@@ -51,6 +51,9 @@ def released_name(target: str) -> str:
     return _RELEASED_AS.get(target, target).rpartition(".")[2]
 
 
+LEARNERS = ("peanobench.learners.stacked.StackedLearner", "peanobench.learners.blocks.BlockLearner")
+"""What `train._target_` was in our own files. The model now decides how it is trained."""
+
 TUNED = {
     "task": {"dyck1", "counting", "mazes"},
     "method": {
