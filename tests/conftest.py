@@ -4,6 +4,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from helpers import configured
+from peanobench.store.store import Store
+
 pytest.register_assert_rewrite("command_effects")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,3 +28,15 @@ def _keep_wandb_to_itself(tmp_path_factory):
     os.environ["WANDB_ERROR_REPORTING"] = "false"
     for name in "DATA", "CACHE", "CONFIG":
         os.environ[f"WANDB_{name}_DIR"] = str(tmp_path_factory.mktemp("wandb"))
+
+
+@pytest.fixture
+def config():
+    return configured()
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(tmp_path)
+    store.prepare()
+    return store

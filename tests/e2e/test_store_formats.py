@@ -6,21 +6,8 @@ import shutil
 
 import pytest
 
-from helpers import TESTS, assert_refused, configured, export, output, peano
+from helpers import TESTS, assert_refused, export, output, peano
 from peanobench.store.record import FORMAT, new_record
-from peanobench.store.store import Store
-
-
-@pytest.fixture
-def config():
-    return configured()
-
-
-@pytest.fixture
-def store(tmp_path):
-    store = Store(tmp_path)
-    store.prepare()
-    return store
 
 
 def test_a_record_that_an_editor_has_saved_is_the_same_record(store, config):

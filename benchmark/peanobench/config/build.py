@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from peanobench.config.hydra_private import import_object
 from peanobench.config.released import current_path
-from peanobench.config.schema import ComponentConfig, TaskConfig
+from peanobench.config.schema import NODE_KEYS, ComponentConfig, TaskConfig, has_target
 from peanobench.task import Task
 
 
@@ -31,7 +31,7 @@ def build_task(config: TaskConfig) -> Task:
 
 def _arguments(node: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        name: build(value) if isinstance(value, dict) and "_target_" in value else deepcopy(value)
+        name: build(value) if has_target(value) else deepcopy(value)
         for name, value in node.items()
-        if name not in ("_target_", "_schema_")
+        if name not in NODE_KEYS
     }

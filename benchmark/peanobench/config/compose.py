@@ -32,6 +32,7 @@ from peanobench.config.plugins import (
 )
 from peanobench.config.schema import (
     COMPONENTS,
+    NODE_KEYS,
     BlockTrainConfig,
     RunConfig,
     TaskConfig,
@@ -241,7 +242,7 @@ def _explained(error: BaseException) -> BadInput:
 
 def unknown_key(name: str, siblings: list[Any]) -> BadInput:
     prefix = name[: name.rfind(".") + 1]
-    valid = (f"{prefix}{each}" for each in siblings if each not in ("_target_", "_schema_"))
+    valid = (f"{prefix}{each}" for each in siblings if each not in NODE_KEYS)
     return BadInput.unknown("key", name, valid)
 
 

@@ -26,7 +26,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from peanobench.config.build import locate
 from peanobench.config.hydra_private import yaml_header
-from peanobench.config.schema import COMPONENTS, Values, targets_of
+from peanobench.config.schema import COMPONENTS, NODE_KEYS, Values, has_target, targets_of
 from peanobench.config.sources import OURS, folder_of, is_ours, libraries_of, static_fault
 from peanobench.errors import BadInput, raised_in
 from peanobench.io.files import read_text
@@ -280,8 +280,8 @@ def warn_of_faults(in_use: Iterable[Key] = ()) -> set[Key]:
 
 def check_imports(key: Key, node: Mapping[str, Any]) -> None:
     """Import a component's classes. Its own must take the keys that no `_schema_` declares."""
-    declared = {"_target_", "_schema_", *node.get("_schema_", {})}
-    keys = {name: None for name in node if name not in declared and not _is_component(node[name])}
+    declared = {*NODE_KEYS, *node.get("_schema_", {})}
+    keys = {name: None for name in node if name not in declared and not has_target(node[name])}
     for target in targets_of(node):
         given = keys if target == node["_target_"] else {}
         # Ours are known to import, and most would load torch.
@@ -293,10 +293,6 @@ def check_imports(key: Key, node: Mapping[str, Any]) -> None:
                 inspect.signature(imported).bind_partial(**given)
         except TypeError as error:
             raise plugins().broken(key, f"{target} {error}, which its YAML has") from error
-
-
-def _is_component(value: object) -> bool:
-    return isinstance(value, dict) and "_target_" in value
 
 
 def _fault(key: Key) -> str | None:

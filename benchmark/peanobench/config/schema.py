@@ -25,6 +25,9 @@ Values = dict[str, Any]
 
 Config = TypeVar("Config")
 
+NODE_KEYS = frozenset({"_target_", "_schema_"})
+"""The keys of a component that are not arguments of its class."""
+
 
 def key(default: Any = MISSING, **rule: Any) -> Any:
     """Declare a field.
@@ -255,7 +258,7 @@ def _own_values(node: Mapping[str, Any], purpose: str) -> Values:
     return {
         name: _own_values(value, purpose) if isinstance(value, Mapping) else value
         for name, value in node.items()
-        if name not in ("_target_", "_schema_") and _counts(value, rules.get(name, {}), purpose)
+        if name not in NODE_KEYS and _counts(value, rules.get(name, {}), purpose)
     }
 
 
@@ -291,15 +294,16 @@ def with_id_values(config: Config, stored: Values) -> Config:
 
 def _with_own_values(node: Mapping[str, Any], stored: Values) -> Values:
     merged, rules = dict(node), node.get("_schema_", {})
-    for name in node.keys() - {"_target_", "_schema_"}:
+    for name in node.keys() - NODE_KEYS:
         value = stored.get(name, rules.get(name, {}).get("default", node[name]))
         if isinstance(node[name], Mapping) and isinstance(value, Mapping):
             value = _with_own_values(node[name], dict(value))
-        merged[name] = node[name] if _has_target(value) and not _has_target(node[name]) else value
+        merged[name] = node[name] if has_target(value) and not has_target(node[name]) else value
     return merged
 
 
-def _has_target(value: Any) -> bool:
+def has_target(value: Any) -> bool:
+    """Tell whether a key's value is itself a component, which names a class."""
     return isinstance(value, Mapping) and "_target_" in value
 
 

@@ -9,26 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from helpers import configured
 from peanobench.config.catalogue import Installed
 from peanobench.config.schema import id_values
 from peanobench.errors import BadInput
 from peanobench.io.archive import pack, unpack
 from peanobench.reporting.export import write_csv
 from peanobench.store.record import crash_record, new_record
-from peanobench.store.store import Store
-
-
-@pytest.fixture
-def config():
-    return configured()
-
-
-@pytest.fixture
-def store(tmp_path):
-    store = Store(tmp_path)
-    store.prepare()
-    return store
 
 
 def test_a_state_comes_back_whole():
