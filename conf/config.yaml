@@ -11,6 +11,7 @@ defaults:
   # What peano tune chose for this cell, if it was run on it. tuned=none leaves that out.
   - optional tuned: ${task}/${method}/${model}
   - logger: wandb
+  - callbacks: null
   - experiment: null
   - override hydra/sweeper: planning
   - override hydra/launcher: local
@@ -27,13 +28,31 @@ train:
   max_steps: 15000
   early_stop: true
   batch_size: 32
+  # adamw, adam or sgd.
+  optimizer: adamw
   learning_rate: 0.01
+  # constant, cosine or linear. It starts after the warm-up.
+  schedule: constant
+  warmup_steps: 0
   weight_decay: 0.01
   clip_norm: 1.0
+  # Attempts for each base model. The best on the training data is kept.
+  restarts: 1
+  # null is one pass over the examples, but at most 100 steps.
+  epoch_steps: null
   # gpu, cuda or mps for a GPU; auto for one where there is one.
   accelerator: cpu
   # On the CPU, recurrent models train in compiled code. false leaves them to torch.
   kernel: true
+
+encoding:
+  # The width of a learned vector for each symbol. null is one-hot.
+  embedding: null
+  # For sequence to sequence: slots, or autoregressive to feed each label back.
+  decoding: slots
+  # The room for an answer. null finds the least that fits the task.
+  slots_per_symbol: null
+  extra_slots: null
 
 eval:
   decay: 1.0
@@ -50,6 +69,9 @@ tune:
   save: null
 # peano tune's stamp on the settings that it chose.
 tuned_by: null
+
+# Levels above the depth whose risk the logger gets as training goes on.
+unseen_curves: []
 
 store: results
 # Its name in peano status, and its group in W&B. By default, from the experiment and the cells.

@@ -10,6 +10,8 @@ wants the same ids, the same records and the same weights, bit for bit. It exits
 import json
 import subprocess
 import sys
+from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +46,28 @@ SWEEPS = [
     f"{WORDS} method=small_replay,wary,hardest",
     f"{BRIEF} method=hardest,window model=transformer",
 ]
+# For task=files, a data set of each form: the column of its answers, and a word's answer.
+FILES: dict[str, tuple[str, Callable[[str], str]]] = {
+    "word": ("label", lambda word: str(word.count("a") % 2)),
+    "positions": ("label", lambda word: " ".join(word.upper())),
+    "seq2seq": ("output", lambda word: word[::-1]),
+}
 # These differ between any two runs.
 INCIDENTAL = "finished_at", "cost", "versions"
 
 
+def sweeps_of_files(folder: Path) -> list[str]:
+    folder.mkdir(parents=True, exist_ok=True)
+    words = ["".join(each) for length in range(2, 9) for each in product("ab", repeat=length)]
+    for form, (column, answer) in FILES.items():
+        rows = (f"{len(word) - 1},{word},{answer(word)}" for word in words)
+        (folder / form).write_text("\n".join([f"level,input,{column}", *rows]))
+    return [f"{BRIEF} task=files task.path={folder / form} method=erm,replay" for form in FILES]
+
+
 def run(store: Path) -> None:
-    for sweep in SWEEPS:
+    # Both revisions get the same path, since a record has it.
+    for sweep in *SWEEPS, *sweeps_of_files(store.parent / "compared-files"):
         overrides = [*COMMON.split(), *sweep.split(), f"store={store}", "hydra.launcher.cores=1"]
         command = [sys.executable, "-m", "peanobench", "run", "--config-dir", PLUGINS, *overrides]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -82,7 +100,8 @@ def compare(first: Path, second: Path) -> int:
     differences = [f"{id_} is in one store only" for id_ in old.keys() ^ new.keys()]
     for id_ in sorted(old.keys() & new.keys()):
         before, after = old[id_], new[id_]
-        if fields := [key for key in before | after if before.get(key) != after.get(key)]:
+        # A later revision may add fields.
+        if fields := [key for key in before if before.get(key) != after.get(key)]:
             cell = "{task} {method} {model}".format(**before)
             differences.append(f"{id_} ({cell}) differs in {', '.join(fields)}")
     print(*differences, f"{len(old)} records, {len(differences)} differences", sep="\n")

@@ -31,6 +31,11 @@ def _keep_wandb_to_itself(tmp_path_factory):
 
 
 @pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def config():
     return configured()
 

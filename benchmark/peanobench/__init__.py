@@ -23,11 +23,16 @@ from peanobench.method import (
     Tutor,
     cache_by_state,
 )
+from peanobench.slots import pseudo_labels
 from peanobench.task import Task, Transducer
 from peanobench.utils import progress, stream
 
 if TYPE_CHECKING:
-    from peanobench.api import load, run
+    from peanobench.api.datasets import LevelDataset, dataset
+    from peanobench.api.external import evaluate
+    from peanobench.api.result import Result
+    from peanobench.api.results import Results, load, published
+    from peanobench.api.running import run
     from peanobench.training import Objective
 
 __all__ = [
@@ -37,11 +42,14 @@ __all__ = [
     "Batch",
     "BatchedMethod",
     "Learner",
+    "LevelDataset",
     "Method",
     "Objective",
     "OutOfReach",
     "Outcome",
     "QuadraticPenalty",
+    "Result",
+    "Results",
     "Run",
     "RunFailed",
     "Space",
@@ -51,16 +59,27 @@ __all__ = [
     "Transducer",
     "Tutor",
     "cache_by_state",
+    "dataset",
+    "evaluate",
     "explore",
     "load",
     "pad_words",
     "progress",
+    "pseudo_labels",
+    "published",
     "run",
     "stream",
 ]
 
 # These need Hydra or torch, which are slow to import, so they are loaded on first use.
-LAZY = {"load": "api", "run": "api", "Objective": "training"}
+LAZY = {
+    **dict.fromkeys(("LevelDataset", "dataset"), "api.datasets"),
+    **dict.fromkeys(("Results", "load", "published"), "api.results"),
+    "Result": "api.result",
+    "evaluate": "api.external",
+    "run": "api.running",
+    "Objective": "training",
+}
 
 if not TYPE_CHECKING:
 
@@ -68,3 +87,6 @@ if not TYPE_CHECKING:
         if name not in LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *LAZY})

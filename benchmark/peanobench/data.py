@@ -1,7 +1,7 @@
 """Examples as arrays, and the `Space` that says what the numbers in them mean."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -37,12 +37,16 @@ State = dict[str, Any]
 FORMS = ("word", "positions", "grid", "seq2seq")
 
 PAD = -1
-"""In inputs: no symbol here. In targets: not scored."""
+"""In inputs: no symbol here. In targets: not scored. Real-valued inputs are padded with NaN."""
 
 NO_ANSWER = -1
 """In outputs: the hypothesis has no answer. Wrong wherever it is scored."""
 
 UNANSWERED = "?"
+
+# What a sequence-to-sequence task gains on its way to a method: a symbol, and a label.
+BLANK, END = "<blank>", "<end>"
+SLOTS, AUTOREGRESSIVE = "slots", "autoregressive"
 
 REJECT = 0
 """The label of a word that is not in the language."""
@@ -72,12 +76,16 @@ class Space:
     - word: (n, T) and (n,). The first label means "reject".
     - positions: (n, T) and (n, T + 1), a label for each prefix, the empty one first.
     - grid: (n, rows, columns) both.
-    - seq2seq: (n, T) and (n, U), the answers. Methods get these as `positions`, with blank slots.
+    - seq2seq: (n, T) and (n, U), the answers. Methods get these as `positions`, with blank slots,
+      and `decoding` tells them so.
 
     Args:
         form: One of the four above.
         symbols: The names of the input symbols.
         labels: The names of the labels, or None if they are the numerals 0, 1, 2, ...
+        real: Whether each position holds a real number for each of `symbols`, and not one of them.
+            Inputs are then floats of shape (n, T, len(symbols)), padded with NaN. The form must be
+            word or positions.
 
     Example:
         >>> Space("word", symbols="()", labels=("no", "yes")).symbols
@@ -87,14 +95,38 @@ class Space:
     form: str
     symbols: tuple[str, ...]
     labels: tuple[str, ...] | None
+    real: bool = False
 
     def __post_init__(self) -> None:
         if self.form not in FORMS:
             raise ValueError(f"form must be one of {', '.join(FORMS)}, not {self.form!r}")
+        if self.real and self.form not in ("word", "positions"):
+            raise ValueError(f"real inputs need the form word or positions, not {self.form}")
         # Any sequence will do, such as a string of letters or a range.
         for name in "symbols", "labels":
             if (names := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(map(str, names)))
+
+    @property
+    def decoding(self) -> str | None:
+        """For a sequence-to-sequence task as methods get it: `slots` or `autoregressive`."""
+        if self.form != "positions" or not self.symbols:
+            return None
+        if self.symbols[-1] == BLANK:
+            return SLOTS
+        labels = self.labels or ()
+        fed_back = labels[:1] == (END,) and self.symbols[-len(labels) :][0] == BLANK
+        return AUTOREGRESSIVE if fed_back else None
+
+    @property
+    def blank(self) -> int:
+        """The index of the blank, if there is a `decoding`. Later symbols are labels fed back."""
+        return len(self.symbols) - (1 if self.decoding == SLOTS else len(self.labels or ()))
+
+
+def stored_space(space: Space) -> dict[str, Any]:
+    """Give the fields to store or hash. `real` is left out if false, so that ids do not move."""
+    return {name: each for name, each in asdict(space).items() if name != "real" or each}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +134,7 @@ class Batch:
     """Examples along the first axis, padded with `PAD`. `Space` gives the shapes.
 
     Args:
-        inputs: Indices of symbols.
+        inputs: Indices of symbols, or the vectors of a space that is `real`.
         targets: Indices of labels. A `PAD` is not scored.
         kinds: An optional name for each example, of shape (n,). Risk is also reported by kind.
 
@@ -123,6 +155,8 @@ class Batch:
                 object.__setattr__(
                     self, name, array.astype(int) if array.dtype.kind in "bu" else array
                 )
+        if is_real(self.inputs):
+            object.__setattr__(self, "inputs", self.inputs.astype(np.float32, copy=False))
         if len(self.inputs) != len(self.targets):
             raise ValueError(f"{len(self.inputs)} inputs but {len(self.targets)} targets")
         if self.kinds is not None and len(self.kinds) != len(self.inputs):
@@ -174,15 +208,17 @@ def pad_words(words: Sequence[Sequence[int] | Ints]) -> Ints:
     """Put sequences of any lengths in the rows of one array, padded at the end with `PAD`.
 
     Args:
-        words: n sequences of indices, the longest of length T.
+        words: n sequences of indices, the longest of length T. Or n arrays of real vectors.
 
     Returns:
-        An array of shape (n, T).
+        An array of shape (n, T). For vectors it is (n, T, width), padded with NaN.
 
     Example:
         >>> pad_words([[0, 1, 1], [1]]).tolist()
         [[0, 1, 1], [1, -1, -1]]
     """
+    if len(words) and np.ndim(words[0]) == 2:
+        return _join_padded([np.asarray(word, dtype=np.float32)[None] for word in words])
     padded = np.full((len(words), max(map(len, words), default=0)), PAD, dtype=np.int64)
     for row, word in zip(padded, words, strict=True):
         row[: len(word)] = word
@@ -196,8 +232,12 @@ def word_lengths(inputs: Ints) -> Ints:
         >>> word_lengths(pad_words([[0, 1, 1], [1]]))
         array([3, 1])
     """
-    lengths: Ints = (inputs != PAD).sum(axis=1)
+    lengths: Ints = (~np.isnan(inputs[..., 0]) if is_real(inputs) else inputs != PAD).sum(axis=1)
     return lengths
+
+
+def is_real(inputs: Ints | Floats) -> bool:
+    return inputs.dtype.kind == "f" and inputs.ndim > 2
 
 
 def ranked_counts(space: Space, inputs: Ints) -> Ints:
@@ -215,6 +255,10 @@ def ranked_counts(space: Space, inputs: Ints) -> Ints:
 
 def input_keys(inputs: Ints) -> list[bytes]:
     """Give each input a key for sets and dicts, which is the same however it is padded."""
+    if is_real(inputs):
+        return [
+            row[:length].tobytes() for row, length in zip(inputs, word_lengths(inputs), strict=True)
+        ]
     rows = np.subtract(inputs.reshape(len(inputs), -1), PAD, dtype=np.int32)
     return [row.tobytes().rstrip(b"\0") for row in rows]
 
@@ -249,10 +293,10 @@ def wrong_examples(outputs: Ints, targets: Ints) -> Flags:
     return np.asarray(mistakes(outputs, targets).any(axis=1))
 
 
-def _join_padded(arrays: list[Ints]) -> Ints:
+def _join_padded(arrays: list[NDArray[Any]]) -> Ints:
     shape = np.max([array.shape for array in arrays], axis=0)
     padded = []
     for array in arrays:
         margins = [(0, 0), *((0, missing) for missing in (shape - array.shape)[1:])]
-        padded.append(np.pad(array, margins, constant_values=PAD))
+        padded.append(np.pad(array, margins, constant_values=np.nan if is_real(array) else PAD))
     return np.concatenate(padded)

@@ -41,3 +41,10 @@ def check_range(given: str, value: float, low: float, high: float) -> None:
     """Refuse `value` outside `low` to `high`. `given` is how the user wrote it."""
     if not low <= value <= high:
         raise BadInput(f"{given} is out of range: it must be from {low:,} to {high:,}")
+
+
+def is_order_to_stop(error: BaseException) -> bool:
+    """Tell a signal, or submitit's time limit, from a crash. An exit from a plugin is a crash."""
+    origin = raised_in(error)
+    from_signal = isinstance(error, SystemExit) and origin in ("peanobench", "lightning")
+    return from_signal or origin == "submitit"

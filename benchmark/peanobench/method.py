@@ -54,10 +54,12 @@ class QuadraticPenalty:
         importance: How strongly each weight is held, with the same names and shapes.
 
     Example:
-        Hold all the weights equally, inside `Method.fit`::
+        Hold all the weights equally:
 
-            importance = {name: np.ones_like(each) for name, each in weights.items()}
-            options = TrainOptions(penalty=QuadraticPenalty(weights, importance))
+        >>> import numpy as np
+        >>> weights = {"readout.bias": np.array([0.5, -0.5])}
+        >>> importance = {name: np.ones_like(each) for name, each in weights.items()}
+        >>> options = TrainOptions(penalty=QuadraticPenalty(weights, importance))
     """
 
     center: State
@@ -141,11 +143,20 @@ class Learner(Protocol):
     """Trains the configured model for one seed, and collects what goes in that seed's record.
 
     Example:
-        Inside `Method.fit`::
-
-            weights = learner.train(data)
-            logits = learner.network(weights).logits(data[1].inputs)
-            learner.report("base_model", largest_logit=logits.max())
+        >>> from peanobench import run
+        >>> class Reporting(Method):
+        ...     def fit(self, data, learner):
+        ...         weights = learner.train(data)
+        ...         logits = learner.network(weights).logits(data[1].inputs)
+        ...         learner.report("probe", shape=logits.shape)
+        ...         return weights
+        ...
+        ...     def hypothesis(self, state, level, learner):
+        ...         return learner.network(state)
+        >>> results = run("train.max_steps=9", horizon=5, method=Reporting, logger="none")
+        >>> (result,) = results.values()
+        >>> result.record["report"]["probe"]
+        {'shape': [10000, 2]}
     """
 
     @property
@@ -195,6 +206,13 @@ class Learner(Protocol):
         """Make a new network, from symbols to logits, for a training loop of your own.
 
         Its weights come from torch's global generator. A model of blocks gets `level` blocks.
+        """
+
+    def unlabelled(self, level: int, n: int) -> Ints:
+        """Draw `n` inputs of any level up to the horizon, shuffled, with no labels or kinds.
+
+        The method's YAML file must have `uses_unlabelled: true`, which puts its records in the
+        track `transductive`. Equal calls give equal inputs.
         """
 
     def report(self, stage: str, failure: str | None = None, **values: Any) -> None:

@@ -5,3 +5,8 @@ told_level: false
 paradigm: reference
 forms: [word, positions, grid, seq2seq]
 min_depth: 1
+
+# It trains no network.
+no_effect:
+  model: always
+  train: always

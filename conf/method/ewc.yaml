@@ -20,3 +20,6 @@ _schema_:
 # The scale of the Fisher information differs a thousandfold between tasks.
 search:
   method.penalty: [0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0]
+
+no_effect:
+  method.resize: {method.capacity: fixed}

@@ -12,3 +12,6 @@ resize: 1.5
 _schema_:
   capacity: {choices: [grow, fixed, shrink]}
   resize: {type: float, range: [1, 1024]}
+
+no_effect:
+  method.resize: {method.capacity: fixed}

@@ -17,3 +17,6 @@ _schema_:
 search:
   method.embedding: [fourier, linear, both]
   method.frequencies: [4, 25]
+
+no_effect:
+  method.frequencies: {method.embedding: linear}

@@ -20,3 +20,7 @@ _schema_:
 # More memory is more to be given, so that is not searched.
 search:
   method.share: [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75]
+
+no_effect:
+  method.resize: {method.capacity: fixed}
+  method.share: {method.memory: 0}

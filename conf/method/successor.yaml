@@ -11,3 +11,4 @@ forms: [word, positions, grid, seq2seq]
 families: [recurrent, attention, blocks]
 only_with: {grid: blocks}
 min_depth: 2
+needs_symbols: true

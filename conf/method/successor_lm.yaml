@@ -7,6 +7,7 @@ paradigm: inductive
 forms: [word]
 families: [recurrent, attention]
 min_depth: 2
+needs_symbols: true
 
 extractor:
   _target_: peanobench.successors.extraction.LStar

@@ -7,12 +7,13 @@ paradigm: inductive
 forms: [word, positions]
 families: [recurrent]
 min_depth: 2
+needs_symbols: true
 
 inducer:
   _target_: peanobench.successors.edit_rule.successor.EditRuleSuccessor
   _schema_: {}
 
 # It trains no network.
-search:
-  train.learning_rate: null
-  train.weight_decay: null
+no_effect:
+  model: always
+  train: always

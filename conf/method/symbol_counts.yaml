@@ -5,3 +5,9 @@ told_level: false
 paradigm: reference
 forms: [word]
 min_depth: 1
+needs_symbols: true
+
+# It trains no network.
+no_effect:
+  model: always
+  train: always

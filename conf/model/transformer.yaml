@@ -1,6 +1,6 @@
 kind: model
 _target_: peanobench.models.transformer.Transformer
-description: Causal self-attention, with a choice of positional encoding
+description: Self-attention, causal or both ways, with a choice of positional encoding
 family: attention
 forms: [word, positions, seq2seq]
 
@@ -8,11 +8,14 @@ hidden: 32
 layers: 2
 heads: 4
 positions: none
+# false makes it an encoder, which sees both ways.
+causal: true
 
 _schema_:
   layers: {type: int, range: [1, 64]}
   heads: {type: int, range: [1, 128]}
   positions: {type: str, choices: [none, sinusoidal, rotary]}
+  causal: {type: bool, default: true}
 
 search:
   model.positions: [none, sinusoidal, rotary]

@@ -14,6 +14,9 @@ inducer:
   learning_rate: ${train.learning_rate}
   weight_decay: ${train.weight_decay}
   clip_norm: ${train.clip_norm}
+  optimizer: ${train.optimizer}
+  schedule: ${train.schedule}
+  warmup_steps: ${train.warmup_steps}
   _schema_:
     signal: {type: str, choices: [labels, states]}
     copy_last: {type: bool}
@@ -23,3 +26,6 @@ inducer:
     learning_rate: {type: float, range: [0, 1000]}
     weight_decay: {type: float, range: [0, 1000]}
     clip_norm: {type: float, range: [1.0e-9, 1.0e+9]}
+    optimizer: {type: str, choices: [adamw, adam, sgd], default: adamw}
+    schedule: {type: str, choices: [constant, cosine, linear], default: constant}
+    warmup_steps: {type: int, range: [0, 100_000_000], default: 0}

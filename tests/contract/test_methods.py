@@ -12,10 +12,9 @@ from peanobench.config.build import build_task
 from peanobench.config.catalogue import Catalogue, Installed
 from peanobench.config.schema import leaves, settable_values
 from peanobench.config.validation import incompatibility
-from peanobench.evaluation.datasets import Datasets
+from peanobench.evaluation.datasets import Datasets, encoded_datasets
 from peanobench.io.archive import pack, unpack
 from peanobench.methods import fitting
-from peanobench.slots import as_given
 from peanobench.store.migrations import from_storage
 from peanobench.sweep import job
 
@@ -112,7 +111,7 @@ def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_load
     if "inducer" in config.method.arguments:
         assert "successor" in record["report"]
 
-    task = as_given(build_task(config.task))
+    task = encoded_datasets(build_task(config.task), config).task
     loaded = fitting.load(
         RESTORE(record["config"]), task.space, from_storage(unpack(pack(state)), record), 0
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import api_reference
 import peanobench
 from helpers import ROOT
 from peanobench.cli.scaffold import write_package
@@ -68,11 +69,10 @@ def test_every_public_class_and_function_has_a_docstring_of_its_own(module):
     assert [name for name, node in ours.items() if not ast.get_docstring(node)] == []
 
 
-@pytest.mark.parametrize("module", PUBLIC)
-def test_every_public_name_is_in_the_docs(module):
-    page = "leaderboard" if module == "peanobench.metrics" else "plugins"
-    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
-    assert [name for name in PUBLIC[module] if not re.search(rf"[`. ]{name}[`(]", text)] == []
+def test_the_reference_is_what_the_docstrings_give_and_has_every_public_name():
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    assert text == api_reference.page(), "run python scripts/api_reference.py"
+    assert re.findall(r"^### `(\w+)`", text, re.M) == [n for m in sorted(PUBLIC) for n in PUBLIC[m]]
 
 
 @pytest.mark.parametrize("module", [name for name, text in SOURCES.items() if ">>> " in text])

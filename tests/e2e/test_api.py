@@ -38,9 +38,7 @@ def test_it_leaves_the_process_as_it_was_even_inside_another_hydra_application(t
     before = process()
     with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
         keys = {"task": "at_ground", "method": "chance", "store": tmp_path / "a b"}
-        (result,) = peanobench.run(
-            *QUICK, "logger=none", config_dir=TESTS / "conf", **keys
-        ).values()
+        (result,) = peanobench.run(*QUICK, config_dir=TESTS / "conf", **keys).values()
         assert hydra.compose("theirs").answer == 42
     assert (result.record["status"], process()) == ("ok", before)
     with pytest.raises(BadInput, match="unknown task 'at_ground'"):
@@ -86,6 +84,43 @@ def test_importing_and_loading_need_no_torch():
     code = (
         "import sys, peanobench; from peanobench import Learner, Method, Successor, Tutor\n"
         f"assert len([*peanobench.load({str(TESTS / 'stores/format-2')!r}).values()]) == 6\n"
-        "assert 'torch' not in sys.modules"
+        "assert len(peanobench.published()) > 700\n"
+        "assert not {'torch', 'pandas'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], env=environment(), check=True)
+
+
+def test_a_new_process_keeps_its_environment_through_every_call(tmp_path):
+    code = (
+        "import os, sys, peanobench as pb\n"
+        "assert not {'torch', 'pandas', 'hydra'} & sys.modules.keys()\n"
+        "before = dict(os.environ)\n"
+        "pb.dataset('dyck1', levels=1)\n"
+        f"(result,) = pb.run(*{QUICK}, method='erm').values()\n"
+        "result.predict(['()']), result.network()\n"
+        "assert dict(os.environ) == before"
+    )
+    env = {name: each for name, each in environment().items() if "WANDB_DATA" not in name}
+    subprocess.run([sys.executable, "-c", code], env=env, cwd=tmp_path, check=True)
+
+
+def test_a_plugin_that_is_edited_or_added_in_a_live_process_is_seen(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    with pytest.raises(BadInput, match="unknown method"):
+        peanobench.run(method="constant", config_dir=".")
+    Path("constant.yaml").write_text("kind: method\n_target_: live_constant.Constant")
+
+    def answers(label):
+        Path("live_constant.py").write_text(
+            "import numpy as np, peanobench\n"
+            "class Constant(peanobench.Method):\n"
+            f"    def fit(self, data, learner): return {{'label': {label}}}\n"
+            "    def hypothesis(self, state, level, learner):\n"
+            "        return lambda words: np.full(len(words), state['label'])\n"
+        )
+        results = peanobench.run(*QUICK, "logger=none", method="constant", config_dir=".")
+        return [each.predict(["()"]) for each in results.values()]
+
+    assert [answers(0), answers(1), answers(0)] == [[["0"]], [["1"]], [["0"]]]
+    assert len(peanobench.load()) == 2

@@ -1,15 +1,11 @@
 """Every kind of training, cut off again and again, ends exactly as it does in one go."""
 
-import json
-
 import pytest
 
+from cut_off import CutOff, Impatient, essence, run_job
 from helpers import configured
-from peanobench.store.store import FolderCache
 from peanobench.sweep.job import train_and_score
 from peanobench.training import restarts
-from peanobench.training.cache import BaseModelCache, CheckpointManager
-from peanobench.utils import digest
 
 SMALL = "depth=2 horizon=3 task.examples=60 task.test_examples=10 tuned=none train.max_steps=420"
 MAZES = "task=mazes train.max_steps=16 train.attempt_steps=10 train.head_steps=3"
@@ -26,37 +22,6 @@ RUNS = [
     f"method=groupdro {MAZES} train.early_stop=false",
     f"method=deep_thinking {MAZES}",
 ]
-
-
-class CutOff(BaseException):
-    pass
-
-
-class Impatient(FolderCache):
-    """Ends the job after every few checkpoints."""
-
-    def __init__(self, folder, patience):
-        super().__init__(folder)
-        self.patience, self.written = patience, 0
-
-    def put(self, key, state):
-        super().put(key, state)
-        self.written += 1
-        if self.written % self.patience == 0:
-            raise CutOff
-
-
-def run_job(config, checkpoints, folder, interval=0):
-    manager = CheckpointManager(checkpoints, "job", interval)
-    cache = BaseModelCache(FolderCache(folder / "base_models"), "", manager, reuse=True)
-    return train_and_score(config, [0, 1], cache)
-
-
-def essence(results):
-    return [
-        (json.dumps(record | {"finished_at": None, "cost": None}), digest(state))
-        for record, state in results
-    ]
 
 
 @pytest.mark.parametrize("run", RUNS)

@@ -11,8 +11,11 @@ from itertools import takewhile
 from string import Template
 from unittest.mock import patch
 
+import numpy as np
 import pytest
+import torch
 
+import api_reference
 from command_effects import CHECKS, Call, records_in
 from export_task import export
 from helpers import ROOT, dyck, output, space_of, tokens_of
@@ -162,9 +165,21 @@ def test_the_readme_lists_every_page():
     assert [page for page in pages if f"docs/{page.name}" not in readme] == []
 
 
-def test_the_python_on_the_page_of_commands_runs_as_shown(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if ">>> " in page.read_text("utf-8")],
+    ids=lambda page: page.name,
+)
+def test_the_python_of_a_page_runs_as_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testfile(str(ROOT / "docs/commands.md"), module_relative=False)
+    names = {"__name__": "page"}
+    if page == api_reference.PAGE:
+        names |= {"np": np, "torch": torch, "nn": torch.nn}
+        for module, public in api_reference.public_modules().items():
+            names |= {name: getattr(import_module(module), name) for name in public}
+    text = page.read_text("utf-8").replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, names, page.name, str(page), 0)
+    failed, tried = doctest.DocTestRunner().run(examples)
     assert (failed, tried > 3) == (0, True)
 
 

@@ -109,3 +109,24 @@ class LowDyck1(Dyck1):
 def _low(level):
     assert level <= 3
     return level
+
+
+class Twice(Task):
+    """Sequence to sequence, with an answer that outgrows its word: the word twice."""
+
+    space = Space("seq2seq", "ab", "ab")
+
+    def sample(self, level, n, rng):
+        words = rng.integers(2, size=(n, level))
+        return Batch(words, np.hstack([words, words]))
+
+
+class SignOfSum(Task):
+    """Real inputs: is the first channel's sum positive? Level m has up to m + 1 vectors."""
+
+    space = Space("word", ("x", "noise"), ("no", "yes"), real=True)
+
+    def sample(self, level, n, rng):
+        lengths = rng.integers(1, level + 2, size=n)
+        words = [np.c_[rng.choice([-1, 1.5], size), rng.random(size)] for size in lengths]
+        return Batch(pad_words(words), [word[:, 0].sum() > 0 for word in words])

@@ -18,6 +18,7 @@ from peanobench.evaluation.datasets import datasets_of
 from peanobench.reporting.table import printable, table
 
 CODE_RUNS = Finding("The task's code runs")
+IS_A_PROGRESSION = Finding("The levels get harder in a regular way")
 BASE_LEARNER_FAILS = Finding("The base learner alone does not generalise")
 
 # The highest DGR that counts as generalising.
@@ -97,6 +98,9 @@ def _check_data(samples: Samples, config: RunConfig, result: Audit) -> Gap | Non
     ):
         result.contract.append(check(samples))
     result.contract += leaks.check_shortcuts(samples)
+    if samples.space.real:
+        result.progression.append(IS_A_PROGRESSION.untested("its checks are made on symbols"))
+        return check_gap(samples)
     training, _ = splits = order.measure_splits(samples)
     result.progression += [
         order.check_entropy(training),

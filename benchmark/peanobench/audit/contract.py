@@ -13,7 +13,16 @@ import numpy as np
 from peanobench.audit.base import Finding, Samples, example_keys, format_levels
 from peanobench.config.build import build
 from peanobench.config.schema import TaskConfig, Values
-from peanobench.data import PAD, Batch, Ints, Space, label_text, word_lengths, wrong_examples
+from peanobench.data import (
+    PAD,
+    Batch,
+    Ints,
+    Space,
+    is_real,
+    label_text,
+    word_lengths,
+    wrong_examples,
+)
 from peanobench.task import Finite, Task
 from peanobench.utils import digest, stream
 
@@ -46,11 +55,20 @@ def _batch_error(space: Space, batch: Batch) -> str | None:
     if not isinstance(batch, Batch):
         return f"it is a {type(batch).__name__}, and not a Batch"
     for name, array in ("inputs", batch.inputs), ("targets", batch.targets):
-        if not isinstance(array, np.ndarray) or array.dtype.kind != "i":
+        if name == "inputs" and space.real:
+            if not is_real(array) or array.shape[2:] != (len(space.symbols),):
+                return f"its inputs must be floats of shape (n, T, {len(space.symbols)})"
+        elif not isinstance(array, np.ndarray) or array.dtype.kind != "i":
             kind = getattr(array, "dtype", type(array).__name__)
             return f"its {name} must be an array of signed integers, not {kind}"
     if not len(batch):
         return "it is empty"
+    if space.real:
+        missing = np.isnan(batch.inputs)
+        if np.isinf(batch.inputs).any() or (missing.any(axis=2) != missing.all(axis=2)).any():
+            return "an input has a number that is not finite, and is not padding"
+        # The other checks need only know where the padding is.
+        batch = Batch(np.where(missing[..., 0], PAD, 0), batch.targets)
     return _shape_error(space.form, batch) or _value_error(space, batch)
 
 

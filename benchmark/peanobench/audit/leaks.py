@@ -117,7 +117,7 @@ def check_shortcuts(samples: Samples) -> list[Finding]:
     if space.form == "grid":
         return [claim.untested("the features are those of words") for claim in claims]
     features = LENGTH_FEATURES | (
-        SYMBOL_FEATURES if len(space.symbols) <= MAX_COUNTED_SYMBOLS else {}
+        SYMBOL_FEATURES if len(space.symbols) <= MAX_COUNTED_SYMBOLS and not space.real else {}
     )
     scores: dict[str, dict[int, tuple[float, float]]] = {name: {} for name in features}
     for level, test in samples.full_tests.items():

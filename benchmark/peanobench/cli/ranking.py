@@ -69,9 +69,10 @@ def compare_command(arguments: list[str]) -> None:
     _add_selection(parser)
     parser.add_config_dir()
     options = parser.parse_intermixed_args(arguments)
-    (first, second), tables = options.rows, build_tables(_selection_of(options).records)
+    (first, second), records = options.rows, _selection_of(options).records
     with plugin_folders(options.config_dir):
-        print(compare(first, second, tables, ConfigLookup()))
+        configs = ConfigLookup()
+        print(compare(first, second, build_tables(records, configs.no_effect), configs))
 
 
 def _add_selection(parser: Parser) -> None:

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import yaml
 
-from peanobench.api import draw, find, predict_file
+from peanobench.api.result import draw, find, predict_file
 from peanobench.cli.arguments import Parser
+from peanobench.config.effects import effective
 from peanobench.config.plugins import plugin_folders
 from peanobench.errors import BadInput, RunFailed, check_range
 from peanobench.io.files import write_output
 from peanobench.limits import MAX_LEVEL
 from peanobench.reporting.export import write_csv, write_json
+from peanobench.reporting.leaderboard.board import ConfigLookup
 from peanobench.reporting.loggers import WandbLogger
 from peanobench.reporting.status import status
 from peanobench.reporting.summary import cell_title, summarise
@@ -90,7 +92,15 @@ def show_command(arguments: list[str]) -> None:
         return
     print(summarise(cell_title(record["config"]), [record]), end="\n\n")
     print(f"Repeat it with:\n  {result.command()}\n")
-    print(yaml.safe_dump(record, sort_keys=False, default_flow_style=None, width=100), end="")
+    shown = dict(record)
+    if (unused := record.get("no_effect")) is None or record["status"] != "ok":
+        with plugin_folders(options.config_dir):
+            unused = ConfigLookup().no_effect(record["config"])
+    if unused:
+        print("The settings that had no effect are left out here. peano export has them.\n")
+        shown["config"] = effective(record["config"], unused)
+        shown.pop("no_effect", None)
+    print(yaml.safe_dump(shown, sort_keys=False, default_flow_style=None, width=100), end="")
 
 
 def predict_command(arguments: list[str]) -> None:

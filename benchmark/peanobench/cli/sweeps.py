@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from peanobench.api import rerun_job, run_application
+from peanobench.api.running import rerun_job, run_application
 from peanobench.cli.arguments import Parser
 from peanobench.config.compose import (
     CONFIG_NAME,

@@ -154,12 +154,17 @@ class Installed:
         cell = {group: stored[group]["name"] for group in COMPONENTS}
         cell |= {"depth": stored["depth"], "seed": seed}
         own = {key: value for key, value in leaves(stored) if not DERIVED.fullmatch(key)}
+        callbacks = {f"++{key}": own.pop(key) for key in list(own) if key.startswith("callbacks.")}
+        if names := callbacks.pop("++callbacks.names", None):
+            cell["callbacks"] = names
         if not self.lacks(stored):
             defaults = dict(leaves(settable_values(self.defaults(stored))))
             own = {key: value for key, value in own.items() if defaults.get(key, value) != value}
         if data_path is not None:
             own = {"task.path": data_path} | own
-        overrides = [f"{key}={to_override(value)}" for key, value in (cell | own).items()]
+        overrides = [
+            f"{key}={to_override(value)}" for key, value in (cell | own | callbacks).items()
+        ]
         return shlex.join(["peano", "run", *overrides])
 
     def restore(self, stored: Values) -> RunConfig:
@@ -168,7 +173,8 @@ class Installed:
             if group != "task":
                 raise BadInput(
                     f"this record needs {group} {stored[group]['name']!r}, not installed here; "
-                    "install its plugin, or give its folder with --config-dir"
+                    "install its plugin, give its folder with --config-dir, "
+                    "or in Python give its class to load(classes=[...])"
                 )
         config = self.defaults(stored)
         for group in "method", "model":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, field, fields, is_dataclass, make_dataclass
@@ -25,7 +26,6 @@ from peanobench.config.plugins import (
     CONFIG_MODULE,
     GLOBAL_KEYS,
     Plugins,
-    find_plugins,
     is_built_in,
     own_folders,
     plugins,
@@ -124,7 +124,7 @@ class ComponentSource(ConfigSource):
 
     @property
     def _plugins(self) -> Plugins:
-        return find_plugins(tuple(filter(None, self.path.split(os.pathsep))))
+        return plugins(tuple(filter(None, self.path.split(os.pathsep))))
 
     def _was_tuned_for_another(self, cell: str) -> bool:
         """Tell whether we ship tuned defaults for a built-in that a plugin has replaced."""
@@ -150,7 +150,10 @@ def yaml_schema(config: type) -> type:
         if (kind := each.metadata.get("yaml", each.type)) is None:
             continue
         if isinstance(kind, type) and is_dataclass(kind):
-            members.append((each.name, yaml_schema(kind), "???"))
+            # A copy of an earlier release's config.yaml lacks the sections that came later.
+            complete = all(part.default is not MISSING for part in fields(kind))
+            default = field(default_factory=yaml_schema(kind)) if complete else "???"
+            members.append((each.name, yaml_schema(kind), default))
         elif each.default_factory is not MISSING:
             members.append((each.name, kind, field(default_factory=dict)))
         else:
@@ -202,8 +205,12 @@ def to_override(value: Any) -> str:
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if isinstance(value, str):
-        return value if value.isidentifier() else QuotedString(value, Quote.double).with_quotes()
+        return value if _is_bare(value) else QuotedString(value, Quote.double).with_quotes()
     return json.dumps(value, default=lambda number: number.item())
+
+
+def _is_bare(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
 
 
 @contextmanager
@@ -229,6 +236,11 @@ def _explained(error: BaseException) -> BadInput:
         return BadInput(
             f"cannot read {error.override!r} as key=value: {first_line(error)}\n"
             "A value with unusual characters needs quotes that reach peano: \"key='value'\""
+        )
+    if twice := re.match(r"Multiple values for (\S+)\. ", str(error)):
+        return BadInput(
+            f"{twice[1]} has a value already: leave out the + before it, or write "
+            f"'override {twice[1]}' in a defaults list"
         )
     cause = error
     while not isinstance(cause, OmegaConfBaseException) and cause.__cause__ is not None:

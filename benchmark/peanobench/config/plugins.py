@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.resources import files
@@ -26,8 +26,16 @@ from omegaconf.errors import OmegaConfBaseException
 
 from peanobench.config.build import locate
 from peanobench.config.hydra_private import yaml_header
+from peanobench.config.objects import given_classes
 from peanobench.config.schema import COMPONENTS, NODE_KEYS, Values, has_target, targets_of
-from peanobench.config.sources import OURS, folder_of, is_ours, libraries_of, static_fault
+from peanobench.config.sources import (
+    OURS,
+    folder_of,
+    forget_edited,
+    is_ours,
+    libraries_of,
+    static_fault,
+)
 from peanobench.errors import BadInput, raised_in
 from peanobench.io.files import read_text
 from peanobench.limits import MAX_CONFIG_CHARACTERS
@@ -77,7 +85,12 @@ def read_component(file: Path, group: str) -> ComponentFile:
         raise BadInput(f"{file}: {str(error).partition(chr(10))[0] or 'not YAML'}") from error
     if not isinstance(written, dict) or not written:
         raise BadInput(f"{file} has no keys")
-    config = {str(name): value for name, value in written.items()}
+    return _expanded({str(name): value for name, value in written.items()}, header, file, group)
+
+
+def _expanded(
+    config: Values, header: dict[str, str | None], file: Path, group: str
+) -> ComponentFile:
     if "kind" not in config:
         return ComponentFile(config, header, {})
 
@@ -191,8 +204,20 @@ def own_folders() -> tuple[str, ...]:
     return tuple(dict.fromkeys([*_added_folders.get(), *map(os.path.abspath, named)]))
 
 
-def plugins() -> Plugins:
-    return find_plugins(own_folders())
+def plugins(folders: tuple[str, ...] | None = None) -> Plugins:
+    """Give those of `folders`, by default the user's, and any classes that a caller has given."""
+    found, given = find_plugins(own_folders() if folders is None else folders), {}
+    for each in given_classes():
+        path = Path(each.name)
+        file = _expanded(dict(each.written), {"package": None}, path, each.group)
+        given[each.group, each.name] = [Plugin(path, each.cls.__module__, file)]
+    return replace(found, by_key=found.by_key | given) if given else found
+
+
+def look_again() -> None:
+    """Notice plugins that were added or edited since the last look."""
+    find_plugins.cache_clear()
+    forget_edited()
 
 
 @cache

@@ -13,12 +13,15 @@ from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from peanobench import limits
-from peanobench.data import FORMS
+from peanobench.data import AUTOREGRESSIVE, FORMS, SLOTS
 from peanobench.utils import digest
 
 PARADIGMS = ("invariance", "lifelong", "prospective", "inductive")
 REFERENCE = "reference"
 """In place of a paradigm, for the rows that are never ranked."""
+
+PLAIN, HINTED, TRANSDUCTIVE = TRACKS = "plain", "hinted", "transductive"
+"""What a method may use besides its training data. Each track is ranked by itself."""
 
 Values = dict[str, Any]
 """A config, or part of one, as nested JSON values."""
@@ -41,6 +44,7 @@ def key(default: Any = MISSING, **rule: Any) -> Any:
             - `id=False`: no result depends on it, so it never enters the id.
             - `tuning=False`: to change it does not undo what `peano tune` chose.
             - `yaml`: the type that the YAML file must give, or None if that has no such key.
+            - `nodes=True`: it holds components by name, each with a `_schema_` of its own.
     """
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=rule)
@@ -101,6 +105,15 @@ class MethodConfig(ComponentConfig):
     min_depth: int = key(range=(1, limits.MAX_DEPTH), id=False)
     # As a model's, and goes over it. A key with null is left out of the search.
     search: Mapping[str, Any] = key({}, id=False, yaml=dict[str, Any])
+    # Keys and sections that change nothing: "always", or while other keys have certain values.
+    no_effect: Mapping[str, Any] = key({}, id=False, yaml=dict[str, Any])
+    uses_unlabelled: bool = key(False)
+    # Whether it cannot take real-valued inputs.
+    needs_symbols: bool = key(False, id=False)
+
+    @property
+    def track(self) -> str:
+        return TRANSDUCTIVE if self.uses_unlabelled else PLAIN
 
     @property
     def is_ranked(self) -> bool:
@@ -119,14 +132,29 @@ class TrainConfig:
     accelerator: str = key("cpu", choices=("cpu", "gpu", "auto", "cuda", "mps"), tuning=False)
     kernel: bool = key(True, tuning=False)
     clip_norm: float = key(range=(1e-9, 1e9))
+    optimizer: str = key("adamw", choices=("adamw", "adam", "sgd"))
+    schedule: str = key("constant", choices=("constant", "cosine", "linear"))
+    warmup_steps: int = key(0, range=(0, limits.MAX_STEPS))
+    restarts: int = key(1, range=(1, limits.MAX_RESTARTS))
+    epoch_steps: int | None = key(None, range=(1, limits.MAX_STEPS))
 
 
 @dataclass(frozen=True, kw_only=True)
 class BlockTrainConfig(TrainConfig):
-    """The family `blocks` trains with restarts, and has two more keys for that."""
+    """The family `blocks` spends its steps in short tries, and has two more keys for that."""
 
     attempt_steps: int = key(range=(1, limits.MAX_STEPS))
     head_steps: int = key(range=(0, limits.MAX_STEPS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncodingConfig:
+    """How a task's symbols and answers are put to a network."""
+
+    embedding: int | None = key(None, range=(1, limits.MAX_HIDDEN))
+    decoding: str = key(SLOTS, choices=(SLOTS, AUTOREGRESSIVE))
+    slots_per_symbol: int | None = key(None, range=(1, limits.MAX_INPUT_SYMBOLS), tuning=False)
+    extra_slots: int | None = key(None, range=(0, limits.MAX_INPUT_SYMBOLS), tuning=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,11 +195,16 @@ class RunConfig:
     train: TrainConfig = key()
     eval: EvalConfig = key()
     sizes: SizesConfig = key(ALL_EXAMPLES)
+    encoding: EncodingConfig = key(EncodingConfig())
+    callbacks: Mapping[str, Any] = key({}, nodes=True, yaml=dict[str, Any])
     # A hash of the code of each component that is a user's.
     sources: Mapping[str, str] = key({}, yaml=None)
+    # The keys whose values the components take, as in `rate: ${train.learning_rate}`.
+    referenced: Sequence[str] = key((), id=False, yaml=None)
     tune: TuneConfig = key(id=False)
     tuned_by: str | None = key(id=False)
     logger: Mapping[str, Any] = key(id=False, yaml=Any)
+    unseen_curves: Sequence[int] = key((), id=False, yaml=list[int])
     store: str = key(id=False)
     sweep: str | None = key(id=False)
     checkpoint_seconds: float = key(range=(0, 1e9), id=False)
@@ -208,7 +241,10 @@ class RunConfig:
         It hashes all that the search chose or held fixed, so it stops matching if any is changed.
         """
         parts = self.task, self.method, self.model, self.train
-        return f"depth{depth}-{digest([_values(part, 'tuning') for part in parts])}"
+        values = [_values(part, "tuning") for part in parts]
+        # These came later, so they count only where they are used.
+        values += filter(None, [_values(self.encoding, "tuning"), id_values(self).get("callbacks")])
+        return f"depth{depth}-{digest(values)}"
 
     @property
     def is_tuned(self) -> bool:
@@ -246,7 +282,10 @@ def _values(config: Any, purpose: str) -> Values:
         value, rule = getattr(config, each.name), dict(each.metadata)
         if each.default is not MISSING or each.default_factory is not MISSING:
             rule["default"] = {} if each.default is MISSING else each.default
-        if _counts(value, rule, purpose):
+        if rule.get("nodes") and value:
+            own = {name: _own_values(node, purpose) for name, node in value.items()}
+            values[each.name] = {"names": list(own)} | {k: v for k, v in own.items() if v}
+        elif _counts(value, rule, purpose):
             values[each.name] = _values(value, purpose) if is_dataclass(value) else _copy(value)
     if isinstance(config, ComponentConfig):
         values |= _own_values(config.node(), purpose)
@@ -277,7 +316,7 @@ def with_id_values(config: Config, stored: Values) -> Config:
     changes: Values = {}
     untyped: Any = config
     for each in fields(untyped):
-        if each.metadata.get("id") is False:
+        if each.metadata.get("id") is False or each.metadata.get("nodes"):
             continue
         if each.name not in stored:
             changes |= {} if each.default is MISSING else {each.name: each.default}

@@ -6,6 +6,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.resources import files
 from importlib.util import find_spec, resolve_name
@@ -18,6 +19,10 @@ from peanobench.utils import digest
 
 OURS = "peanobench"
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+
+# For each target, its files and their hash.
+_hashes: dict[str, tuple[set[Path], str]] = {}
+_edits: list[Path] = []
 
 
 @cache
@@ -35,6 +40,35 @@ def is_ours(target: str) -> bool:
 def source_of(targets: Iterable[str]) -> str:
     """Hash what each `_target_` is called and, for a user's, the code that it imports."""
     return digest([[released_name(each), is_ours(each) or _reached(each)] for each in targets])
+
+
+def forget_edited() -> None:
+    """Unload the user's modules whose files have changed since they were hashed.
+
+    A process that lives on, such as a notebook's, then runs the code that its ids describe.
+    """
+    edited = {
+        path
+        for paths, hashed in _hashes.values()
+        if not all(map(Path.is_file, paths)) or _hashed(paths) != hashed
+        for path in paths
+    }
+    for name, module in list(sys.modules.items()) if edited else ():
+        if Path(str(getattr(module, "__dict__", {}).get("__file__"))) in edited:
+            del sys.modules[name]
+            # Python trusts its compiled copy if the size and the second of the edit are the same.
+            with suppress(OSError):
+                Path(str(vars(module).get("__cached__"))).unlink()
+    for target in [target for target, (paths, _) in _hashes.items() if not paths or paths & edited]:
+        del _hashes[target]
+    _reach.cache_clear()
+    invalidate_caches()
+    _edits.extend(edited)
+
+
+def edits() -> int:
+    """Count the edits that `forget_edited` has found so far."""
+    return len(_edits)
 
 
 def folder_of(package: str) -> Path | None:
@@ -76,9 +110,11 @@ class Reach(NamedTuple):
     libraries: set[str]
 
 
-@cache
 def _reached(target: str) -> str:
-    return _hashed(_reach(target).paths)
+    if target not in _hashes:
+        paths = _reach(target).paths
+        _hashes[target] = paths, _hashed(paths)
+    return _hashes[target][1]
 
 
 @cache
@@ -92,7 +128,7 @@ def _reach(target: str) -> Reach:
         if _top(name := names.pop()) == OURS:
             reach.libraries.add(_our_part(name))
         for path, package in _modules(name):
-            if _top(name) != _top(target) and _is_library(path):
+            if _top(name) != _top(target) and is_library(path):
                 reach.libraries.add(_top(name))
                 break
             if path not in reach.paths:
@@ -152,7 +188,7 @@ def _named(node: ast.AST, package: str) -> list[str]:
     return []
 
 
-def _is_library(path: Path) -> bool:
+def is_library(path: Path) -> bool:
     in_python = path.is_relative_to(sysconfig.get_path("stdlib"))
     return in_python or any(folder in path.parts for folder in LIBRARY_FOLDERS)
 

@@ -1,5 +1,6 @@
 """From what Hydra composed to a checked `RunConfig`, and whether its components fit together."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, TypeVar, cast
@@ -11,6 +12,7 @@ from peanobench import limits
 from peanobench.config.build import build_task
 from peanobench.config.compose import FILES_SCHEMA, unknown_key, yaml_schema
 from peanobench.config.hydra_private import Composed
+from peanobench.config.objects import is_given_class
 from peanobench.config.plugins import check_imports, is_built_in, plugins
 from peanobench.config.schema import (
     COMPONENTS,
@@ -20,11 +22,14 @@ from peanobench.config.schema import (
     ModelConfig,
     RunConfig,
     Values,
+    has_target,
+    leaves,
     targets_of,
 )
 from peanobench.config.sources import is_ours, source_of
 from peanobench.data import Space
 from peanobench.errors import BadInput, check_range
+from peanobench.task import Task
 
 Config = TypeVar("Config")
 
@@ -44,6 +49,11 @@ def checked_config(composed: Composed) -> RunConfig:
     for name, size in vars(config.sizes).items():
         if size is not None and size > config.task.examples:
             raise BadInput(f"sizes.{name}={size} is more than task.examples={config.task.examples}")
+    for budget in "max_steps", "attempt_steps":
+        if (warmup := config.train.warmup_steps) > (steps := getattr(config.train, budget, warmup)):
+            raise BadInput(f"train.warmup_steps={warmup} is more than train.{budget}={steps}")
+    for level in config.unseen_curves:
+        check_range(f"level {level} of unseen_curves", level, config.depth + 1, config.horizon)
     if not config.store:
         raise BadInput("store must name a folder")
     for group, component in config.components.items():
@@ -55,6 +65,8 @@ def job_config(config: DictConfig, choices: Mapping[str, str]) -> RunConfig:
     """Read any data that the task has, and make the typed config. Every key needs a valid value."""
     if OmegaConf.get_type(config, "task") is FILES_SCHEMA:
         _describe_data(config, choices["task"])
+    elif is_given_class(config.task.get("_target_", "")):
+        _describe_class(config, choices["task"])
     if config.horizon is None:
         raise BadInput("horizon needs a value")
     return typed_config(config, choices, check=True)
@@ -66,8 +78,12 @@ def typed_config(config: DictConfig, choices: Mapping[str, str], check: bool) ->
     parts = {
         group: component_config(group, choices[group], values[group], check) for group in COMPONENTS
     }
-    values |= parts | {"sources": _sources(parts)}
+    values |= parts | {"sources": _sources(parts), "referenced": _referenced(config)}
     values["logger"] = _converted_node(values["logger"], "logger.", check)
+    values["callbacks"] = _converted_node(values["callbacks"], "callbacks.", check)
+    for name, node in values["callbacks"].items():
+        if not has_target(node):
+            raise BadInput(f"callbacks.{name} needs a _target_; did you forget callbacks={name}?")
     if OmegaConf.get_type(config, "train") is yaml_schema(BlockTrainConfig):
         values["train"] = _section(BlockTrainConfig, values["train"], "train.", check)
     return _section(RunConfig, values, "", check)
@@ -210,6 +226,13 @@ def _sources(components: Mapping[str, ComponentConfig]) -> dict[str, str]:
     return sources
 
 
+def _referenced(config: DictConfig) -> list[str]:
+    """List the names inside the components' interpolations."""
+    written: Any = {group: OmegaConf.to_container(config[group]) for group in COMPONENTS}
+    texts = (str(value) for _, value in leaves(written))
+    return [name for text in texts if "${" in text for name in re.findall(r"\w[\w.]*", text)]
+
+
 def _describe_data(config: DictConfig, name: str) -> None:
     """Fill in the task's keys that are null. A version that is given must be the data's."""
     about = config.task
@@ -227,15 +250,23 @@ def _describe_data(config: DictConfig, name: str) -> None:
         )
 
 
-def check_task(config: RunConfig) -> None:
-    """Build the task, which is cheap, and lets it refuse its options."""
+def _describe_class(config: DictConfig, name: str) -> None:
+    """A task that was given as a class has no YAML file to state its form and its last level."""
+    task = build_task(component_config("task", name, _plain(config.task), check=False))
+    if isinstance(getattr(task, "space", None), Space):
+        config.task.form = task.space.form
+        config.task.horizon = min(config.task.horizon, task.last_level)
+
+
+def check_task(config: RunConfig) -> Task | None:
+    """Build the task, which is cheap, and lets it refuse its options. None if it crashes."""
     try:
         task = build_task(config.task)
     except BadInput:
         raise
     except Exception:
         # Its jobs will store the crash, and the other tasks still run.
-        return
+        return None
     name, declared = config.task.name, config.task.form
     if not (hasattr(task, "last_level") and isinstance(getattr(task, "space", None), Space)):
         raise BadInput(f"task {name} must subclass peanobench.Task, and set space to a Space")
@@ -245,6 +276,7 @@ def check_task(config: RunConfig) -> None:
         raise BadInput(
             f"horizon={config.horizon} is past the limit of task {name}, {task.last_level:,}"
         )
+    return task
 
 
 def checked_seeds(given: list[Any]) -> list[int]:

@@ -1,21 +1,24 @@
-"""A task's training and test sets, each drawn from a random stream of its own."""
+"""A task's training, validation and test sets, each drawn from a random stream of its own."""
 
 import pickle
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from peanobench.config.schema import TaskConfig
-from peanobench.data import Batch, Levels, Space, subset
-from peanobench.slots import bare_words
-from peanobench.task import Task, sample_unseen
-from peanobench.utils import stream
+from peanobench.config.schema import RunConfig, TaskConfig, id_values
+from peanobench.data import Batch, Ints, Levels, Space, subset
+from peanobench.errors import BadInput, check_range
+from peanobench.limits import MAX_EXAMPLES
+from peanobench.slots import Slots, Slotted, bare_words, with_slots
+from peanobench.task import Finite, Task, sample_unseen
+from peanobench.utils import digest, stream
 
 MAX_TESTED_LEVELS = 64
+MAX_VALIDATION_EXAMPLES = 250
 CACHE_BYTES = 2**27
 
 Cached = Callable[[Hashable, Callable[[], Batch]], Batch]
@@ -54,9 +57,31 @@ class Datasets:
     def test(self, level: int, trained_on: bool = True) -> Batch:
         return self._drawn(self._test, level, trained_on)
 
+    def validation(self, seed: int, level: int) -> Batch:
+        """Draw more examples like the training set's. Fixed data has only its held-out part."""
+        task, size = self._own_task, min(self.test_examples, MAX_VALIDATION_EXAMPLES)
+        sample = task.sample_test if isinstance(task, Finite) else task.sample
+        batch = sample(level, size, self._stream("validation", seed, level))
+        return self.task.for_training(batch) if isinstance(self.task, Slotted) else batch
+
+    def unlabelled(self, horizon: int, seed: int, level: int, n: int) -> Ints:
+        """Draw inputs alone. Neither their order nor their slots depend on their labels."""
+        check_range(f"level {level} of unlabelled inputs", level, 1, horizon)
+        check_range(f"n={n} of unlabelled inputs", n, 1, MAX_EXAMPLES)
+        level, n, task = int(level), int(n), self._own_task
+        inputs = task.sample(level, n, self._stream("unlabelled", seed, level)).inputs
+        inputs = inputs[self._stream("shuffle", seed, level).permutation(len(inputs))]
+        if isinstance(self.task, Slotted):
+            return with_slots(task.space, inputs, self.task.slots)
+        return inputs
+
     def length_control(self, depth: int, horizon: int) -> Batch | None:
         rng = self._stream("length control", depth, horizon)
         return self.task.sample_long(depth, horizon, self.test_examples, rng)
+
+    @property
+    def _own_task(self) -> Task:
+        return self.task.task if isinstance(self.task, Slotted) else self.task
 
     def _train(self, seed: int, level: int, size: int) -> Batch:
         """Draw a training set. A smaller one is part of every larger one, so that runs pair up."""
@@ -81,6 +106,50 @@ def datasets_of(task: Task, config: TaskConfig, cached: Cached | None = None) ->
     return Datasets(task, config.name, config.version, *sizes, cached)
 
 
+def task_identity(config: RunConfig) -> str:
+    """Hash all that the sets of a run depend on, besides what each is for."""
+    task, encoding = config.task, id_values(config.encoding)
+    # The slots of a sequence-to-sequence task are fitted to its levels.
+    levels = [config.depth, config.horizon] if task.form == "seq2seq" else []
+    return digest([task.node(), id_values(task), config.sources.get("task"), encoding, levels])
+
+
+def encoded_datasets(task: Task, config: RunConfig, cached: Cached | None = None) -> Datasets:
+    """Give the sets as methods get them: with slots if the task is sequence to sequence."""
+    if task.space.form == "seq2seq":
+        task = Slotted(task, fitting_slots(task, config)[0], config.encoding.decoding)
+    return datasets_of(task, config.task, cached)
+
+
+def fitting_slots(task: Task, config: RunConfig) -> tuple[Slots, bool]:
+    """Give the one rule for the slots of all the sets, and whether it belongs in the id.
+
+    Of the levels above the depth, it reads only how long the words and their answers are.
+    """
+    if (key := task_identity(config)) not in DATASETS.slots:
+        sets, asked = _sets_of_a_run(task, config), config.encoding
+        slots = Slots(asked.slots_per_symbol or 1, asked.extra_slots or 0)
+        if asked.slots_per_symbol is None and asked.extra_slots is None:
+            DATASETS.slots[key] = Slots.fitting(sets)
+        elif any(map(slots.spare_for, sets)):
+            raise BadInput(
+                f"some answers of task {config.task.name} do not fit in {slots.per_symbol} slots a "
+                f"symbol and {slots.extra} more; leave out both keys to have them found"
+            )
+        else:
+            DATASETS.slots[key] = slots, True
+    return DATASETS.slots[key]
+
+
+def _sets_of_a_run(task: Task, config: RunConfig) -> Iterator[Batch]:
+    datasets, depth = datasets_of(task, config.task), config.depth
+    yield from datasets.training(0, depth).values()
+    for level in levels_to_test(depth, config.horizon):
+        yield datasets.test(level, level <= depth)
+    if (long := datasets.length_control(depth, config.horizon)) is not None:
+        yield long
+
+
 def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
     """Measure, for each of `tests`, the share of its inputs that are in any training set."""
     # Joining pads them all alike, so that equal inputs have equal bytes.
@@ -101,7 +170,16 @@ class DatasetCache:
     """
 
     def __init__(self, most_bytes: int = CACHE_BYTES) -> None:
-        self._free_bytes, self._tasks = most_bytes, OrderedDict[str, dict[Hashable, bytes]]()
+        self._most_bytes = self._free_bytes = most_bytes
+        self._tasks, self._sweep = OrderedDict[str, dict[Hashable, bytes]](), ""
+        self.slots: dict[str, tuple[Slots, bool]] = {}
+
+    def serve(self, sweep: str) -> None:
+        """Keep nothing from another sweep: a task's files may have changed since."""
+        if sweep != self._sweep:
+            self._tasks.clear()
+            self.slots.clear()
+            self._sweep, self._free_bytes = sweep, self._most_bytes
 
     def get(self, task: str, purpose: Hashable, draw: Callable[[], Batch]) -> Batch:
         """Give a new copy each time, since a method may write in what it is given."""
@@ -117,3 +195,6 @@ class DatasetCache:
         if len(packed) <= self._free_bytes:
             kept[purpose], self._free_bytes = packed, self._free_bytes - len(packed)
         return batch
+
+
+DATASETS = DatasetCache()

@@ -15,6 +15,7 @@ from peanobench.data import PAD, Batch, ByLevel, Hypothesis, Ints, Levels, mista
 from peanobench.evaluation.datasets import Datasets, levels_to_test, overlap
 from peanobench.method import OutOfReach
 from peanobench.metrics import degradation, forgetting, reach
+from peanobench.slots import answers
 from peanobench.utils import progress
 
 
@@ -52,7 +53,7 @@ class Evaluator:
                 outputs: dict[int, Ints] = {}
                 for card, hypothesis in each.at(level):
                     if id(hypothesis) not in outputs:
-                        outputs[id(hypothesis)] = hypothesis(batch.inputs)
+                        outputs[id(hypothesis)] = answers(task.space, hypothesis, batch.inputs)
                     card.test(level, outputs[id(hypothesis)], batch)
                     card.compare(level, hypothesis, reference)
             if trained_on:
@@ -60,7 +61,7 @@ class Evaluator:
         if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
             for each in scored.values():
                 for card, hypothesis in each.at(self.depth):
-                    card.test_length(hypothesis, long)
+                    card.test_length(answers(task.space, hypothesis, long.inputs), long)
         if (reference := task.reference(self.config.exact_level)) is not None:
             for each in scored.values():
                 for card, hypothesis in each.at(self.config.exact_level):
@@ -130,8 +131,8 @@ class Scorecard:
             for kind in np.unique(batch.kinds).tolist():
                 self.risk_by_kind[kind][level] = float(wrong[batch.kinds == kind].mean())
 
-    def test_length(self, hypothesis: Hypothesis, batch: Batch) -> None:
-        self.length_control = float(wrong_examples(hypothesis(batch.inputs), batch.targets).mean())
+    def test_length(self, outputs: Ints, batch: Batch) -> None:
+        self.length_control = float(wrong_examples(outputs, batch.targets).mean())
 
     def compare(self, level: int, hypothesis: Hypothesis, reference: Hypothesis | None) -> None:
         if not isinstance(reference, Automaton):

@@ -4,7 +4,7 @@ The result depends on the examples alone, and not on the files' format or the or
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from operator import ne
 from pathlib import Path
@@ -14,7 +14,7 @@ from unicodedata import normalize
 import numpy as np
 
 from peanobench import limits
-from peanobench.data import PAD, Flags, Ints, Space
+from peanobench.data import PAD, Flags, Ints, Space, stored_space
 from peanobench.errors import BadInput
 from peanobench.io.data_encoding import (
     UNSCORED,
@@ -130,7 +130,7 @@ def _build_dataset(path: Path, sources: tuple[Source, ...], form: str | None) ->
     space = Space(form, tuple(symbols), labels)
     levels = [_build_level(form, *each) for each in zip(raw, words, targets, strict=True)]
     content = [[vars(level.words), vars(level.targets)] for level in levels]
-    return Dataset(space, levels, digest([asdict(space), content]))
+    return Dataset(space, levels, digest([stored_space(space), content]))
 
 
 def _read_raw_levels(path: Path, sources: Iterable[Source]) -> tuple[list[RawLevel], str]:

@@ -2,14 +2,24 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
 
-from peanobench.data import UNANSWERED, Hypothesis, Ints, Space, label_text, pad_words
+from peanobench.data import (
+    NO_ANSWER,
+    SLOTS,
+    UNANSWERED,
+    Hypothesis,
+    Ints,
+    Space,
+    label_text,
+    pad_words,
+)
 from peanobench.errors import BadInput
 from peanobench.limits import MAX_INPUT_SYMBOLS
-from peanobench.slots import with_slots, written
+from peanobench.slots import Slots, answers, slotted_space, with_slots, written
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +42,7 @@ def parse_words(lines: Iterable[str], space: Space, source: str) -> list[Ints]:
                 f"of {MAX_INPUT_SYMBOLS:,}"
             )
         try:
-            words.append(np.array([numbers[symbol] for symbol in symbols], dtype=np.int16))
+            words.append(np.array([numbers[symbol] for symbol in symbols], dtype=np.int32))
         except KeyError as symbol:
             raise BadInput(
                 f"{source}, line {line_number}: unknown symbol {symbol}; "
@@ -41,43 +51,54 @@ def parse_words(lines: Iterable[str], space: Space, source: str) -> list[Ints]:
     return words
 
 
-def answer_words(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[str]:
+def answer_words(
+    words: list[Ints],
+    hypothesis: Hypothesis,
+    space: Space,
+    slots: Slots | None = None,
+    decoding: str = SLOTS,
+) -> list[str]:
     """Give the answer to each word as a line of text, and warn if some have none."""
-    writes = space.form == "seq2seq"
-    answers = (_sequences if writes else _labels)(words, hypothesis, space)
-    if unanswered := sum(UNANSWERED in labels for labels in answers):
+    if writes := space.form == "seq2seq":
+        sequences = answer_sequences(words, hypothesis, space, slots or Slots(), decoding)
+        texts = [[label_text(space, each) for each in labels] for labels in sequences]
+    else:
+        texts = _labels(words, hypothesis, space)
+    if unanswered := sum(UNANSWERED in labels for labels in texts):
         log.warning("warning: the model has no answer (%s) for %d inputs", UNANSWERED, unanswered)
     unspaced = writes and space.labels is not None and all(len(each) == 1 for each in space.labels)
-    return [("" if unspaced else " ").join(labels) for labels in answers]
+    return [("" if unspaced else " ").join(labels) for labels in texts]
 
 
 def _labels(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list[str]]:
     """For each word its label, or for a per-position task the label after each symbol."""
-    answers: list[list[str]] = [[] for _ in words]
+    texts: list[list[str]] = [[] for _ in words]
     for group in _groups(words):
         outputs = hypothesis(pad_words([words[index] for index in group]))
         for index, output in zip(group, outputs.tolist(), strict=True):
             scored = [output] if space.form == "word" else output[1 : len(words[index]) + 1]
-            answers[index] = [label_text(space, each) for each in scored]
-    return answers
+            texts[index] = [label_text(space, each) for each in scored]
+    return texts
 
 
-def _sequences(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[list[str]]:
+def answer_sequences(
+    words: list[Ints], hypothesis: Hypothesis, space: Space, slots: Slots, decoding: str
+) -> list[list[int]]:
     """For each word its output sequence. A word whose output does not end gets more slots."""
-    answers = [[UNANSWERED] for _ in words]
+    found, given = [[NO_ANSWER] for _ in words], slotted_space(space, decoding)
     pending = list(range(len(words)))
     for spare in SPARE_SLOTS:
-        unfinished = []
-        for group in _groups([words[index] for index in pending], spare):
+        unfinished, wider = [], replace(slots, extra=slots.extra + spare)
+        for group in _groups([words[index] for index in pending], wider.extra):
             indices = [pending[place] for place in group]
-            outputs = hypothesis(with_slots(space, pad_words([words[i] for i in indices]), spare))
-            for index, output in zip(indices, outputs, strict=True):
-                if (labels := written(output, len(words[index]), spare)) is None:
+            inputs = with_slots(space, pad_words([words[index] for index in indices]), wider)
+            for index, output in zip(indices, answers(given, hypothesis, inputs), strict=True):
+                if (labels := written(output, len(words[index]), wider)) is None:
                     unfinished.append(index)
                 else:
-                    answers[index] = [label_text(space, each) for each in labels]
+                    found[index] = labels
         pending = unfinished
-    return answers
+    return found
 
 
 def _groups(words: list[Ints], spare: int = 0) -> Iterator[list[int]]:

@@ -10,7 +10,7 @@ from torch import Tensor
 from peanobench import Batch, Learner, Method, stream
 from peanobench.data import Hypothesis, Levels, State
 from peanobench.models import BlockStack
-from peanobench.training import Network, Restart, RestartConfig, train_until_fitted
+from peanobench.training import Network, Restart, RestartConfig, TrainRequest, train_until_fitted
 
 
 @dataclass
@@ -36,7 +36,9 @@ class DeepThinking(Method):
             tied = cast(BlockStack, learner.untrained(level=1))
             return TiedRestart(tied, data, self.progressive, config, rng)
 
-        outcome = train_until_fitted(new_restart, config, rng, "base_model")
+        outcome = train_until_fitted(
+            new_restart, config, rng, "base_model", TrainRequest(learner, data)
+        )
         learner.report_outcome(outcome, own_steps=outcome.steps)
         return outcome.value
 
@@ -64,7 +66,10 @@ class TiedRestart(Restart):
     def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
         """Every level in its own number of steps, and level k in twice as many."""
         for steps, batch in *self.data.items(), (2 * self.depth, self.data[self.depth]):
-            yield Network(unrolled(self.tied, steps), self.tied.space), batch
+            yield self.hypothesis(steps), batch
+
+    def hypothesis(self, level: int) -> Hypothesis:
+        return Network(unrolled(self.tied, level), self.tied.space)
 
     def _loss(self, before: int, after: int) -> Tensor:
         data = self.data.get(before + after, self.data[self.depth])

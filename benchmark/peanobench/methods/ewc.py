@@ -9,7 +9,7 @@ from torch import nn
 from peanobench import PAD, Batch, Learner, QuadraticPenalty, TrainOptions, stream
 from peanobench.data import State, subset
 from peanobench.methods import Finetune, Resizing, Stage
-from peanobench.training import Network, TrainRequest, seeded_torch
+from peanobench.training import Network, TrainRequest, as_tensor, seeded_torch
 
 
 @dataclass(kw_only=True)
@@ -79,7 +79,7 @@ def fisher_information(
     with seeded_torch(rng):
         module.train()
         for inputs, targets in zip(examples.inputs, examples.targets, strict=True):
-            logits = module(torch.tensor(inputs)[None].long()).movedim(-1, 1)
+            logits = module(as_tensor(inputs[None])).movedim(-1, 1)
             signs = torch.randint(2, logits.shape) * 2.0 - 1
             scored = torch.tensor(targets) != PAD
             share = scored / scored.sum().clamp(min=1).sqrt()

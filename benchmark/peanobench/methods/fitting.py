@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from lightning.pytorch import LightningModule
 
 from peanobench.config.build import arguments_of, locate
+from peanobench.config.effects import overrides_hook
 from peanobench.config.schema import RunConfig
 from peanobench.data import ByLevel, Hypothesis, Levels, Space, State
 from peanobench.errors import BadInput
@@ -16,8 +18,8 @@ from peanobench.methods.inductive import Inductive, OnWeights
 from peanobench.methods.lightning import LightningMethod
 from peanobench.methods.references import Chance
 from peanobench.training.cache import BaseModelCache
-from peanobench.training.learner import SeedLearner
-from peanobench.training.network import one_thread, seeded_torch
+from peanobench.training.learner import SeedLearner, Unlabelled
+from peanobench.training.network import Network, one_thread, seeded_torch
 from peanobench.training.trainer import ModelTrainer
 from peanobench.utils import progress, stream
 
@@ -25,8 +27,9 @@ from peanobench.utils import progress, stream
 def build_trainer(
     config: RunConfig, space: Space, cache: BaseModelCache | None = None
 ) -> ModelTrainer:
-    model = config.model
-    return ModelTrainer(space, locate(model.target), arguments_of(model), config.train, cache)
+    given = space, locate(config.model.target), arguments_of(config.model), config.train, cache
+    embedding, has_callbacks = config.encoding.embedding, bool(config.callbacks)
+    return ModelTrainer(*given, embedding=embedding, has_callbacks=has_callbacks)
 
 
 def build_method(config: RunConfig) -> Method:
@@ -44,7 +47,9 @@ def build_method(config: RunConfig) -> Method:
             return Inductive(extractor=extractor, inducer=target(**keys))
         return OnWeights(inducer=target(**keys), reads=reads)
     if LightningModule in bases and Method not in bases:
-        return LightningMethod(partial(target, **keys))
+        return LightningMethod(
+            partial(target, **keys), overrides_hook(target, "configure_optimizers")
+        )
     if not isinstance(method := target(**keys), Method):
         raise BadInput(f"{target!r} must be a peanobench.Method, a Successor or a LightningModule")
     return method
@@ -61,6 +66,13 @@ class FittedMethod:
     def at(self, level: int | None) -> Hypothesis:
         return self.method.hypothesis(self.state, level, self.learner)
 
+    def network(self, level: int | None) -> Network[Any] | None:
+        """Give the network that answers at `level`, or else one that the method loads to answer."""
+        self.learner.loaded = loaded = list[Network[Any]]()
+        if isinstance(hypothesis := self.at(level), Network):
+            return hypothesis
+        return loaded[:level][-1] if loaded else None
+
     def stages(self) -> Mapping[str, Hypothesis | ByLevel]:
         if not overrides(type(self.method), "stages"):
             return {}
@@ -68,14 +80,18 @@ class FittedMethod:
 
 
 def fit(
-    config: RunConfig, trainer: ModelTrainer, data: Mapping[int, Levels]
+    config: RunConfig,
+    trainer: ModelTrainer,
+    data: Mapping[int, Levels],
+    unlabelled: Unlabelled | None = None,
 ) -> dict[int, FittedMethod]:
     """Fit the method to the data of each seed.
 
     Each result has a new object of the method and a stored copy of the state. So it is scored just
     as it will be used when it is loaded from the store.
     """
-    runs = [Run(build_method(config), data[seed], SeedLearner(trainer, seed)) for seed in data]
+    given = unlabelled if config.method.uses_unlabelled else None
+    runs = [Run(build_method(config), data[s], SeedLearner(trainer, s, given)) for s in data]
     with one_thread():
         if overrides(type(runs[0].method), "fit_seeds", shortcut_for="fit"):
             states = call_hook(runs[0].method, "fit_seeds", runs)
@@ -84,6 +100,8 @@ def fit(
     fitted = {}
     for run, state in zip(runs, states, strict=True):
         assert isinstance(run.learner, SeedLearner)
+        # A loaded model has no task to draw from.
+        run.learner.end_fit()
         fitted[run.learner.seed] = FittedMethod(build_method(config), as_stored(state), run.learner)
     return fitted
 

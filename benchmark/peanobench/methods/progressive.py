@@ -10,7 +10,7 @@ import torch
 from peanobench import Batch, Learner, TrainOptions
 from peanobench.data import ByLevel, Floats, Hypothesis, Ints
 from peanobench.methods import Finetune, Stage
-from peanobench.training import Network, TrainRequest
+from peanobench.training import Network, TrainRequest, as_tensor
 
 
 @dataclass(kw_only=True)
@@ -57,7 +57,7 @@ class Laterals:
 
     @torch.no_grad()
     def __call__(self, inputs: Ints, levels: Ints) -> Floats:
-        symbols, (first, *later) = torch.tensor(inputs).long(), self.columns
+        symbols, (first, *later) = as_tensor(inputs), self.columns
         features = first.module.features(symbols)
         for column in later:
             own = column.module.features(symbols, _scaled(features))

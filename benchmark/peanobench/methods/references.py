@@ -21,7 +21,7 @@ class Chance(BatchedMethod):
         def guess(inputs: Ints) -> Ints:
             n, *size = inputs.shape
             sizes = {"word": [], "positions": [size[0] + 1], "seq2seq": state["slots"]}
-            rng = stream("chance", state["seed"], int(inputs.sum()), *inputs.shape)
+            rng = stream("chance", state["seed"], int(np.nansum(inputs)), *inputs.shape)
             shape = [n, *sizes.get(learner.space.form, size)]
             return np.asarray(rng.integers(state["labels"], size=shape))
 

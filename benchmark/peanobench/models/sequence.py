@@ -1,4 +1,4 @@
-"""What goes round a model to make a network: one-hot vectors before it, and a linear head after.
+"""What goes round a model to make a network: a vector for each symbol before it, and a head after.
 
 A word is read with a start token in front, so that the empty word has an output too.
 """
@@ -6,12 +6,12 @@ A word is read with a start token in front, so that the empty word has an output
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
-from peanobench.data import PAD, Space
+from peanobench.data import AUTOREGRESSIVE, PAD, Space
 from peanobench.models.readout import readout_for
 
 Head = Callable[[Tensor], Tensor]
@@ -26,6 +26,8 @@ class SequenceModel(nn.Module, ABC):
     It is used like any other model. But it applies the head itself, to each part in turn, so the
     features of a whole batch are never in memory at once. Its weights keep their own names in the
     network, where those of another module are under `body.`; the name `readout` is the head's.
+
+    Like a `forward`, its `logits` may take a `context`.
 
     Example:
         >>> class RunningSum(SequenceModel):
@@ -43,9 +45,9 @@ class SequenceModel(nn.Module, ABC):
     def logits(self, vectors: Tensor, head: Head) -> Tensor:
         """Compute features of width `hidden` from (n, T, inputs), and return `head` of them."""
 
-    def forward(self, vectors: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, **masks: Tensor) -> Tensor:
         """From (n, T, inputs) to the features, (n, T, hidden)."""
-        return self.logits(vectors, lambda features: features)
+        return self.logits(vectors, lambda features: features, **masks)
 
 
 class Recurrent(SequenceModel):
@@ -73,13 +75,20 @@ class Recurrent(SequenceModel):
             parts.append(head(features))
         return torch.cat(parts, dim=1)
 
+    def forward_cached(self, vectors: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        """Read on from the hidden state `cache`, and give the features and the new state."""
+        features, state = self.layer(vectors, cache)
+        return features, state
+
 
 class SequenceNetwork(nn.Module):
     """From symbols (n, ...) to logits (n, ..., labels), by way of `body`, which is the model."""
 
     body: nn.Module
 
-    def __init__(self, space: Space, body: nn.Module, hidden: int) -> None:
+    def __init__(
+        self, space: Space, body: nn.Module, hidden: int, embedding: int | None = None
+    ) -> None:
         super().__init__()
         self.space, self.feature_size = space, hidden
         if isinstance(body, SequenceModel):
@@ -87,14 +96,16 @@ class SequenceNetwork(nn.Module):
         else:
             self.body = body
         self.readout = nn.Linear(hidden, readout_for(space).width)
-        # One that has a default is the module's own business: torch's layers mean another thing.
-        mask = inspect.signature(body.forward).parameters.get("mask")
-        self._takes_mask = mask is not None and mask.default is mask.empty
+        if embedding is not None:
+            self.symbol_embedding = nn.Embedding(len(space.symbols) + 1, embedding)
+        self.is_one_hot = embedding is None and not space.real
+        self._applies_head = isinstance(body, SequenceModel) and not _changes_forward(body)
+        self._masks = _masks_taken(body, self._applies_head)
 
     def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
-        if isinstance(self.body, SequenceModel) and not _changes_forward(self.body):
-            vectors = self._vectors(self._tokens(inputs), conditioning)
-            return self._where_scored(inputs, self.body.logits(vectors, self.readout))
+        if isinstance(self.body, SequenceModel) and self._applies_head:
+            vectors, masks = self._encoded(inputs, conditioning)
+            return self._where_scored(inputs, self.body.logits(vectors, self.readout, **masks))
         logits: Tensor = self.readout(
             self._where_scored(inputs, self.features(inputs, conditioning))
         )
@@ -102,17 +113,31 @@ class SequenceNetwork(nn.Module):
 
     def features(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
         """Give what the head sees at every position. Past a word's end it has no meaning."""
-        tokens = self._tokens(inputs)
-        vectors = self._vectors(tokens, conditioning)
-        output = self.body(vectors, mask=tokens != PAD) if self._takes_mask else self.body(vectors)
+        vectors, masks = self._encoded(inputs, conditioning)
+        output = self.body(vectors, **masks)
         # Torch's recurrent layers also return their last state.
         features: Tensor = output[0] if isinstance(output, tuple) else output
-        if features.shape != (wanted := (*tokens.shape, self.feature_size)):
+        if features.shape != (wanted := (*vectors.shape[:-1], self.feature_size)):
             raise ValueError(
                 f"{type(self.body).__name__} gave the shape {tuple(features.shape)} for "
                 f"{tuple(vectors.shape)}; it must give {wanted}, `hidden` features at each position"
             )
         return features
+
+    @property
+    def has_cache(self) -> bool:
+        """Whether the model has a `forward_cached` that no subclass has left behind."""
+        for owner in type(self.body).__mro__:
+            if vars(owner).keys() & {"forward_cached", "forward", "logits"}:
+                return "forward_cached" in vars(owner)
+        return False
+
+    def read_on(self, symbols: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        """Read unpadded `symbols` after those in `cache`, and give the last position's logits."""
+        body: Any = self.body
+        tokens = with_start(self.space, symbols) if cache is None else symbols
+        features, cache = body.forward_cached(self._vectors(tokens), cache)
+        return self.readout(features[:, -1]), cache
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -126,23 +151,54 @@ class SequenceNetwork(nn.Module):
         tables = "_modules", "_parameters", "_buffers", "_non_persistent_buffers_set"
         vars(self).update({name: vars(body)[name] for name in tables}, body=body)
 
-    def _tokens(self, inputs: Tensor) -> Tensor:
-        return inputs if self.space.form == "grid" else with_start(self.space, inputs)
+    def _encoded(
+        self, inputs: Tensor, conditioning: Tensor | None
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Give each position's vector with its conditioning, and the masks that the model takes."""
+        if self.space.real:
+            # The start token has a column of its own, as it has among one-hot vectors.
+            given = nn.functional.pad(inputs.float(), (0, 1, 1, 0))
+            given[:, 0, -1] = 1
+            mask = context = ~given[..., 0].isnan()
+            vectors = given.where(mask[..., None], 0)
+        else:
+            tokens = inputs if self.space.form == "grid" else with_start(self.space, inputs)
+            vectors, mask = self._vectors(tokens), tokens != PAD
+            context = mask
+            if self.space.decoding == AUTOREGRESSIVE:
+                context = mask & (
+                    (tokens <= self.space.blank) | (tokens == len(self.space.symbols))
+                )
+        if conditioning is not None:
+            beside = at_every_position(conditioning, mask.shape[1:]) * mask[..., None]
+            vectors = torch.cat([vectors, beside], dim=-1)
+        masks = {"mask": mask, "context": context}
+        return vectors, {name: masks[name] for name in self._masks}
 
-    def _vectors(self, tokens: Tensor, conditioning: Tensor | None) -> Tensor:
-        """Each token as a one-hot vector, followed by its conditioning. Padding is all zeros."""
+    def _vectors(self, tokens: Tensor) -> Tensor:
+        """Give each token's one-hot or learned vector. Padding is all zeros."""
+        if not self.is_one_hot:
+            learned: Tensor = self.symbol_embedding(tokens.long().clamp(min=0))
+            return learned * (tokens != PAD)[..., None]
         alphabet = torch.arange(len(self.space.symbols) + 1, device=tokens.device)
-        vectors = (tokens[..., None] == alphabet).float()
-        if conditioning is None:
-            return vectors
-        beside = at_every_position(conditioning, tokens.shape[1:]) * (tokens != PAD)[..., None]
-        return torch.cat([vectors, beside], dim=-1)
+        return (tokens[..., None] == alphabet).float()
 
     def _where_scored(self, inputs: Tensor, outputs: Tensor) -> Tensor:
         """A whole word is answered by the output after its last symbol."""
         if self.space.form != "word":
             return outputs
-        return outputs[torch.arange(len(inputs), device=inputs.device), (inputs != PAD).sum(dim=1)]
+        present = ~inputs[..., 0].isnan() if self.space.real else inputs != PAD
+        return outputs[torch.arange(len(inputs), device=inputs.device), present.sum(dim=1)]
+
+
+def _masks_taken(body: nn.Module, applies_head: bool) -> list[str]:
+    if applies_head:
+        untyped: Any = body
+        return [name for name in inspect.signature(untyped.logits).parameters if name == "context"]
+    # One that has a default is the module's own business: torch's layers mean another thing.
+    parameters = inspect.signature(body.forward).parameters.values()
+    required = [each.name for each in parameters if each.default is each.empty]
+    return [name for name in required[1:] if name in ("mask", "context")]
 
 
 def _changes_forward(model: SequenceModel) -> bool:
@@ -160,6 +216,7 @@ def plain_cell(network: nn.Module) -> str | None:
     layer, parameters = body.layer, list(network.parameters())
     standard = (
         type(body).logits is Recurrent.logits
+        and network.is_one_hot
         # Two weights and two biases of the layer, and the head's weight and bias.
         and len(parameters) == 6
         and all(each.requires_grad for each in parameters)

@@ -1,12 +1,17 @@
-"""Records as JSON or CSV."""
+"""Records as JSON, as CSV, or as a frame of pandas."""
 
 import csv
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, TextIO
+from dataclasses import MISSING, fields
+from typing import TYPE_CHECKING, Any, TextIO
 
-from peanobench.store.record import FLAGS, SCALARS
+from peanobench.config.schema import EncodingConfig, TrainConfig, leaves
+from peanobench.store.record import FLAGS, MARKS, SCALARS, UNMARKED
 from peanobench.store.store import Store
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def write_json(store: Store, out: TextIO) -> None:
@@ -20,13 +25,46 @@ def write_json(store: Store, out: TextIO) -> None:
 
 def write_csv(records: Sequence[Mapping[str, Any]], out: TextIO) -> None:
     """Write a row for each record, with a column for each level's risk and the config as JSON."""
-    levels = sorted({level for record in records for level in record["risk"]}, key=int)
+    columns, rows = _table(records)
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*SCALARS, *(f"risk_{level}" for level in levels), *FLAGS, "config"])
-    for record in records:
-        fields = (as_text(record[column]) for column in SCALARS)
-        risks, flags = map(record["risk"].get, levels), map(record.get, FLAGS)
-        writer.writerow([*fields, *risks, *flags, json.dumps(record["config"])])
+    writer.writerow(columns)
+    writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
+
+
+def to_frame(records: Sequence[Mapping[str, Any]]) -> "DataFrame":
+    """Add the cost and every config key to the columns of the CSV."""
+    from pandas import DataFrame
+
+    # A config leaves out a key of these sections while it has its default.
+    defaults = {
+        f"{name}.{each.name}": each.default
+        for name, section in (("train", TrainConfig), ("encoding", EncodingConfig))
+        for each in fields(section)
+        if each.default is not MISSING
+    }
+    columns, rows = _table(records)
+    settings = [
+        ({} if each.get("external") else defaults) | dict(leaves(each["config"]))
+        for each in records
+    ]
+    keys = sorted({key for each in settings for key in each} - set(columns))
+    data = [
+        own | row | {"cost.cpu_seconds": record.get("cost", {}).get("cpu_seconds")}
+        for record, row, own in zip(records, rows, settings, strict=True)
+    ]
+    return DataFrame(data, columns=[*columns, "cost.cpu_seconds", *keys])
+
+
+def _table(records: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[dict[str, Any]]]:
+    levels = sorted({level for record in records for level in record["risk"]}, key=int)
+    rows = [
+        {name: record.get(name) for name in (*SCALARS, *FLAGS)}
+        | {f"risk_{level}": risk for level, risk in record["risk"].items()}
+        | {"config": json.dumps(record["config"])}
+        | {name: record.get(name, usual) for name, usual in UNMARKED.items()}
+        for record in records
+    ]
+    return [*SCALARS, *(f"risk_{level}" for level in levels), *FLAGS, "config", *MARKS], rows
 
 
 def as_text(value: object) -> object:

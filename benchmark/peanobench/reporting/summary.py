@@ -4,9 +4,9 @@ from collections import Counter
 from statistics import fmean
 from typing import Any
 
-from peanobench.config.schema import RunConfig, Values, id_values, leaves
+from peanobench.config.schema import PLAIN, RunConfig, Values, id_values, leaves
 from peanobench.reporting.table import table
-from peanobench.store.record import Record
+from peanobench.store.record import UNCHECKED, Record
 
 CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "depth": "depth"}
 RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
@@ -56,15 +56,25 @@ def summarise(title: str, records: list[Record]) -> str:
 def _standing(record: Record) -> str:
     if not record.get("ranked", True):
         return "a reference, never ranked"
-    return "tuned" if record.get("tuned") else "not tuned"
+    standing = (
+        UNCHECKED if record.get("external") else "tuned" if record.get("tuned") else "not tuned"
+    )
+    return (
+        standing if (track := record.get("track", PLAIN)) == PLAIN else f"{standing}, {track} track"
+    )
+
+
+def shown_levels(record: Record) -> list[str]:
+    """Choose a few of a record's levels that tell the story of all."""
+    depth, levels = record["depth"], record["risk"]
+    shown = {1, depth, depth + 1, depth + 2, 10, 20, 50, 100, 1000, record["horizon"]}
+    shown |= set(range(1, min(depth, 6)))
+    return [level for level in levels if int(level) in shown or len(levels) <= 10]
 
 
 def _risk_table(records: list[Record]) -> str:
     first = records[0]
     depth, horizon = first["depth"], first["horizon"]
-    shown = {1, depth, depth + 1, depth + 2, 10, 20, 50, 100, 1000, horizon}
-    shown |= set(range(1, min(depth, 6)))
-    levels = [level for level in first["risk"] if int(level) in shown or len(first["risk"]) <= 10]
     # A stage that some seed never reached would be a mean over other seeds than the rest.
     columns: dict[str, list[Any]] = {
         name.replace("_", " "): [record["stages"][name] for record in records]
@@ -77,7 +87,7 @@ def _risk_table(records: list[Record]) -> str:
         return [label, note, *(f"{fmean(column):.3f}" for column in values)]
 
     rows = [["level", "", *columns]]
-    for level in levels:
+    for level in shown_levels(first):
         values = [[each["risk"][level] for each in column] for column in columns.values()]
         trained = int(level) <= depth or level in first["overlap"]
         rows.append(row(level, "trained" if trained else "unseen", values))
@@ -110,20 +120,23 @@ def _seed_table(records: list[Record]) -> str:
     rows: list[list[object]] = [["seed", "id", "DGR", "reach", "steps", ""]]
     for record in records:
         if record["status"] == "ok":
-            figures = [f"{record['dgr']:.3f}", record["reach"], record["steps"], _remark(record)]
+            steps = "-" if record["steps"] is None else record["steps"]
+            figures = [f"{record['dgr']:.3f}", record["reach"], steps, remark_on(record)]
         else:
             figures = ["-", "-", "-", "crashed: " + str(record["error"]).partition("\n")[0]]
         rows.append([record["seed"], record["id"], *figures])
     return table(rows)
 
 
-def _remark(record: Record) -> str:
+def remark_on(record: Record) -> str:
+    if record.get("external"):
+        return UNCHECKED
     if record["failed_stage"]:
         return f"failed at {record['failed_stage']} ({record['reason']})"
     if record.get("diverged"):
         return str(record["reason"])
-    right = [int(level) for level, exact in record["exact"].items() if exact]
-    wrong = [int(level) for level, exact in record["exact"].items() if not exact]
+    right = [int(level) for level, exact in record.get("exact", {}).items() if exact]
+    wrong = [int(level) for level, exact in record.get("exact", {}).items() if not exact]
     if wrong:
         return f"the automaton first differs from the reference at level {min(wrong):,}"
     return f"the automaton is exactly right at level {max(right):,}" if right else ""

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from peanobench.data import State
-from peanobench.store.record import Summary
+from peanobench.store.record import Record, Summary
 from peanobench.store.store import Store
 
 FILE = "published.json.xz"
@@ -29,12 +29,24 @@ class Published:
     def summaries(self) -> list[Summary]:
         return self._contents["records"]
 
+    def summary(self, record_id: str) -> Summary | None:
+        return self._by_id.get(record_id)
+
+    def get(self, record_id: str) -> Record | None:
+        """Give a copy of the summary, with its levels as strings, as a record has them."""
+        record: Record | None = msgspec.json.decode(msgspec.json.encode(self.summary(record_id)))
+        return record
+
     def state(self, record: Summary, only: Literal["automata"]) -> State:
         automata = [
             each | {key: np.array(each[key]) for key in ("transitions", "outputs")}
             for each in self._contents["automata"].get(record["id"], [])
         ]
         return {only: automata}
+
+    @cached_property
+    def _by_id(self) -> dict[str, Summary]:
+        return {each["id"]: each for each in self.summaries()}
 
     @cached_property
     def _contents(self) -> Contents:

@@ -7,6 +7,7 @@ from, and passes over the rest.
 import json
 import platform
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -16,8 +17,10 @@ from typing import Any, Literal, NotRequired, TypedDict, TypeVar, cast
 import msgspec
 import numpy as np
 
-from peanobench.config.schema import MethodConfig, ModelConfig, RunConfig
+from peanobench.config.effects import is_among
+from peanobench.config.schema import PLAIN, MethodConfig, ModelConfig, RunConfig, leaves
 from peanobench.config.sources import own_source
+from peanobench.data import SLOTS
 from peanobench.errors import BadInput
 from peanobench.method import Curve
 
@@ -30,6 +33,12 @@ SCALARS = (
 )
 # The same, but a record from an older release may lack them.
 FLAGS = ("ranked", "tuned", "diverged")
+# How its result was come by. An older record lacks these too, and is plain and ours.
+UNMARKED = {"track": PLAIN, "external": False}
+MARKS = tuple(UNMARKED)
+# The `model` of a record whose model was trained elsewhere, and what is said of it.
+EXTERNAL, UNCHECKED = "external", "trained elsewhere, not checked"
+NO_COMMAND = "# There is no command: the model was trained elsewhere, and given to evaluate."
 LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "numba", "aalpy")
 
 T = TypeVar("T")
@@ -63,6 +72,7 @@ class StoredSpace(TypedDict):
     form: NotRequired[str]
     symbols: list[str]
     labels: list[str] | None
+    real: NotRequired[bool]
 
 
 class Given(TypedDict):
@@ -88,6 +98,9 @@ class Common(Versioned, CellStatus):
     ranked: NotRequired[bool | None]
     tuned: NotRequired[bool | None]
     diverged: NotRequired[bool | None]
+    track: NotRequired[str]
+    external: NotRequired[bool]
+    no_effect: NotRequired[list[str]]
     given: NotRequired[Given]
     data_path: NotRequired[str]
     training_examples: NotRequired[int]
@@ -125,6 +138,7 @@ class Details(TypedDict, total=False):
     risk_matrix: list[list[float]]
     forgetting: float | None
     curves: dict[str, Curve]
+    slots: dict[str, int]
     traceback: str
 
 
@@ -199,8 +213,17 @@ def _refuse_newer(path: Path, file: Versioned) -> None:
         )
 
 
-def new_record(config: RunConfig, seed: int, **results: Any) -> Record:
+def decoding_of(record: Common) -> str:
+    """A config leaves this key out while it has its default."""
+    return str(record["config"].get("encoding", {}).get("decoding", SLOTS))
+
+
+def new_record(
+    config: RunConfig, seed: int, no_effect: Sequence[str] = (), **results: Any
+) -> Record:
     """Make a record with every field of the contract. Those that `results` lacks are empty."""
+    identity = config.identity(seed)
+    settings = [key for key, _ in leaves(identity)]
     record = dict.fromkeys(("format", *SCALARS, *FLAGS)) | {
         "format": FORMAT,
         **cell_of(config, seed),
@@ -210,12 +233,15 @@ def new_record(config: RunConfig, seed: int, **results: Any) -> Record:
         "finished_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "ranked": config.method.is_ranked,
         "tuned": config.is_tuned,
+        "track": config.method.track,
+        "external": False,
+        "no_effect": [key for key in no_effect if any(is_among(each, [key]) for each in settings)],
         "given": given(config.method, config.model),
         "risk": {},
         "training_path": None,
         "training_device": None,
         **results,
-        "config": config.identity(seed),
+        "config": identity,
         "versions": versions(),
     }
     if config.task.data_path is not None:

@@ -17,6 +17,7 @@ from peanobench.data import Levels, State, wrong_examples
 from peanobench.training import (
     Network,
     StepwiseModule,
+    as_tensor,
     load_weights,
     loss_curve,
     run_steps,
@@ -179,11 +180,8 @@ class AdapterTraining(StepwiseModule):
 
     def _label_loss(self, weights: Weights, data: Batch) -> Tensor:
         picks = self.rng.integers(len(data), size=self.settings.batch_size)
-        inputs, targets = (
-            torch.from_numpy(data.inputs[picks]),
-            torch.from_numpy(data.targets[picks]),
-        )
-        logits = functional_call(self.network, dict(weights), inputs.long())
+        inputs, targets = as_tensor(data.inputs[picks]), as_tensor(data.targets[picks])
+        logits = functional_call(self.network, dict(weights), inputs)
         return self.readout.mean_loss(logits.movedim(-1, 1), targets)
 
 

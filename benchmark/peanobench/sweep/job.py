@@ -5,50 +5,70 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from peanobench.config.build import build_task
+from peanobench.config.build import build, build_task
+from peanobench.config.effects import unless_referenced, without_effect
+from peanobench.config.objects import given_objects
 from peanobench.config.schema import RunConfig, id_values
-from peanobench.data import State
-from peanobench.evaluation.datasets import DatasetCache, datasets_of
+from peanobench.data import State, stored_space
+from peanobench.errors import BadInput
+from peanobench.evaluation.datasets import DATASETS, Datasets, encoded_datasets, task_identity
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.method import Outcome
 from peanobench.methods import fitting
-from peanobench.slots import as_given
+from peanobench.slots import Slotted, slotted_space
 from peanobench.store.migrations import for_storage
 from peanobench.store.record import Record, new_record, versions
 from peanobench.store.store import Store
+from peanobench.sweep.recorder import Recorder
 from peanobench.training.cache import BaseModelCache, CheckpointManager
+from peanobench.training.learner import SeedLearner
+from peanobench.training.monitor import Monitor, monitoring
 from peanobench.utils import digest, progress
 
 log = logging.getLogger(__name__)
 
-# Jobs that run in one process mostly draw the same sets.
-DATASETS = DatasetCache()
-
 
 def train_and_score(
-    config: RunConfig, seeds: list[int], cache: BaseModelCache | None = None
+    config: RunConfig,
+    seeds: list[int],
+    cache: BaseModelCache | None = None,
+    recorder: Recorder | None = None,
 ) -> list[tuple[Record, State]]:
-    """Give the record and the model of each seed. With a `cache`, work is kept and reused."""
+    """Give the record and the model of each seed.
+
+    With a `cache`, work is kept and reused. With a `recorder`, its logger gets the curves.
+    """
     clock: Callable[[], float] = cache.checkpoints.cpu_seconds if cache else time.process_time
     task, own_levels = build_task(config.task), fitting.own_levels(config)
-    identity = digest([config.task.node(), id_values(config.task), config.sources.get("task")])
-    cached = partial(DATASETS.get, identity) if cache else None
-    datasets = datasets_of(as_given(task), config.task, cached)
-    trainer = fitting.build_trainer(config, datasets.task.space, cache)
+    cached = partial(DATASETS.get, task_identity(config)) if cache else None
+    datasets = encoded_datasets(task, config, cached)
+    # What callbacks do to a base model is not in its key.
+    shared = None if config.callbacks else cache
+    trainer = fitting.build_trainer(config, datasets.task.space, shared)
 
     started = clock()
     sizes = dict.fromkeys(own_levels, config.task.examples) or config.examples_by_level()
     training = {
         seed: datasets.training_sets(seed, sizes) for seed in progress(seeds, "sampling", "seed")
     }
+    unseen = {level: datasets.test(level, trained_on=False) for level in config.unseen_curves}
+    monitors = {seed: _monitor(config, seed, datasets, sizes, recorder) for seed in seeds}
+    runs_users_code = bool(config.callbacks) or "method" in config.sources
+    unlabelled = partial(datasets.unlabelled, config.horizon)
     checkpoints: AbstractContextManager[None] = (
         cache.checkpoints.active() if cache else nullcontext()
     )
     with checkpoints:
-        fitted = fitting.fit(config, trainer, training)
+        with monitoring(monitors, unseen, hold_back=runs_users_code):
+            fitted = fitting.fit(config, trainer, training, unlabelled)
+        if config.callbacks and sizes and not any(each.trainings for each in monitors.values()):
+            raise BadInput(
+                f"the callbacks never ran, as method {config.method.name} does not train through "
+                "its learner; write it with learner.train, or as a LightningModule"
+            )
         log.info("scoring up to level %d", config.horizon)
         evaluator = Evaluator(datasets, config.depth, config.horizon, config.eval)
         scores = evaluator.score(fitted, training, own_levels)
@@ -60,25 +80,76 @@ def train_and_score(
         record = new_record(
             config,
             seed,
+            _no_effect(config, each.learner),
             **_fields(each.learner.summary()),
             training_path=backend,
             training_device=device,
             training_examples=sum(map(len, training[seed].values())),
             **scores[seed],
             cost={"cpu_seconds": cpu_seconds},
-            space=asdict(task.space),
+            space=stored_space(task.space),
+            **(
+                {"slots": asdict(datasets.task.slots)} if isinstance(datasets.task, Slotted) else {}
+            ),
         )
         results.append((record, for_storage(each.state, seed)))
     return results
 
 
-def cache_for(config: RunConfig, seeds: list[int], store: Store) -> BaseModelCache:
+def _monitor(
+    config: RunConfig,
+    seed: int,
+    datasets: Datasets,
+    levels: dict[int, int],
+    recorder: Recorder | None,
+) -> Monitor:
+    objects = given_objects()
+
+    def callbacks() -> list[Any]:
+        return [
+            objects.callbacks[name].for_training() if name in objects.callbacks else build(node)
+            for name, node in config.callbacks.items()
+        ]
+
+    return Monitor(
+        validation=cache(lambda: {level: datasets.validation(seed, level) for level in levels}),
+        writer=recorder.curves_of(seed) if recorder else None,
+        live=_is_live(config, recorder),
+        loggers=objects.loggers,
+        callbacks=callbacks if config.callbacks else None,
+        folder=recorder.folder_of(seed) if recorder else None,
+    )
+
+
+def _is_live(config: RunConfig, recorder: Recorder | None) -> bool:
+    logger = recorder.live_logger if recorder else None
+    return logger is not None and (logger.live or bool(config.unseen_curves))
+
+
+def cache_for(
+    config: RunConfig, seeds: list[int], store: Store, recorder: Recorder | None = None
+) -> BaseModelCache:
     """Make the job's cache of base models and its checkpoints, both kept in `store`."""
     values = id_values(config)
-    job = digest([values, seeds, versions()])
+    # A base model that is taken from the store has no curves, and blocks save them another way.
+    has_curves = _is_live(config, recorder) or bool(given_objects().loggers)
+    job = digest([values, seeds, versions(), has_curves])
     checkpoints = CheckpointManager(store.checkpoints, job, config.checkpoint_seconds)
-    recipe = digest([values["model"], values["train"], config.sources.get("model"), versions()])
-    return BaseModelCache(store.base_models, recipe, checkpoints, reuse=not config.rerun)
+    model = values["model"], config.sources.get("model"), config.encoding.embedding
+    recipe = digest([model, values["train"], versions()])
+    return BaseModelCache(store.base_models, recipe, checkpoints, not (config.rerun or has_curves))
+
+
+def _no_effect(config: RunConfig, learner: SeedLearner) -> list[str]:
+    """Whether the model and the train keys had any is seen, whatever the method's YAML says."""
+    sections = "model", "train"
+    declared = [key for key in without_effect(config) if key not in sections]
+    unused = [name for name in sections if name not in learner.used]
+    if "train" in unused and config.train.restarts > 1 and "model" not in unused:
+        log.warning("warning: train.restarts had no effect, as the method has a loop of its own")
+    if learner.trainings and not (config.train.kernel or learner.trainer.could_compile):
+        unused.append("train.kernel")
+    return declared + unless_referenced(unused, config)
 
 
 def _fields(outcome: Outcome[object]) -> dict[str, Any]:
@@ -102,4 +173,5 @@ def _fields(outcome: Outcome[object]) -> dict[str, Any]:
 
 def batches_seeds(config: RunConfig) -> bool:
     """Tell whether many seeds are quicker in one job than in one job each."""
-    return fitting.batches_seeds(config, as_given(build_task(config.task)).space)
+    space = slotted_space(build_task(config.task).space, config.encoding.decoding)
+    return fitting.batches_seeds(config, space)

@@ -14,12 +14,15 @@ from hydra.errors import HydraException
 from hydra.plugins.launcher import Launcher
 
 from peanobench.config.compose import to_override
+from peanobench.config.objects import given_classes, given_objects
 from peanobench.config.schema import RunConfig
-from peanobench.errors import BadInput, RunFailed
+from peanobench.config.sources import edits
+from peanobench.errors import BadInput, RunFailed, is_order_to_stop
 from peanobench.reporting.summary import titles
 from peanobench.store.record import FORMAT, Manifest, cell_of, crash_record, versions
 from peanobench.sweep.plan import Planned
-from peanobench.sweep.worker import JobResult, Recorder, is_order_to_stop
+from peanobench.sweep.recorder import Recorder
+from peanobench.sweep.worker import JobResult
 from peanobench.utils import digest
 
 log = logging.getLogger(__name__)
@@ -71,12 +74,19 @@ def launch(plan: list[Planned], launcher: Launcher, seeds_per_job: int, command:
     jobs = [job for own, _ in begun for job in own]
     if older := sum(count for _, count in begun):
         log.info("records that are kept, though from another revision of peanobench: %d", older)
+    done = sum(len(each.ids) for each in plan) - sum(len(job.seeds) for job in jobs)
+    if done and given_objects():
+        log.warning(
+            "warning: the store has %d of these records already, so the callbacks and loggers do "
+            "not see them; rerun=True trains them again",
+            done,
+        )
     if not jobs:
         log.info("the store has all of this already; rerun=true trains it again")
         return Sweep(plan)
     launcher, jobs = over_cores(launcher, jobs)
     if _is(launcher, "JoblibLauncher"):
-        _renew_pool((Path.cwd(), tuple(sys.path), frozenset(os.environ.items())))
+        _renew_pool((Path.cwd(), tuple(sys.path), frozenset(os.environ.items()), edits()))
     try:
         failed = sum(not _went_well(job, result) for job, result in _results(launcher, jobs))
     except HydraException:
@@ -111,6 +121,11 @@ def _check_machine(launcher: Launcher, plan: Sequence[Planned]) -> None:
     cores = _cores(launcher)
     if cores is not None and (type(cores) is not int or cores < 1):
         raise BadInput("hydra.launcher.cores must be null or an integer, at least 1")
+    if given_objects() and not (_is(launcher, "BasicLauncher") and cores in (None, 1)):
+        raise BadInput(
+            "callbacks and loggers that are objects cannot go to other processes; "
+            "name them in the config, as in callbacks=early_stopping, or use one core"
+        )
     # Only Slurm's jobs may find a GPU that this machine lacks.
     for planned in [] if _is(launcher, "SlurmLauncher") else plan:
         try:
@@ -133,7 +148,9 @@ def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]
         cores = effective_n_jobs(vars(launcher)["joblib"]["n_jobs"])
     else:
         cores = (_cores(launcher) or cpu_count()) if _is(launcher, "BasicLauncher") else 1
-    if cores == 1 or sum(len(job.seeds) for job in jobs) == 1:
+    # What was defined in a script or a notebook stays there, with its prints and its breakpoints.
+    stays = _cores(launcher) is None and (given_classes() or given_objects())
+    if cores == 1 or stays or sum(len(job.seeds) for job in jobs) == 1:
         return launcher, jobs
     lone, batched = list[Job](), list[Job]()
     for job in jobs:
@@ -156,7 +173,7 @@ def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]
 def _renew_pool(_process_state: object) -> None:
     """End joblib's idle workers, unless the state is that of the last call.
 
-    They outlive a sweep, with the working folder, path and environment that they started in.
+    They outlive a sweep, with the working folder, path, environment and code that they had.
     """
     from joblib.externals.loky import get_reusable_executor
 

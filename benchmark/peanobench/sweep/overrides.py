@@ -95,3 +95,7 @@ def _seeds(override: Override) -> list[Any]:
     if override.is_sweep_override():
         return list(islice(override.sweep_iterator(), MAX_SEEDS + 1))
     return [override.value()]
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+")

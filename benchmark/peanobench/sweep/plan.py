@@ -20,7 +20,8 @@ from peanobench.config.validation import (
 from peanobench.errors import BadInput
 from peanobench.store.record import Record, Summary
 from peanobench.store.store import Store
-from peanobench.sweep.overrides import expand, grids
+from peanobench.sweep.overrides import expand, grids, key_of
+from peanobench.sweep.preflight import check_watchers, refusal, remarks, settled
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ def make_plan(composer: Composer, *lines: list[str]) -> list[Planned]:
     """Plan what one or more command lines ask for. What does not fit together is skipped."""
     expanded = [expand(composer.loader, line) for line in lines]
     plan: dict[object, Planned] = {}
-    skipped = []
+    skipped, noted = list[str](), list[str]()
     for overrides, given_seeds in ((each, seeds) for own, seeds in expanded for each in own):
         try:
             config = checked_config(composed := composer(overrides))
@@ -67,7 +68,13 @@ def make_plan(composer: Composer, *lines: list[str]) -> list[Planned]:
         if reason := incompatibility_in(config):
             skipped.append(reason)
             continue
-        check_task(config)
+        space = None if (task := check_task(config)) is None else task.space
+        config = settled(config)
+        if space is not None and (reason := refusal(config, space)):
+            skipped.append(reason)
+            continue
+        check_watchers(config)
+        noted += remarks(config, space, [key_of(each) for each in overrides])
         ids, store = {seed: config.record_id(seed) for seed in seeds}, Store(config.store)
         planned = Planned(overrides, config, ids, store, composed.choices.get("experiment"))
         plan.setdefault((store.root, *ids.values()), planned)
@@ -77,6 +84,8 @@ def make_plan(composer: Composer, *lines: list[str]) -> list[Planned]:
         store.check_format()
     for reason in dict.fromkeys(skipped):
         log.warning("skipped: %s", reason)
+    for remark in dict.fromkeys(noted):
+        log.warning("warning: %s", remark)
     return list(plan.values())
 
 

@@ -17,6 +17,7 @@ from hydra.plugins.launcher import Launcher
 from omegaconf import OmegaConf
 
 from peanobench.config.compose import to_override
+from peanobench.config.effects import ALWAYS, declared, is_among, without_effect
 from peanobench.config.hydra_private import Composer
 from peanobench.config.schema import RunConfig, leaves, settable_values
 from peanobench.errors import BadInput
@@ -25,6 +26,7 @@ from peanobench.reporting.summary import titles
 from peanobench.reporting.table import table
 from peanobench.store.record import FORMAT, Record
 from peanobench.sweep.launch import Sweep, launch
+from peanobench.sweep.overrides import key_of
 from peanobench.sweep.plan import Planned, make_plan
 from peanobench.utils import stream
 
@@ -35,11 +37,11 @@ SearchSpace = dict[str, list[Any]]
 
 FOLDER = "tuning"
 # The rest is the protocol, which is the same for every method.
-SEARCHABLE = ("method", "model", "train")
+SEARCHABLE = ("method", "model", "train", "encoding")
 # Keys that say how a search is run, and that a run with its result should not inherit.
 ITS_OWN = (
     *("store", "sweep", "checkpoint_seconds", "logger", "rerun", "dry_run"),
-    *("tune", "tuned", "tuned_by"),
+    *("tune", "tuned", "tuned_by", "unseen_curves"),
 )
 SCORES = ("held_out_risk", "training_risk", "score")
 
@@ -79,10 +81,6 @@ def plan_searches(composer: Composer, grids: list[list[str]]) -> list[Search]:
     return searches
 
 
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+")
-
-
 def as_overrides(point: Point) -> list[str]:
     return [f"{key}={to_override(value)}" for key, value in point.items()]
 
@@ -113,14 +111,15 @@ def _trial(cell: Planned, point: Point) -> list[str]:
         # In a store of their own, trials cannot be taken for results.
         "store": str(cell.store.root / FOLDER),
         "logger": "none",
+        "unseen_curves": [],
     }
     return [*cell.overrides, *as_overrides(point | protocol)]
 
 
 def space_of(config: RunConfig, pinned: Collection[str]) -> SearchSpace:
-    declared = {**config.model.search, **config.method.search}
+    listed = {**config.model.search, **config.method.search}
     known, space = _values(config), {}
-    for key, values in sorted(declared.items()):
+    for key, values in sorted(listed.items()):
         if values is None or key in pinned:
             continue
         if key not in known:
@@ -128,7 +127,11 @@ def space_of(config: RunConfig, pinned: Collection[str]) -> SearchSpace:
         if not isinstance(values, list) or not values:
             raise BadInput(f"the search needs a list of values for {key}, not {values!r}")
         space[key] = [value for place, value in enumerate(values) if value not in values[:place]]
-    return space
+    # A key that has no effect as things stand is kept if another that is searched can give it one.
+    rules = config.method.no_effect
+    revivable = [key for key, when in rules.items() if when != ALWAYS and space.keys() & set(when)]
+    unused = set(without_effect(config)) - set(revivable)
+    return {key: values for key, values in space.items() if not is_among(key, unused)}
 
 
 def points_to_try(config: RunConfig, space: SearchSpace, trials: int) -> list[Point]:
@@ -136,15 +139,22 @@ def points_to_try(config: RunConfig, space: SearchSpace, trials: int) -> list[Po
 
     Each key's values are dealt from a shuffled pack, so that all get a turn before any gets two.
     The pack depends on the key alone, so methods that share a key try the same values of it.
+    A point that differs from an earlier one only in keys without effect is passed over.
     """
     known = _values(config)
     points = [{key: known[key] for key in space}]
     outside = any(known[key] not in values for key, values in space.items())
-    wanted = min(trials, prod(map(len, space.values())) + outside)
-    turn = 0
-    while len(points) < wanted:
+    possible = prod(map(len, space.values())) + outside
+
+    def effective(point: Point) -> Point:
+        unused = declared(config.method.no_effect, known | point)
+        return {key: value for key, value in point.items() if not is_among(key, unused)}
+
+    drawn, turn = list(points), 0
+    while len(points) < trials and len(drawn) < possible:
         point = {key: _dealt(key, values, turn) for key, values in space.items()}
-        if point not in points:
+        drawn += [point] if point not in drawn else []
+        if effective(point) not in map(effective, points):
             points.append(point)
         turn += 1
     return points

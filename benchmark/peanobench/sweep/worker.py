@@ -7,7 +7,8 @@ import multiprocessing
 import os
 import time
 import traceback
-from collections.abc import Iterable, Sequence
+import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Thread
@@ -18,17 +19,18 @@ from hydra.core.utils import JobReturn
 from hydra.utils import to_absolute_path
 from omegaconf import DictConfig
 
-from peanobench.config.build import build
 from peanobench.config.hydra_private import job_value
 from peanobench.config.plugins import plugin_folders, plugins
 from peanobench.config.schema import RunConfig
 from peanobench.config.validation import checked_seeds, job_config
 from peanobench.data import State
-from peanobench.errors import raised_in
-from peanobench.reporting.loggers import Logger, NoLogger
+from peanobench.errors import is_order_to_stop
+from peanobench.evaluation.datasets import DATASETS
 from peanobench.reporting.summary import titles
 from peanobench.store.record import Record, crash_record
 from peanobench.store.store import Store
+from peanobench.sweep.preflight import settled
+from peanobench.sweep.recorder import Recorder
 from peanobench.utils import hide_progress
 
 log = logging.getLogger(__name__)
@@ -42,18 +44,21 @@ class TaskFunction:
     """What Hydra calls with each job's config, perhaps in another process.
 
     `command` is the command that runs the sweep, and `folders` are those of the user's plugins.
+    `token` tells this sweep from any other that the process has served.
     """
 
     command: str
     folders: tuple[str, ...]
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def __call__(self, composed: DictConfig) -> list[str]:
         """Run the job. Returns what went wrong, since to raise would end the other jobs."""
         _set_up_pool_worker()
+        DATASETS.serve(self.token)
         with plugin_folders(filter(os.path.isdir, self.folders)):
             # This also puts the folders on Python's path.
             plugins()
-            config = job_config(composed, dict(HydraConfig.get().runtime.choices))
+            config = settled(job_config(composed, dict(HydraConfig.get().runtime.choices)))
             store = Store(to_absolute_path(config.store))
             # Another sweep may have finished some while this job waited.
             seeds = [
@@ -85,51 +90,6 @@ class JobResult:
         return cls([cause], "".join(traceback.format_exception(error)))
 
 
-@dataclass(frozen=True)
-class Recorder:
-    """Puts results in the store first, and then gives them to the logger, once each."""
-
-    store: Store
-    config: RunConfig
-    sweep: str | None
-
-    def save(self, results: Sequence[tuple[Record, State | None]], keep_done: bool) -> str | None:
-        """Returns why they could not all be saved, if so."""
-        failure = None
-        try:
-            for record, state in results:
-                self.store.save(record, state, keep_done, to_log=self._logs)
-        except OSError as error:
-            failure = f"cannot save to the store {self.store.root}: {error.strerror}"
-            log.error("%s", failure)
-        for record, _ in results:
-            self._log(record["id"])
-        return failure
-
-    def catch_up(self, ids: Iterable[str]) -> None:
-        """Log what an earlier run stored and did not log, unless the logger still fails."""
-        all(map(self._log, ids))
-
-    @property
-    def _logs(self) -> bool:
-        return not self.config.logger["_target_"].endswith(f".{NoLogger.__name__}")
-
-    def _log(self, id_: str) -> bool:
-        store = self.store
-        if not (self._logs and store.is_unlogged(id_)):
-            return True
-        try:
-            with store.locked(id_):
-                if store.is_unlogged(id_) and (record := store.get(id_)):
-                    logger: Logger = build(self.config.logger)
-                    logger.log({**record, "sweep": self.sweep}, store.root)
-                    store.mark_logged(id_)
-        except Exception as error:
-            log.warning("warning: record %s is stored, but logging it failed: %s", id_, error)
-            return False
-        return True
-
-
 @dataclass
 class Worker:
     """Runs a job's seeds together. If that crashes, it runs them one by one to find which did."""
@@ -143,15 +103,17 @@ class Worker:
         # This imports torch, which a sweep with nothing to train can do without.
         from peanobench.sweep import job
 
-        cache = job.cache_for(self.config, seeds, self.recorder.store)
+        cache = job.cache_for(self.config, seeds, self.recorder.store, self.recorder)
         try:
-            if self._save(job.train_and_score(self.config, seeds, cache)):
+            if self._save(job.train_and_score(self.config, seeds, cache, self.recorder)):
                 cache.checkpoints.discard()
             return
         except (Exception, SystemExit) as error:
             if is_order_to_stop(error):
                 raise
             message, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
+        finally:
+            self.recorder.close()
         cache.checkpoints.discard()
         self._crashed(seeds, message, trace)
 
@@ -169,13 +131,6 @@ class Worker:
         if failure := self.recorder.save(results, keep_done=not self.config.rerun):
             self.errors.append(failure)
         return failure is None
-
-
-def is_order_to_stop(error: BaseException) -> bool:
-    """Tell a signal, or submitit's time limit, from a crash. An exit from a plugin is a crash."""
-    origin = raised_in(error)
-    from_signal = isinstance(error, SystemExit) and origin in ("peanobench", "lightning")
-    return from_signal or origin == "submitit"
 
 
 @cache

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import count
 from typing import Protocol
 
-from peanobench.data import State
+from peanobench.data import State, stored_space
 from peanobench.method import Outcome
 from peanobench.training.data import TrainRequest
 from peanobench.utils import digest
@@ -146,5 +146,5 @@ class BaseModelCache:
             "penalty": options.penalty and vars(options.penalty),
             "level_weights": options.level_weights and list(options.level_weights.items()),
         }
-        place = self.recipe, device, asdict(learner.space), learner.seed
+        place = self.recipe, device, stored_space(learner.space), learner.seed
         return digest([place, data, request.start, described])

@@ -4,25 +4,46 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
 
 from peanobench.data import Batch, Floats, Ints, Levels, State
 from peanobench.method import DEFAULT_OPTIONS, Learner, TrainOptions
+from peanobench.training.network import as_tensor
 from peanobench.utils import stream
 
 
 @dataclass(frozen=True)
 class TrainRequest:
-    """A call of `learner.train(data, start, options)`, to be made by `train_batched`."""
+    """A call of `learner.train(data, start, options)`, to be made by `train_batched`.
+
+    `attempt` counts the restarts of `train.restarts`, each of which has random numbers of its own.
+    """
 
     learner: Learner
     data: Levels
     start: State | None = None
     options: TrainOptions = DEFAULT_OPTIONS
+    attempt: int = 0
 
 
 def stream_for(purpose: str, request: TrainRequest) -> np.random.Generator:
-    """Make a random stream that depends on the request's seed and levels."""
-    return stream(purpose, request.learner.seed, *request.data)
+    """Make a random stream that depends on the request's seed, levels and attempt."""
+    later = ("attempt", request.attempt) if request.attempt else ()
+    return stream(purpose, request.learner.seed, *request.data, *later)
+
+
+class Examples(NamedTuple):
+    """The batch that a LightningModule gets."""
+
+    inputs: Tensor
+    targets: Tensor
+    levels: Tensor
+
+
+def examples_of(inputs: Ints, targets: Ints, levels: ArrayLike) -> Examples:
+    return Examples(as_tensor(inputs), as_tensor(targets), torch.tensor(np.asarray(levels)).long())
 
 
 class Drawn(NamedTuple):
@@ -35,9 +56,10 @@ class Drawn(NamedTuple):
 class Sampler:
     """Draws examples at random, with replacement, from all of a request's levels."""
 
-    def __init__(self, request: TrainRequest) -> None:
+    def __init__(self, request: TrainRequest, conditioned: bool = True) -> None:
         data, options = request.data, request.options
-        self.data, self._conditioning = Batch.join(data.values()), options.conditioning
+        self.data = Batch.join(data.values())
+        self._conditioning = options.conditioning if conditioned else None
         sizes = list(map(len, data.values()))
         self._levels = np.repeat(list(data), sizes)
         self._probabilities = None

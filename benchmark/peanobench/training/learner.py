@@ -1,29 +1,50 @@
 """The `Learner` that methods are given, and what it collects for the record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 from torch import nn
 
-from peanobench.data import Levels, State
+from peanobench.config.schema import TrainConfig
+from peanobench.data import Ints, Levels, State
+from peanobench.errors import BadInput
 from peanobench.method import DEFAULT_OPTIONS, Curve, Method, Outcome, Run, TrainOptions
 from peanobench.training import backends
 from peanobench.training.data import TrainRequest
 from peanobench.training.network import Network, device_for
 from peanobench.training.trainer import ModelTrainer
 
+Unlabelled = Callable[[int, int, int], Ints]
+"""From a seed, a level and a number of examples to their inputs."""
+
 
 class SeedLearner:
     """The `Learner` of one seed, which that protocol documents. Seeds share the `trainer`."""
 
-    def __init__(self, trainer: ModelTrainer, seed: int) -> None:
-        self.trainer, self.seed = trainer, seed
-        self.space, self.hidden, self.train_config = trainer.space, trainer.hidden, trainer.config
+    def __init__(
+        self, trainer: ModelTrainer, seed: int, unlabelled: Unlabelled | None = None
+    ) -> None:
+        self.trainer, self.seed, self._unlabelled = trainer, seed, unlabelled
+        self.space = trainer.space
+        # Which of the sections `model` and `train` the method has made any use of.
+        self.used: set[str] = set()
+        # A list here collects the networks that are made from now on.
+        self.loaded: list[Network[Any]] | None = None
         self.trainings: list[Outcome[State]] = []
         self._reported: list[Outcome[object]] = []
         self._reports_trainings = False
         self._own_steps = 0
+
+    @property
+    def hidden(self) -> int:
+        self.used.add("model")
+        return int(self.trainer.hidden)
+
+    @property
+    def train_config(self) -> TrainConfig:
+        self.used.add("train")
+        return self.trainer.config
 
     def train(
         self, data: Levels, start: State | None = None, options: TrainOptions = DEFAULT_OPTIONS
@@ -33,11 +54,26 @@ class SeedLearner:
     def network(
         self, weights: State, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1
     ) -> Network[Any]:
-        return Network(self.trainer.load(weights, options), self.space, options.conditioning, level)
+        self.used.add("model")
+        network = Network(
+            self.trainer.load(weights, options), self.space, options.conditioning, level
+        )
+        if self.loaded is not None:
+            self.loaded.append(network)
+        return network
 
     def untrained(self, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1) -> nn.Module:
+        self.used.add("model")
         # A loop of one's own may ask more of torch than the kernel gives, such as second gradients.
         return self.trainer.build(options, level, compiled=False)
+
+    def unlabelled(self, level: int, n: int) -> Ints:
+        if self._unlabelled is None:
+            raise BadInput(
+                "unlabelled inputs are only given to fit, and only if the method declares them: "
+                "put 'uses_unlabelled: true' in its YAML file, or set method.uses_unlabelled=true"
+            )
+        return self._unlabelled(self.seed, level, n)
 
     def report(self, stage: str, failure: str | None = None, **values: Any) -> None:
         self._reported.append(Outcome(None, stage if failure else None, failure, {stage: values}))
@@ -48,6 +84,9 @@ class SeedLearner:
         report = outcome.report if stage is None else {stage: outcome.report}
         self._reported.append(replace(outcome, report=report))
         self._reports_trainings, self._own_steps = True, self._own_steps + own_steps
+
+    def end_fit(self) -> None:
+        self._unlabelled = None
 
     def summary(self) -> Outcome[None]:
         """Join all that was trained and reported. The first failure speaks for the method."""
@@ -71,7 +110,7 @@ class SeedLearner:
         if not (self.trainings or self._own_steps):
             return None, None
         backend = self.trainer.backend_name if self.trainings else backends.EAGER
-        return backend, device_for(self.train_config.accelerator)
+        return backend, device_for(self.trainer.config.accelerator)
 
 
 def _numbered(trainings: Sequence[Outcome[State]]) -> Outcome[object]:
@@ -100,13 +139,16 @@ def train_batched(requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
         For each request, an outcome whose value is the weights.
 
     Example:
-        A network for each level, inside `Method.fit`::
+        A method's `fit` that trains a network for each level:
 
-            outcomes = train_batched([TrainRequest(learner, {k: data[k]}) for k in data])
+        >>> def fit(self, data, learner):
+        ...     outcomes = train_batched([TrainRequest(learner, {k: data[k]}) for k in data])
+        ...     return {"networks": [each.value for each in outcomes]}
     """
     learners = [cast(SeedLearner, request.learner) for request in requests]
     outcomes = learners[0].trainer.train(requests) if requests else []
     for learner, outcome in zip(learners, outcomes, strict=True):
+        learner.used |= {"model", "train"}
         # Without the weights, which a method that trains many networks may not want to keep.
         learner.trainings.append(replace(outcome, value={}, snapshots=()))
     return outcomes
@@ -119,9 +161,10 @@ def train_each_level(runs: Sequence[Run[Method]]) -> list[dict[int, Outcome[Stat
         For each run, the outcome at each of its levels.
 
     Example:
-        The weights of level 1 for each seed, inside `Method.fit_seeds`::
+        A method's `fit_seeds` that keeps the weights of level 1:
 
-            weights = [outcomes[1].value for outcomes in train_each_level(runs)]
+        >>> def fit_seeds(cls, runs):
+        ...     return [outcomes[1].value for outcomes in train_each_level(runs)]
     """
     requests = [TrainRequest(run.learner, {k: run.data[k]}) for run in runs for k in run.data]
     outcomes = iter(train_batched(requests))

@@ -8,8 +8,8 @@ import math
 import signal
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -99,7 +99,7 @@ def run_steps(
     """Train `module` with Lightning for `steps` steps, or until it asks to stop.
 
     Args:
-        module: It is back on the CPU at the end.
+        module: It is back on the CPU at the end. All the steps are one epoch.
         steps: The most calls of `training_step`.
         title: For the progress bar.
         device: cpu, cuda or mps.
@@ -113,32 +113,47 @@ def run_steps(
         if (checkpointing := Checkpointing(module, steps, manager)).finished:
             return
         first, callbacks = checkpointing.step + 1, [*callbacks, checkpointing]
-    if device != CPU:
-        # A GPU's dropout and noise come from a generator of its own.
-        torch.get_device_module(device).manual_seed(int(torch.randint(2**62, ())))
     remaining = range(first, steps + 1)
-    with (
-        one_thread(),
-        warnings.catch_warnings(),
-        closing(progress(remaining, title, unit)) as numbers,
-    ):
-        warnings.filterwarnings("ignore", module="lightning")
-        warnings.filterwarnings("ignore", message=".*barebones")
+    with closing(progress(remaining, title, unit)) as numbers, quiet():
         trainer = Trainer(
-            accelerator=device,
-            devices=1,
+            **trainer_options(device),
             max_epochs=1,
             limit_train_batches=len(remaining),
             barebones=True,
             callbacks=list(callbacks),
-            # A job is one process, even under Slurm or MPI.
-            plugins=[LightningEnvironment()],
         )
+        run_fit(trainer, module, (batch_of(number) for number in numbers))
+
+
+def trainer_options(device: str, *plugins: object) -> dict[str, Any]:
+    """Give the arguments of every `Trainer` here. A job is one process, even under Slurm or MPI."""
+    if device != CPU:
+        # A GPU's dropout and noise come from a generator of its own.
+        torch.get_device_module(device).manual_seed(int(torch.randint(2**62, ())))
+    return {"accelerator": device, "devices": 1, "plugins": [LightningEnvironment(), *plugins]}
+
+
+def run_fit(trainer: Trainer, *arguments: Any, **keywords: Any) -> None:
+    """Call `trainer.fit` on one thread, and let a signal end it as it would any other code."""
+    with one_thread():
         try:
-            trainer.fit(module, (batch_of(number) for number in numbers))
+            trainer.fit(*arguments, **keywords)
         except SIGTERMException:
             # Lightning's own exit status for this is 0.
             raise SystemExit(128 + signal.SIGTERM) from None
+        except SystemExit as error:
+            # Lightning answers Ctrl-C by leaving Python.
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise error.__context__ from None
+            raise
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")
+        warnings.filterwarnings("ignore", message=".*barebones")
+        yield
 
 
 def loss_curve(losses: Sequence[float], steps: Sequence[int] | None = None) -> Curve:
@@ -149,7 +164,7 @@ def loss_curve(losses: Sequence[float], steps: Sequence[int] | None = None) -> C
         steps: The step at which each was measured. By default 1, 2, 3, ...
 
     Example:
-        >>> loss_curve([0.9, 0.5, math.nan])
+        >>> loss_curve([0.9, 0.5, float("nan")])
         [(1, 0.9), (2, 0.5), (3, None)]
     """
     steps, points = steps or range(1, len(losses) + 1), Curve()

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from peanobench.data import Batch, Floats, Hypothesis, Ints, Space, State, wrong_examples
+from peanobench.data import Batch, Floats, Hypothesis, Ints, Space, State, is_real, wrong_examples
 from peanobench.errors import BadInput
 from peanobench.method import Conditioning
 from peanobench.models.readout import readout_for
+from peanobench.models.sequence import SequenceNetwork
 
 CPU = "cpu"
 
@@ -20,6 +21,8 @@ PASS_EXAMPLES = 500
 PASS_SYMBOLS = 2**23
 # A conditioning adds many numbers for each symbol.
 PASS_SYMBOLS_CONDITIONED = 2**17
+# It also makes at most this many logits, which matters only for a large vocabulary.
+PASS_LOGITS = 2**27
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -65,9 +68,28 @@ class Network(Generic[Module]):
         """
         return self._in_parts(inputs, lambda logits: logits)
 
+    def decoder(self) -> Callable[[Ints], Ints] | None:
+        """Make a function that reads on from its last call, and answers after the last symbol.
+
+        It keeps the model's cache, so decoding does not read everything again for each symbol.
+        There is none if the model has no `forward_cached`.
+        """
+        module, cache = self.module, None
+        if not (isinstance(module, SequenceNetwork) and module.has_cache) or self.conditioning:
+            return None
+
+        def read_on(symbols: Ints) -> Ints:
+            nonlocal cache
+            with one_thread(), torch.inference_mode():
+                logits, cache = module.read_on(as_tensor(symbols).to(device_of(module)), cache)
+                return self.readout.answers(logits).cpu().numpy()
+
+        return read_on
+
     def _in_parts(self, inputs: Ints, keep: Callable[[Tensor], Tensor]) -> np.ndarray:
         symbols = int(np.prod(inputs.shape[1:]))
         most = PASS_SYMBOLS if self.conditioning is None else PASS_SYMBOLS_CONDITIONED
+        most = min(most, PASS_LOGITS // self.readout.width)
         examples = getattr(self.module, "examples_at_once", PASS_EXAMPLES)
         size = max(1, min(examples, most // max(symbols, 1)))
         with one_thread(), torch.inference_mode():
@@ -75,7 +97,7 @@ class Network(Generic[Module]):
             return torch.cat(parts).cpu().numpy()
 
     def _forward(self, inputs: Tensor) -> Tensor:
-        arguments = [inputs.long()]
+        arguments = [inputs.float() if self.space.real else inputs.long()]
         if self.conditioning is not None:
             levels = np.full(len(inputs), self.level)
             arguments.append(torch.from_numpy(self.conditioning(inputs.numpy(), levels)))
@@ -90,6 +112,16 @@ def errors_by_part(model: Hypothesis, batch: Batch) -> Iterator[int]:
     while part.start < len(batch):
         yield int(wrong_examples(model(batch.inputs[part]), batch.targets[part]).sum())
         part = slice(part.stop, 5 * part.stop)
+
+
+def as_tensor(inputs: Ints | Floats) -> Tensor:
+    """Copy inputs or targets to the type that a network takes: int64, or float32 if they are real.
+
+    Example:
+        >>> as_tensor(np.array([[0, 1]], dtype=np.int16)).dtype
+        torch.int64
+    """
+    return torch.tensor(inputs, dtype=torch.float32 if is_real(inputs) else torch.long)
 
 
 def weights_of(module: nn.Module) -> State:

@@ -13,7 +13,9 @@ from peanobench.data import State
 from peanobench.method import Outcome
 from peanobench.models.readout import SURE
 from peanobench.training.data import Drawn, Sampler, TrainRequest, stream_for
+from peanobench.training.epochs import epoch_length
 from peanobench.training.loop import loss_curve
+from peanobench.training.monitor import LOSS, RATE, VALIDATION_RISK, monitor_of
 from peanobench.training.network import (
     Network,
     device_of,
@@ -23,6 +25,7 @@ from peanobench.training.network import (
     weights_of,
 )
 from peanobench.training.objective import RunningObjective
+from peanobench.training.optimizers import learning_rates
 
 Snapshot = tuple[int, Tensor]
 """A step, and the weights after it as one vector."""
@@ -50,6 +53,8 @@ class Replica:
         self.promising: deque[Snapshot] = deque(maxlen=CANDIDATES + self._wanted_snapshots)
         self.kept_step, self.errors = 0, len(self.sampler)
         self.last_finite: Snapshot = 0, self._vector()
+        monitor = monitor_of(request)
+        self._log = monitor.begin(request) if monitor.wants_curves else None
 
     def draw(self, *size: int) -> Drawn:
         """Draw the next examples. They are the same whatever axes `size` lays them along."""
@@ -57,6 +62,22 @@ class Replica:
 
     def review(self, step: int, loss: float, worst_loss: float, weights: Tensor) -> bool:
         """Take note of the updates up to `step`. Returns whether training has ended."""
+        before = self.steps[-1] if self.steps else 0
+        ended = self._ends(step, loss, worst_loss, weights)
+        if self._log is not None:
+            config = self.request.learner.train_config
+            (rate,) = learning_rates(config, config.max_steps, step - 1, 1)
+            metrics = {LOSS: self.losses[-1], RATE: rate}
+            epoch = epoch_length(config.epoch_steps, len(self.sampler), config.batch_size)
+            if ended or step // epoch > before // epoch:
+                if not ended:
+                    self._adopt((step, weights))
+                if (risk := self._log.validate(step, self._network)) is not None:
+                    metrics[VALIDATION_RISK] = risk
+            self._log.write(step, metrics)
+        return ended
+
+    def _ends(self, step: int, loss: float, worst_loss: float, weights: Tensor) -> bool:
         config, snapshot = self.request.learner.train_config, (step, weights)
         diverged = not (math.isfinite(loss) and np.isfinite(weights.numpy()).all())
         self.steps.append(step)
@@ -145,10 +166,13 @@ class Replica:
         vector_to_parameters(weights.to(device_of(self.module)), self.trainable.values())
 
     def _errors(self) -> Iterator[int]:
-        space, conditioning = self.request.learner.space, self.request.options.conditioning
         # The highest level goes first, as the likeliest to have an error.
         for level, batch in reversed(list(self.request.data.items())):
-            yield from errors_by_part(Network(self.module, space, conditioning, level), batch)
+            yield from errors_by_part(self._network(level), batch)
+
+    def _network(self, level: int) -> Network[nn.Module]:
+        space, conditioning = self.request.learner.space, self.request.options.conditioning
+        return Network(self.module, space, conditioning, level)
 
     def _vector(self) -> Tensor:
         return parameters_to_vector(self.trainable.values()).detach().cpu()

@@ -1,13 +1,18 @@
-"""Training blocks with restarts: a start that has not fitted soon seldom fits later."""
+"""Training more than once, and keeping the best.
+
+`train.restarts` repeats the whole training of any base model. Blocks also start again within one
+training, since a start that has not fitted soon seldom fits later.
+"""
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 import torch
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 
 from peanobench.config.schema import BlockTrainConfig, TrainConfig
@@ -17,9 +22,12 @@ from peanobench.method import Outcome
 from peanobench.models.blocks import Block, BlockStack
 from peanobench.models.readout import readout_for
 from peanobench.training.data import Sampler, TrainRequest
+from peanobench.training.epochs import epoch_length, run_epochs
 from peanobench.training.loop import StepwiseModule, loss_curve, run_steps
+from peanobench.training.monitor import monitor_of
 from peanobench.training.network import (
     CPU,
+    PASS_EXAMPLES,
     Network,
     device_for,
     errors_by_part,
@@ -27,10 +35,43 @@ from peanobench.training.network import (
     weights_of,
 )
 from peanobench.training.objective import RunningObjective
+from peanobench.training.optimizers import for_lightning
 from peanobench.training.replica import unfitted
 
 # The steps between checks of the whole training set, in a restart that is longer than this.
 CHECK_EVERY = 300
+
+
+def best_attempt(attempts: Sequence[Outcome[State]], losses: Iterable[float]) -> Outcome[State]:
+    """Keep the attempt with the fewest training errors, and then the lowest training loss.
+
+    The steps of all of them are counted. `losses` is not read if there is only one.
+    """
+    if len(attempts) == 1:
+        return attempts[0]
+    ranks = list(zip((each.report["errors"] for each in attempts), losses, strict=True))
+    best, steps = ranks.index(min(ranks)), sum(each.steps for each in attempts)
+    tried = [
+        {"steps": each.steps, "errors": errors, "loss": loss if math.isfinite(loss) else None}
+        for each, (errors, loss) in zip(attempts, ranks, strict=True)
+    ]
+    report = attempts[best].report | {"steps": steps, "restarts": tried, "kept_restart": best + 1}
+    return replace(attempts[best], steps=steps, report=report)
+
+
+def training_loss(checks: Iterable[tuple[Hypothesis, Batch]]) -> float:
+    """Give the networks' mean loss at the scored positions of their examples."""
+    total, scored = 0.0, 0
+    for network, batch in checks:
+        if not isinstance(network, Network):
+            continue
+        for first in range(0, len(batch), PASS_EXAMPLES):
+            part = slice(first, first + PASS_EXAMPLES)
+            logits, targets = network.logits(batch.inputs[part]), batch.targets[part]
+            given = torch.from_numpy(logits).movedim(-1, 1), torch.tensor(targets)
+            total += float(network.readout.losses(*given).sum())
+            scored += int(np.count_nonzero(targets != PAD))
+    return total / max(1, scored) if math.isfinite(total) else math.inf
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +79,8 @@ class RestartConfig:
     """The budget and optimiser of `train_until_fitted`. The names are those of the `train` keys.
 
     `max_steps` is spent in restarts of `attempt_steps` each. In the first `head_steps` of each, a
-    new head learns alone.
+    new head learns alone. The warm-up and the schedule begin anew in each. All of that is done
+    `restarts` times.
     """
 
     max_steps: int
@@ -50,6 +92,11 @@ class RestartConfig:
     head_steps: int = 0
     early_stop: bool = True
     accelerator: str = CPU
+    optimizer: str = "adamw"
+    schedule: str = "constant"
+    warmup_steps: int = 0
+    restarts: int = 1
+    epoch_steps: int | None = None
 
     @classmethod
     def of(cls, config: TrainConfig) -> Self:
@@ -63,7 +110,7 @@ class RestartConfig:
 
 
 class Restart(StepwiseModule):
-    """One try at training blocks, with AdamW. Write `loss` and `checks`.
+    """One try at training blocks. Write `loss` and `checks`.
 
     The blocks' noise rises from none to all in the first half of the try.
 
@@ -94,6 +141,10 @@ class Restart(StepwiseModule):
     def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
         """Give the networks that must be right for it to have fitted, each with its examples."""
 
+    def hypothesis(self, level: int) -> Hypothesis:
+        """Give the network to validate at `level`. By default it is the last of `checks`."""
+        return list(self.checks())[-1][0]
+
     def report(self) -> dict[str, Any]:
         """Give diagnostics for the record."""
         return {}
@@ -115,9 +166,9 @@ class Restart(StepwiseModule):
         logits = below.head_logits(inputs, encoded, state).movedim(-1, 1)
         return readout_for(below.space).mean_loss(logits, targets)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        rate, decay = self.config.learning_rate, self.config.weight_decay
-        return torch.optim.AdamW(self.model.parameters(), lr=rate, weight_decay=decay, fused=True)
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        steps = min(self.config.attempt_steps, self.config.max_steps)
+        return for_lightning(self.model.parameters(), self.config, steps)
 
     def training_step(self, step: int) -> Tensor:
         self.noise = min(1.0, 2 * len(self.losses) / self.config.attempt_steps)
@@ -129,8 +180,11 @@ class Restart(StepwiseModule):
         if step == 1 or (step - 1) % CHECK_EVERY:
             return None
         diverged = not math.isfinite(self.losses[-1])
-        # Lightning ends the training at -1.
-        return -1 if diverged or (self.config.early_stop and not any(self.errors())) else None
+        if not (diverged or (self.config.early_stop and not any(self.errors()))):
+            return None
+        self.trainer.should_stop = True
+        # At -1, Lightning leaves out this step too.
+        return -1
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.new_head is not None and len(self.losses) <= self.config.head_steps:
@@ -148,7 +202,11 @@ class Restart(StepwiseModule):
 
 
 def train_until_fitted(
-    new_restart: Callable[[], Restart], config: RestartConfig, rng: np.random.Generator, stage: str
+    new_restart: Callable[[], Restart],
+    config: RestartConfig,
+    rng: np.random.Generator,
+    stage: str,
+    request: TrainRequest | None = None,
 ) -> Outcome[State]:
     """Train one restart after another, until one fits or the steps are spent.
 
@@ -157,10 +215,24 @@ def train_until_fitted(
         config: The budget.
         rng: Seeds torch.
         stage: The `failed_stage` if none fits.
+        request: The learner and the data, if this is a base model. The user's callbacks and
+            loggers then watch it.
 
     Returns:
         The weights of the restart with the fewest errors; of equals, the last.
     """
+    attempts = [_attempt(new_restart, config, rng, stage, request) for _ in range(config.restarts)]
+    return best_attempt(*zip(*attempts, strict=True))
+
+
+def _attempt(
+    new_restart: Callable[[], Restart],
+    config: RestartConfig,
+    rng: np.random.Generator,
+    stage: str,
+    request: TrainRequest | None,
+) -> tuple[Outcome[State], float]:
+    """Spend the steps once. Also returns the training loss, if attempts are to be compared."""
     losses: list[float] = []
     restarts, fewest, errors = 0, math.inf, math.inf
     with seeded_torch(rng):
@@ -170,14 +242,15 @@ def train_until_fitted(
             if errors:
                 restart, restarts = new_restart(), restarts + 1
             if steps := min(config.attempt_steps, config.max_steps - len(losses)):
-                before, title = len(restart.losses), stage.replace("_", " ")
-                run_steps(restart.train(), steps, title, device_for(config.accelerator))
+                before = len(restart.losses)
+                _run(restart.train(), steps, stage.replace("_", " "), request)
                 losses += restart.losses[before:]
             if (errors := sum(restart.errors())) <= fewest:
                 fewest, weights, kept_step = errors, weights_of(restart.model), len(losses)
                 report = restart.report()
+                loss = training_loss(restart.checks()) if config.restarts > 1 else math.nan
         examples = sum(len(batch) for _, batch in restart.checks())
-    return Outcome(
+    outcome = Outcome(
         weights,
         failed_stage=stage if fewest else None,
         reason=unfitted(int(fewest), examples, len(losses)),
@@ -193,6 +266,20 @@ def train_until_fitted(
         steps=len(losses),
         curves={"loss": loss_curve(losses)} if losses else {},
     )
+    return outcome, loss
+
+
+def _run(restart: Restart, steps: int, title: str, request: TrainRequest | None) -> None:
+    """Both loops give the same weights, and the one without epochs is quicker."""
+    config, monitor = restart.config, request and monitor_of(request)
+    device = device_for(config.accelerator)
+    if not (request and monitor and (monitor.callbacks or monitor.wants_curves)):
+        run_steps(restart, steps, title, device)
+        return
+    examples = sum(map(len, request.data.values()))
+    length = epoch_length(config.epoch_steps, examples, config.batch_size)
+    log, model_at = monitor.begin(request), restart.hypothesis
+    run_epochs(restart, int, log, model_at, steps=steps, epoch_steps=length, device=device)
 
 
 class StackRestart(Restart):
@@ -233,9 +320,10 @@ class StackRestart(Restart):
         super().on_before_optimizer_step(optimizer)
 
     def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
-        conditioning = self.request.options.conditioning
-        for level, batch in self.request.data.items():
-            yield Network(self.stack, self.stack.space, conditioning, level), batch
+        return [(self.hypothesis(level), batch) for level, batch in self.request.data.items()]
+
+    def hypothesis(self, level: int) -> Hypothesis:
+        return Network(self.stack, self.stack.space, self.request.options.conditioning, level)
 
     def report(self) -> dict[str, Any]:
         return {} if self.objective is None else self.objective.objective.report()

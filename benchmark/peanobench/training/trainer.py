@@ -1,14 +1,15 @@
 """Building and training the configured model, for all the seeds of one job.
 
-Networks on sequences train side by side as replicas, and a backend makes their updates. Stacks of
-blocks train one at a time, with restarts.
+Networks on sequences train side by side as replicas, and a backend makes their updates. With
+callbacks, each trains alone in Lightning's full loop. Stacks of blocks always train one at a time.
 """
 
 import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -26,9 +27,16 @@ from peanobench.training.backends.base import Backend
 from peanobench.training.cache import BaseModelCache
 from peanobench.training.data import Sampler, TrainRequest, stream_for
 from peanobench.training.loop import ResumableModule, run_steps
-from peanobench.training.network import device_for, load_weights, seeded_torch
+from peanobench.training.module import NetworkModule, fit_module
+from peanobench.training.network import Network, device_for, load_weights, seeded_torch
 from peanobench.training.replica import Replica
-from peanobench.training.restarts import RestartConfig, StackRestart, train_until_fitted
+from peanobench.training.restarts import (
+    RestartConfig,
+    StackRestart,
+    best_attempt,
+    train_until_fitted,
+    training_loss,
+)
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +45,10 @@ CHUNK = 50
 
 
 class ModelTrainer:
-    """Makes networks from `model(inputs, hidden, **keys)`, and trains them as `config` says."""
+    """Makes networks from `model(inputs, hidden, **keys)`, and trains them as `config` says.
+
+    `embedding` is the width of a learned vector for each symbol, in place of a one-hot one.
+    """
 
     def __init__(
         self,
@@ -46,17 +57,29 @@ class ModelTrainer:
         keys: Mapping[str, Any],
         config: TrainConfig,
         cache: BaseModelCache | None = None,
+        *,
+        embedding: int | None = None,
+        has_callbacks: bool = False,
     ) -> None:
         if "hidden" not in keys:
             raise BadInput("the model's YAML file needs 'kind: model', or else the key hidden")
         self.space, self.config, self._cache, self.hidden = space, config, cache, keys["hidden"]
         self._model = partial(model, **{key: keys[key] for key in keys if key != "hidden"})
         self._has_blocks = isinstance(model, type) and issubclass(model, BlockModel)
+        self._embedding, self._has_callbacks = embedding, has_callbacks
 
     @cached_property
     def backend_name(self) -> str:
         """The backend that trains this model, which a record calls its `training_path`."""
-        return backends.name_for(self._sample_network)
+        alone = self._has_callbacks and not self._has_blocks
+        return backends.EAGER if alone else backends.name_for(self._sample_network)
+
+    @cached_property
+    def could_compile(self) -> bool:
+        """Whether `train.kernel` makes any difference to this model."""
+        (other := copy(self)).config = replace(self.config, kernel=True)
+        with torch.random.fork_rng(devices=[]):
+            return backends.name_for(other.build()) == backends.KERNEL
 
     @property
     def batches_seeds(self) -> bool:
@@ -64,7 +87,7 @@ class ModelTrainer:
         # The process that schedules jobs asks this, and should not build a model if it need not.
         model = self._model.func
         may_batch = not isinstance(model, type) or issubclass(model, Recurrent)
-        return may_batch and backends.can_batch(self._sample_network)
+        return may_batch and not self._has_callbacks and backends.can_batch(self._sample_network)
 
     def build(
         self, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1, compiled: bool = True
@@ -76,10 +99,10 @@ class ModelTrainer:
         if self._has_blocks:
             return backends.block_stack(self._model(inputs, hidden), self.space, level, compiled)
         # One more input is for the start token.
-        body = self._model(inputs + 1, hidden)
+        body = self._model(self._embedding + extra if self._embedding else inputs + 1, hidden)
         if not isinstance(body, nn.Module):
             raise BadInput(f"a model must be an nn.Module, and {type(body).__name__} is not")
-        return backends.sequence_network(body, self.space, hidden, compiled)
+        return backends.sequence_network(body, self.space, hidden, self._embedding, compiled)
 
     def load(self, weights: State, options: TrainOptions = DEFAULT_OPTIONS) -> nn.Module:
         blocks = {name.split(".")[1] for name in weights if name.startswith("blocks.")}
@@ -89,7 +112,7 @@ class ModelTrainer:
 
     def train(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
         """An outcome depends on its own request alone, whatever is trained beside it."""
-        train = self._train_stacks if self._has_blocks else self._train_replicas
+        train = self._train_stacks if self._has_blocks else self._train_with_restarts
         if self._cache is None:
             return train(requests)
         return self._cache.get_or_train(requests, train, device_for(self.config.accelerator))
@@ -99,8 +122,43 @@ class ModelTrainer:
         with torch.random.fork_rng(devices=[]):
             return self.build()
 
+    def _train_with_restarts(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
+        log.info("training base models: %d", len(requests) * self.config.restarts)
+        train = self._train_modules if self._has_callbacks else self._train_replicas
+        rounds = [
+            train([replace(each, attempt=attempt) for each in requests])
+            for attempt in range(self.config.restarts)
+        ]
+        return [
+            best_attempt(attempts, (self._training_loss(request, each) for each in attempts))
+            for request, *attempts in zip(requests, *rounds, strict=True)
+        ]
+
+    def _training_loss(self, request: TrainRequest, outcome: Outcome[State]) -> float:
+        with seeded_torch(stream_for("training loss", request)):
+            module = self.load(outcome.value, request.options)
+            return training_loss(
+                (Network(module, self.space, request.options.conditioning, level), batch)
+                for level, batch in request.data.items()
+            )
+
+    def _train_modules(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
+        return list(map(self._train_module, requests))
+
+    def _train_module(self, request: TrainRequest) -> Outcome[State]:
+        def make() -> NetworkModule:
+            network = self.build(request.options, compiled=False)
+            if request.start is not None:
+                load_weights(network, request.start)
+            return NetworkModule(network, request)
+
+        def own(weights: State) -> State:
+            return {name.removeprefix("network."): each for name, each in weights.items()}
+
+        fitted = fit_module(make, request, stream_for("base model", request), self.config.clip_norm)
+        return replace(fitted, value=own(fitted.value), snapshots=list(map(own, fitted.snapshots)))
+
     def _train_replicas(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
-        log.info("training base models: %d", len(requests))
         replicas = [Replica(partial(self.build, each.options), each) for each in requests]
         chunks, device = math.ceil(self.config.max_steps / CHUNK), self.config.accelerator
         for group in _groups(replicas):
@@ -120,7 +178,7 @@ class ModelTrainer:
         def new_restart() -> StackRestart:
             return StackRestart(self._first_stack(request), request, sampler, config, rng)
 
-        return train_until_fitted(new_restart, config, rng, "base_model")
+        return train_until_fitted(new_restart, config, rng, "base_model", request)
 
     def _first_stack(self, request: TrainRequest) -> BlockStack:
         """A block for each level. A stack that starts from another grows by copies of its last."""

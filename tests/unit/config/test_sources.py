@@ -1,6 +1,6 @@
 """The hash of a plugin's source."""
 
-from peanobench.config.sources import _reached, source_of
+from peanobench.config.sources import forget_edited, source_of
 
 
 def test_a_source_hash_follows_a_packages_own_imports_and_no_others(tmp_path, monkeypatch):
@@ -17,7 +17,7 @@ def test_a_source_hash_follows_a_packages_own_imports_and_no_others(tmp_path, mo
     def hash_with(**changes):
         for name, text in (modules | changes).items():
             (tmp_path / f"site-packages/theirs/{name}.py").write_text(text)
-        _reached.cache_clear()
+        forget_edited()
         return source_of(["theirs.model.Net"])
 
     assert hash_with() == hash_with(task="# changed") != hash_with(**{"deep/gates": "GATES = 4"})

@@ -108,6 +108,18 @@ def test_a_folder_in_each_format(name, clean, tmp_path):
     assert in_folder(tmp_path, FOLDERS[name] | {"README.md": "notes"}).version == clean.version
 
 
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [
+        ("input,label,level\nab,1,1\nb,0,1\naabb,1,2\n", "1682133d283fcabd"),
+        ("input,label,level\nab,1 2,1\nb,0,1\naabb,1 2 3 3,2\n", "7049b8b280073c26"),
+        ("input,output,level\nab,ba,1\nb,b,1\naab,baa,2\n", "95339b32ffce68af"),
+    ],
+)
+def test_data_of_each_form_has_the_version_that_the_first_release_gave_it(text, version, tmp_path):
+    assert one_file(tmp_path, text).version == version
+
+
 @pytest.mark.parametrize(("old", "new"), [("NA,0", "NA,1"), ("0010", "010"), ("2,00,", "1,00,")])
 def test_any_change_of_the_data_changes_the_version(old, new, clean, tmp_path):
     assert one_file(tmp_path, CLEAN).version == clean.version

@@ -40,7 +40,7 @@ def test_a_layer_is_torchs_own_encoder_layer():
     )
     words = torch.from_numpy(stream().normal(size=(3, 7, 32))).float()
     mask = torch.nn.Transformer.generate_square_subsequent_mask(7)
-    torch.testing.assert_close(ours(words, None), theirs(words, mask))
+    torch.testing.assert_close(ours(words, None, None, None)[0], theirs(words, mask))
 
 
 @encodings
@@ -58,12 +58,12 @@ def test_one_layer_tells_the_order_of_earlier_symbols_only_with_an_encoding(posi
 
 
 def test_rotary_attention_sees_distances_and_not_places():
-    rotations = (1j * _angles(40, HEAD_SIZE)).exp()
+    rotations = (1j * _angles(range(40), HEAD_SIZE)).exp()
     query, key = torch.from_numpy(stream().normal(size=(2, 1, HEAD_SIZE))).float()
     scores = _rotated(query.repeat(40, 1), rotations) @ _rotated(key.repeat(40, 1), rotations).T
     torch.testing.assert_close(scores[:10, :10], scores[30:, 30:], atol=1e-4, rtol=0)
     assert abs(scores[5, 0] - scores[5, 1]) > 0.01
-    np.testing.assert_allclose(_angles(3, 8)[2], [2, 0.2, 0.02, 0.002], rtol=1e-5)
+    np.testing.assert_allclose(_angles(range(3), 8)[2], [2, 0.2, 0.02, 0.002], rtol=1e-5)
 
 
 def test_a_seed_trains_the_same_alone_and_among_others():

@@ -1,11 +1,14 @@
 """Search spaces, the choice among trials, and the shipped defaults."""
 
 import json
+import sys
 from dataclasses import replace
 
 import pytest
 
-from helpers import ROOT, configured
+from helpers import ROOT, TESTS, configured
+from peanobench.config.catalogue import Catalogue
+from peanobench.config.plugins import plugin_folders
 from peanobench.config.schema import id_values, leaves
 from peanobench.errors import BadInput
 from peanobench.sweep.tuning import best_of, points_to_try, space_of
@@ -54,3 +57,37 @@ def test_a_shipped_variant_has_the_optimiser_of_the_method_that_it_extends(task)
 
     assert optimiser("erm") == optimiser("vrex") == optimiser("groupdro")
     assert optimiser("finetune") == optimiser("ewc") == optimiser("replay")
+
+
+def test_only_keys_that_have_an_effect_are_searched():
+    def space(*overrides, pinned=(), **search):
+        config = configured(*overrides, "tuned=none")
+        method = replace(config.method, search={**config.method.search, **search})
+        return set(space_of(replace(config, method=method), pinned))
+
+    assert space("method=successor_rpni") == set()
+    resize = {"method.resize": [1.5, 2]}
+    assert "method.resize" not in space("method=finetune", **resize)
+    assert "method.resize" in space("method=finetune", "method.capacity=grow", **resize)
+    linear = "method=prospective", "method.embedding=linear"
+    assert "method.frequencies" in space(*linear) - space(*linear, pinned={"method.embedding"})
+
+
+def test_no_two_trials_differ_only_in_a_key_without_effect():
+    config = configured("method=prospective", "tuned=none")
+    points = points_to_try(
+        config, space_of(config, {"train.learning_rate", "train.weight_decay"}), 8
+    )
+    assert sorted(point["method.embedding"] for point in points) == [
+        *["both"] * 2,
+        *["fourier"] * 2,
+        "linear",
+    ]
+
+
+def test_a_lightning_module_is_searched_only_on_the_train_keys_that_it_takes(monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    with plugin_folders([TESTS / "stores/plugins"]):
+        config = Catalogue().defaults(method="hardest")
+    assert config.method.arguments["learning_rate"] == config.train.learning_rate
+    assert set(space_of(config, pinned=())) == {"train.learning_rate"}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from helpers import configured, risk_on
 from peanobench import Batch, Space, Task, pad_words
-from peanobench.slots import Slotted, written
+from peanobench.slots import Slots, Slotted, written
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.sweep.job import train_and_score
 from peanobench.tasks.addition import Addition
@@ -51,7 +51,7 @@ def test_an_input_tells_nothing_of_its_answer_and_the_answer_can_be_read_back(pa
     }
     assert spare in (0, 8, 16)
     for word, answer, targets in zip(words, answers, batch.targets, strict=True):
-        assert written(targets, len(word), spare) == answer
+        assert written(targets, len(word), Slots(1, spare)) == answer
     cut = [answer[: len(word)] for word, answer in pairs]
     assert np.array_equal(encoded(words, cut).inputs, encoded(words, [[]] * len(words)).inputs)
 

@@ -5,7 +5,6 @@ import sys
 import numpy as np
 import pytest
 import torch
-from lightning.pytorch import Trainer
 from lightning.pytorch.accelerators import CPUAccelerator
 from lightning.pytorch.strategies import SingleDeviceStrategy
 
@@ -13,7 +12,7 @@ from helpers import configured
 from mock_gpu import DEVICE, MockGpu
 from peanobench.errors import BadInput
 from peanobench.sweep.job import train_and_score
-from peanobench.training import backends, learner, loop, restarts, trainer
+from peanobench.training import backends, epochs, learner, loop, module, restarts, trainer
 from peanobench.training.network import device_for
 
 SMALL = "depth=2 horizon=3 task.examples=20 task.test_examples=4 tuned=none train.max_steps=2"
@@ -51,14 +50,16 @@ def test_the_defaults_leave_an_id_as_it_was_and_no_path_undoes_the_tuning():
 
 @pytest.fixture
 def gpu(monkeypatch):
-    def on_the_mock(accelerator, **options):
-        strategy = SingleDeviceStrategy(DEVICE) if accelerator == "cuda" else "auto"
-        return Trainer(accelerator="cpu", strategy=strategy, **options)
+    def on_the_mock(device, *plugins):
+        strategy = SingleDeviceStrategy(DEVICE) if device == "cuda" else "auto"
+        return usual("cpu", *plugins) | {"strategy": strategy}
 
-    for module in backends, learner, restarts, trainer:
-        monkeypatch.setattr(module, "device_for", {"gpu": "cuda", "cpu": "cpu"}.get)
+    usual = loop.trainer_options
+    for owner in backends, learner, module, restarts, trainer:
+        monkeypatch.setattr(owner, "device_for", {"gpu": "cuda", "cpu": "cpu"}.get)
+    for owner in epochs, loop:
+        monkeypatch.setattr(owner, "trainer_options", on_the_mock)
     monkeypatch.setattr(CPUAccelerator, "setup_device", lambda *_: None)
-    monkeypatch.setattr(loop, "Trainer", on_the_mock)
     # This asks torch whether it has fused kernels for the device.
     monkeypatch.setattr(
         sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", lambda *_: None
@@ -73,6 +74,10 @@ def gpu(monkeypatch):
         "method=groupdro task=counting model=gru",
         "method=progressive",
         "method=vrex method.warm_up=0 model=transformer model.positions=sinusoidal",
+        "method=ewc callbacks=early_stopping",
+        "method=progressive callbacks=early_stopping",
+        "method=vrex task=reverse encoding.decoding=autoregressive callbacks=early_stopping",
+        "method=erm model=transformer model.causal=false encoding.embedding=4",
         "method=ewc task=mazes model.noise=0",
         "method=deep_thinking task=mazes model=conv",
     ],

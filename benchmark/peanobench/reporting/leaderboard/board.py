@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from peanobench.config.catalogue import Installed
-from peanobench.config.schema import id_values
+from peanobench.config.effects import declared, effective
+from peanobench.config.schema import Values, id_values
 from peanobench.config.validation import incompatibility
 from peanobench.reporting.leaderboard.ranking import Entry, overall_score, rank_entries
 from peanobench.reporting.leaderboard.selection import Selection
@@ -24,7 +25,7 @@ from peanobench.reporting.leaderboard.tables import (
     flatten_settings,
     varying_keys,
 )
-from peanobench.store.record import Cell, Given, given
+from peanobench.store.record import NO_COMMAND, UNCHECKED, Cell, Given, given
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,9 @@ class ConfigLookup:
 
     def overrides(self, row: Row) -> FlatSettings:
         """The settings in which `row` differs from the defaults of its task and method."""
-        defaults = id_values(self._installed.defaults(row.config))
+        if row.external:
+            return dict(row.settings)
+        defaults = effective(id_values(self._installed.defaults(row.config)), row.no_effect)
         lacking = self._installed.lacks(row.config)
         usual = flatten_settings({k: each for k, each in defaults.items() if k not in lacking})
         actual = dict.fromkeys(usual, ABSENT) | dict(row.settings)
@@ -55,8 +58,15 @@ class ConfigLookup:
             changed[MODEL] = row.model
         return changed
 
+    def no_effect(self, config: Values) -> list[str]:
+        """The keys that have no effect on the installed method of this name, by its YAML file."""
+        method = self._methods.get(config["method"]["name"])
+        return [] if method is None else declared(method.no_effect, config)
+
     def command(self, row: Row) -> str:
         """The command line that repeats all the seeds of `row`."""
+        if row.external:
+            return NO_COMMAND
         seeds = [each["seed"] for each in row.records]
         return self._installed.command(row.config, seeds, row.records[-1].get("data_path"))
 
@@ -123,7 +133,7 @@ class Leaderboard:
 
 def build_leaderboard(selection: Selection, configs: ConfigLookup) -> Leaderboard:
     """Rank the selected records, within each table and overall."""
-    tables = build_tables(selection.records)
+    tables = build_tables(selection.records, configs.no_effect)
     pooled, warnings = poolable(tables)
     overall = _rank_overall(pooled, configs) if len(pooled) > 1 else []
     planned: dict[tuple[str, int], list[Cell]] = defaultdict(list)
@@ -166,7 +176,8 @@ def _rank_overall(tables: Sequence[Table], configs: ConfigLookup) -> list[Overal
     for label, ((method, overrides), rows) in zip(labels, commands.items(), strict=True):
         scored = [(table.task, row.by_seed) for table, row in rows.items() if row.score]
         crashes = sum(len(row.records) - len(row.scored) for row in rows.values())
-        remarks = [f"{crashes} crashed"] if crashes else []
+        remarks = [UNCHECKED] if any(row.external for row in rows.values()) else []
+        remarks += [f"{crashes} crashed"] if crashes else []
         if len(scored) < len(tables):
             remarks.append(f"scored in {len(scored)} of {len(tables)} tables")
         entries.append(
@@ -175,6 +186,7 @@ def _rank_overall(tables: Sequence[Table], configs: ConfigLookup) -> list[Overal
                 paradigm=next(iter(rows.values())).paradigm,
                 score=overall_score(scored) if len(scored) == len(tables) else None,
                 remarks=remarks,
+                track=next(iter(rows.values())).track,
                 method=method,
                 model=dict(overrides).get(MODEL),
                 rows=rows,

@@ -6,6 +6,7 @@ A seed gives both rows the same training data, so pairing removes that source of
 import re
 from collections.abc import Sequence
 
+from peanobench.config.schema import PLAIN
 from peanobench.errors import BadInput
 from peanobench.reporting.leaderboard.board import ConfigLookup, poolable
 from peanobench.reporting.leaderboard.ranking import (
@@ -18,6 +19,7 @@ from peanobench.reporting.leaderboard.ranking import (
 from peanobench.reporting.leaderboard.tables import Row, Table
 from peanobench.reporting.table import printable
 from peanobench.reporting.table import table as format_table
+from peanobench.store.record import UNCHECKED
 
 HEADER = ("table", "first", "second", "difference", "95% interval", "n", "wins-ties-losses", "")
 LEGEND = "The difference is the first's DGR less the second's, on the n seeds that both have."
@@ -52,7 +54,12 @@ def compare(first: str, second: str, tables: Sequence[Table], configs: ConfigLoo
         score = overall_score((table.task, paired[table]) for table in pooled)
         everything = [value for table in pooled for value in paired[table].values()]
         lines.append(["overall", first, second, *_result_cells(score, everything, first, second)])
-    return "\n".join([format_table(lines, indent=""), "", LEGEND, *unpaired])
+    marked = {
+        printable(f"{row.label}: {mark}.")
+        for row in (*first_rows.values(), *second_rows.values())
+        for mark in [UNCHECKED] * row.external + [f"{row.track} track"] * (row.track != PLAIN)
+    }
+    return "\n".join([format_table(lines, indent=""), "", LEGEND, *sorted(marked), *unpaired])
 
 
 def _differences(one: BySeed, other: BySeed) -> BySeed:
@@ -73,18 +80,25 @@ def _result_cells(score: Score, differences: list[float], first: str, second: st
     return [f"{score.mean:+.3f}", ends, score.n, tally, verdict]
 
 
+def rows_called(name: str, rows: Sequence[Row]) -> list[Row]:
+    """Find the rows of a method, or of a method and model, that have any settings in `name`."""
+    head, *settings = re.split(r" (?=[\w.]+=)", name)
+    return [
+        row
+        for row in rows
+        if name == row.method
+        or (
+            head in (row.method, f"{row.method}/{row.model}")
+            and set(settings) <= {f"{key}={value}" for key, value in row.settings.items()}
+        )
+    ]
+
+
 def _find_rows(name: str, tables: Sequence[Table], configs: ConfigLookup) -> dict[Table, Row]:
     """The row that `name` refers to, in each table that has one."""
-    head, *settings = re.split(r" (?=[\w.]+=)", name)
     found = {}
     for table in tables:
-        rows = [
-            row
-            for row in table.rows
-            if head in (row.method, f"{row.method}/{row.model}")
-            if set(settings) <= {f"{key}={value}" for key, value in row.settings.items()}
-        ]
-        if rows:
+        if rows := rows_called(name, table.rows):
             found[table] = rows[0] if len(rows) == 1 else _base_row(name, table, rows, configs)
     if not found:
         known = {each for t in tables for row in t.rows for each in (row.method, row.label)}

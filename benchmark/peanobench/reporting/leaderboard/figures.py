@@ -6,13 +6,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from peanobench.config.schema import PLAIN
 from peanobench.reporting.leaderboard.board import Leaderboard
 from peanobench.reporting.leaderboard.formatting import (
     OTHER_STYLE,
     PARADIGM_STYLES,
+    LineStyle,
     best_per_paradigm,
     format_rank,
     level_ticks,
@@ -20,8 +24,9 @@ from peanobench.reporting.leaderboard.formatting import (
     seed_curves,
 )
 from peanobench.reporting.leaderboard.ranking import Entry
-from peanobench.reporting.leaderboard.tables import Table
+from peanobench.reporting.leaderboard.tables import Row, Table
 from peanobench.reporting.table import printable
+from peanobench.store.record import UNCHECKED
 from peanobench.utils import digest
 
 MAX_ENTRIES, MAX_LABEL = 40, 45
@@ -66,20 +71,39 @@ def _plot_risk(table: Table) -> Figure:
     """Plot risk against level for the best row of each paradigm, with a thin line per seed."""
     figure = Figure(figsize=(5.5, 3.3))
     axes = figure.add_axes((0.09, 0.29, 0.88, 0.62))
-    axes.axvspan(1, table.depth, color="#eeeeee", linewidth=0)
-    for row in best_per_paradigm(table):
-        (colour, dashes), curves = PARADIGM_STYLES[row.paradigm], seed_curves(row)
-        axes.add_collection(LineCollection(curves, colors=colour, linewidths=0.5, alpha=0.35))
-        label = printable(f"{row.paradigm}: {row.label[:MAX_LABEL]} (n={len(curves)})")
-        axes.plot(*zip(*mean_curve(curves), strict=True), color=colour, dashes=dashes, label=label)
-    ticks = level_ticks(table.horizon)
-    axes.set(xscale="log", xlim=(1, table.horizon), ylim=(-0.02, 1.02), ylabel="risk")
-    axes.set_xticks(ticks, list(map(str, ticks)))
-    axes.minorticks_off()
-    axes.set_xlabel("level (the shaded ones are trained on; thin lines are seeds)")
+    curves = [
+        (row, printable(f"{row.paradigm}: {_label(row)} (n={len(row.scored)})"), style)
+        for row in best_per_paradigm(table)
+        for style in [PARADIGM_STYLES[row.paradigm]]
+    ]
+    draw_risk(axes, curves, table.depth, table.horizon)
     axes.set_title(printable(table.title), y=1)
     figure.legend(loc="lower center", ncols=2, fontsize=7, frameon=False, handlelength=4)
     return figure
+
+
+def draw_risk(
+    axes: Axes, rows: Sequence[tuple[Row, str, LineStyle]], depth: int, horizon: int
+) -> list[Line2D]:
+    """Draw each row with its label and style. Returns the lines of their means."""
+    axes.axvspan(1, depth, color="#eeeeee", linewidth=0)
+    lines = []
+    for row, label, (colour, dashes) in rows:
+        curves = seed_curves(row)
+        axes.add_collection(LineCollection(curves, colors=colour, linewidths=0.5, alpha=0.35))
+        means = zip(*mean_curve(curves), strict=True)
+        lines += axes.plot(*means, color=colour, dashes=dashes, label=label)
+    ticks = level_ticks(horizon)
+    axes.set(xscale="log", xlim=(1, horizon), ylim=(-0.02, 1.02), ylabel="risk")
+    axes.set_xticks(ticks, list(map(str, ticks)))
+    axes.minorticks_off()
+    axes.set_xlabel("level (the shaded ones are trained on; thin lines are seeds)")
+    return lines
+
+
+def _label(entry: Entry) -> str:
+    marks = [UNCHECKED] * (UNCHECKED in entry.remarks) + [entry.track] * (entry.track != PLAIN)
+    return ", ".join([entry.label[:MAX_LABEL], *marks])
 
 
 def _plot_ranking(title: str, entries: Sequence[Entry]) -> Figure:
@@ -93,9 +117,7 @@ def _plot_ranking(title: str, entries: Sequence[Entry]) -> Figure:
         if score.interval:
             axes.plot(score.interval, [y, y], color=colour)
     labels = [
-        printable(
-            f"{format_rank(entry)}  {entry.label[:MAX_LABEL]} ({entry.paradigm}, n={score.n})"
-        )
+        printable(f"{format_rank(entry)}  {_label(entry)} ({entry.paradigm}, n={score.n})")
         for entry, score in scored
     ]
     axes.set_yticks(range(len(scored)), labels)

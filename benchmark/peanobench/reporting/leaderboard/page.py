@@ -13,7 +13,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peanobench.automata.automaton import NOWHERE, Automaton, breadth_first
-from peanobench.data import REJECT, Space, State, label_text
+from peanobench.data import REJECT, SLOTS, Space, State, label_text
 from peanobench.errors import BadInput
 from peanobench.reporting.leaderboard import formatting
 from peanobench.reporting.leaderboard.board import Leaderboard
@@ -21,7 +21,7 @@ from peanobench.reporting.leaderboard.formatting import Curve, level_ticks, mean
 from peanobench.reporting.leaderboard.selection import AnyStore
 from peanobench.reporting.leaderboard.tables import Row, cpu_seconds, report_section
 from peanobench.slots import slotted_space
-from peanobench.store.record import Summary
+from peanobench.store.record import Summary, decoding_of
 from peanobench.store.store import UNREADABLE
 from peanobench.utils import digest
 
@@ -247,8 +247,9 @@ class RuleLoader:
     def _add_diagram(self, stored: State, record: Summary) -> str | None:
         """Draw a stored automaton if it is new, and return its key; or None if it is too large."""
         space: State = dict(record["space"])
-        if (key := digest([stored, space])) not in self.diagrams:
+        decoding = decoding_of(record)
+        if (key := digest([stored, space, *{decoding} - {SLOTS}])) not in self.diagrams:
             if len(automaton := Automaton(**stored)) > MAX_DRAWN_STATES:
                 return None
-            self.diagrams[key] = _lay_out(automaton, slotted_space(Space(**space)))
+            self.diagrams[key] = _lay_out(automaton, slotted_space(Space(**space), decoding))
         return key

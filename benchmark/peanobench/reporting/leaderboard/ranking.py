@@ -8,7 +8,7 @@ from math import fsum
 from statistics import fmean
 from typing import TypeVar
 
-from peanobench.config.schema import PARADIGMS, REFERENCE
+from peanobench.config.schema import PARADIGMS, PLAIN, REFERENCE
 from peanobench.metrics.stats import bootstrap_interval
 
 SEEDS_TO_RANK = 5
@@ -107,6 +107,7 @@ class Entry:
         paradigm: The learning paradigm of its method.
         score: None if it has no result.
         remarks: What a reader should know, such as "2 diverged".
+        track: It is ranked only against the entries of its own track.
         rank: Set by `rank_entries`, unless the entry cannot be ranked.
     """
 
@@ -114,6 +115,7 @@ class Entry:
     paradigm: str
     score: Score | None
     remarks: list[str] = field(default_factory=list)
+    track: str = PLAIN
     rank: Rank | None = None
 
     @property
@@ -128,8 +130,13 @@ class Entry:
         return None
 
     @property
+    def marks(self) -> list[str]:
+        """What must be said wherever its score is shown."""
+        return [*[f"{self.track} track"] * (self.track != PLAIN), *self.remarks]
+
+    @property
     def note(self) -> str:
-        return "; ".join(filter(None, [self.why_unranked, *self.remarks]))
+        return "; ".join(filter(None, [self.why_unranked, *self.marks]))
 
 
 EntryT = TypeVar("EntryT", bound=Entry)
@@ -141,17 +148,22 @@ def rank_entries(entries: Iterable[EntryT]) -> list[EntryT]:
     def order(entry: EntryT) -> tuple[object, ...]:
         if entry.score is None:
             return True, entry.label
-        return False, entry.why_unranked is not None, entry.score.mean, entry.label
+        track = entry.track != PLAIN, entry.track
+        return False, entry.why_unranked is not None, track, entry.score.mean, entry.label
 
     ordered = sorted(entries, key=order)
-    scores = [entry.score for entry in ordered if entry.score and entry.why_unranked is None]
-    for entry, rank in zip(ordered, rank_scores(scores), strict=False):
-        entry.rank = rank
+    ranked = [entry for entry in ordered if entry.score and entry.why_unranked is None]
+    for _, group in groupby(ranked, key=lambda entry: entry.track):
+        track = list(group)
+        for entry, rank in zip(
+            track, rank_scores([e.score for e in track if e.score]), strict=True
+        ):
+            entry.rank = rank
     return ordered
 
 
 def group_by_paradigm(entries: Sequence[EntryT]) -> dict[str, list[EntryT]]:
-    """Group the entries that have a score. Their order is kept, so each group's best is first."""
-    scored = [entry for entry in entries if entry.score is not None]
+    """Group the plain track's entries that have a score. Each group's best stays first."""
+    scored = [entry for entry in entries if entry.score is not None and entry.track == PLAIN]
     groups = {name: [entry for entry in scored if entry.paradigm == name] for name in PARADIGMS}
     return {name: group for name, group in groups.items() if group}

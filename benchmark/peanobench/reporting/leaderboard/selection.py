@@ -15,12 +15,12 @@ from typing import Any
 from peanobench.config.schema import leaves
 from peanobench.errors import BadInput
 from peanobench.store.published import Published
-from peanobench.store.record import FLAGS, SCALARS, Cell, Summary
+from peanobench.store.record import FLAGS, MARKS, SCALARS, UNMARKED, Cell, Summary
 from peanobench.store.store import Store
 
 log = logging.getLogger(__name__)
 
-RECORD_FIELDS = (*SCALARS, *FLAGS)
+RECORD_FIELDS = (*SCALARS, *FLAGS, *MARKS)
 # These keys are valid even if no record has them.
 OPTIONAL_KEYS = ("sizes.target", "sizes.source")
 MAX_LISTED_VALUES = 12
@@ -79,27 +79,32 @@ def select(stores: Sequence[Store], where: Sequence[str], published: bool = Fals
                 records[id_], store_of[id_] = summary, source
     if not records:
         raise BadInput(f"there are no records in {', '.join(str(each.root) for each in stores)}")
-    chosen = list(records.values())
-    for condition in conditions:
-        _check_key(condition.key, list(records.values()))
+    missing = [
+        cell
+        for id_, cell in planned.items()
+        if id_ not in records and all(condition.holds(cell) for condition in conditions)
+    ]
+    return Selection(meeting(list(records.values()), where), store_of, missing, where)
+
+
+def meeting(records: list[Summary], where: Sequence[str]) -> list[Summary]:
+    """Keep the records that meet every condition. To be left with none is bad input."""
+    chosen = records
+    for condition in _parse_conditions(where):
+        _check_key(condition.key, records)
         if not (matching := list(filter(condition.holds, chosen))):
             values = sorted({str(_lookup(record, condition.key)) for record in chosen})
             more = ", ..." * (len(values) > MAX_LISTED_VALUES)
             listed = ", ".join(values[:MAX_LISTED_VALUES]) + more
             raise BadInput(f"no record meets --where {' '.join(where)}\n{condition.key}: {listed}")
         chosen = matching
-    missing = [
-        cell
-        for id_, cell in planned.items()
-        if id_ not in records and all(condition.holds(cell) for condition in conditions)
-    ]
-    return Selection(chosen, store_of, missing, where)
+    return chosen
 
 
 def _lookup(record: Mapping[str, Any], key: str) -> object:
     """Return a record's field, or a dotted key of its config. A missing one is None."""
     if key in RECORD_FIELDS:
-        return record.get(key)
+        return record.get(key, UNMARKED.get(key))
     value = record.get("config")
     for part in key.split("."):
         value = value.get(part) if isinstance(value, dict) else None

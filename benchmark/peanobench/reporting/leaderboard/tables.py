@@ -7,19 +7,21 @@ holds the seeds of one method and model with the same settings.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from peanobench.config.compose import to_override
-from peanobench.config.schema import COMPONENTS, Values, examples_by_level, leaves
+from peanobench.config.effects import effective, is_among
+from peanobench.config.schema import COMPONENTS, PLAIN, Values, examples_by_level, leaves
 from peanobench.reporting.leaderboard.ranking import BySeed, Entry, mean_score, rank_entries
-from peanobench.store.record import Summary
+from peanobench.store.record import UNCHECKED, Summary
 
-PROTOCOL_KEYS = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task")
+PROTOCOL_KEYS = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task|encoding\..*slots.*")
 # These say which run a record is, so they are not listed among its settings.
 IDENTITY_KEYS = ("task.name", "method.name", "model.name", "method.paradigm", "depth", "seed")
 
@@ -33,7 +35,8 @@ class Row(Entry):
 
     Attributes:
         config: The config that its records share, without the seed.
-        settings: The part of `config` that is not the protocol.
+        no_effect: The keys of `config` that changed nothing. Its records may differ in these.
+        settings: The rest of `config`, without the protocol.
         records: One for each seed, in order.
         scored: Those of the records that did not crash.
     """
@@ -41,6 +44,7 @@ class Row(Entry):
     method: str
     model: str
     config: Values
+    no_effect: Collection[str]
     settings: FlatSettings
     records: list[Summary]
     scored: list[Summary]
@@ -51,8 +55,15 @@ class Row(Entry):
         return _dgr_by_seed(self.scored)
 
     @property
-    def examples(self) -> int:
+    def external(self) -> bool:
+        """Whether its models were trained elsewhere, so that what they were given is not known."""
+        return bool(self.records[0].get("external"))
+
+    @property
+    def examples(self) -> int | None:
         """The number of training examples. For records that lack it, the config's is used."""
+        if self.external:
+            return None
         counted = (
             each["training_examples"] for each in self.records if "training_examples" in each
         )
@@ -63,13 +74,15 @@ class Row(Entry):
         return max(counted, default=sum(sizes.values()))
 
     @property
-    def tuned(self) -> bool:
+    def tuned(self) -> bool | None:
         """Whether a search chose its settings."""
-        return all(record.get("tuned") for record in self.records)
+        return None if self.external else all(record.get("tuned") for record in self.records)
 
     @property
-    def memory(self) -> int:
+    def memory(self) -> int | None:
         """The most examples that it kept from one stage to the next."""
+        if self.external:
+            return None
         stages = (s for each in self.scored for s in report_section(each, "stages").values())
         kept = (stage.get("stored_examples") for stage in stages if isinstance(stage, dict))
         return max((each for each in kept if isinstance(each, int)), default=0)
@@ -120,18 +133,38 @@ class Table:
         )
 
 
-def build_tables(records: Sequence[Summary]) -> list[Table]:
-    """Group `records` into ranked tables, sorted by task, depth and protocol."""
+class _Group(NamedTuple):
+    """The records of a row, with what `Row` says of these two fields."""
+
+    config: Values
+    no_effect: Collection[str]
+    records: list[Summary]
+
+    @property
+    def effective(self) -> Values:
+        return effective(self.config, self.no_effect)
+
+
+def build_tables(
+    records: Sequence[Summary], declared: Callable[[Values], list[str]] = lambda _: []
+) -> list[Table]:
+    """Group `records` into ranked tables, sorted by task, depth and protocol.
+
+    `declared` gives the keys of a config that have no effect, for records that do not say.
+    """
     by_config: dict[bytes, tuple[Values, list[Summary]]] = {}
     for record in records:
         config = _config_without_seed(record)
-        key = msgspec.json.encode(config, order="sorted")
-        by_config.setdefault(key, (config, []))[1].append(record)
-    by_table: dict[tuple[str, int, tuple[tuple[str, str], ...]], list[tuple[Values, list[Summary]]]]
-    by_table = defaultdict(list)
-    for config, group in by_config.values():
-        protocol = tuple(flatten_settings(config, protocol=True).items())
-        by_table[config["task"]["name"], config["depth"], protocol].append((config, group))
+        by_config.setdefault(_key(config), (config, []))[1].append(record)
+    by_effect: dict[bytes, _Group] = {}
+    for config, own in by_config.values():
+        said = [set(each["no_effect"]) for each in own if "no_effect" in each and _has_score(each)]
+        group = _Group(config, set.intersection(*said) if said else declared(config), [])
+        by_effect.setdefault(_key(group.effective), group).records.extend(own)
+    by_table: dict[tuple[str, int, tuple[tuple[str, str], ...]], list[_Group]] = defaultdict(list)
+    for group in by_effect.values():
+        protocol = tuple(flatten_settings(group.effective, protocol=True).items())
+        by_table[group.config["task"]["name"], group.config["depth"], protocol].append(group)
     ordered = sorted(by_table)
     variants = distinct_labels([(task, dict(protocol)) for task, _, protocol in ordered])
     return [
@@ -144,23 +177,30 @@ def _config_without_seed(record: Summary) -> Values:
     """Where a record's own fields and its config disagree, the fields are used."""
     config, fields = record["config"], dict(record)
     named = {group: config[group] | {"name": fields[group]} for group in COMPONENTS}
-    return config | named | {"depth": record["depth"], "horizon": record["horizon"], "seed": None}
+    # The hash of an outside model's answers differs from seed to seed.
+    shared = {name: each for name, each in config.items() if name != "answers"}
+    return shared | named | {"depth": record["depth"], "horizon": record["horizon"], "seed": None}
 
 
-def _build_rows(groups: Sequence[tuple[Values, list[Summary]]]) -> list[Row]:
-    named = [
-        (f"{config['method']['name']}/{config['model']['name']}", flatten_settings(config))
-        for config, _ in groups
-    ]
+def _key(config: Values) -> bytes:
+    return msgspec.json.encode(config, order="sorted")
+
+
+def _build_rows(groups: Sequence[_Group]) -> list[Row]:
+    named = [(_name(group.records[0]), flatten_settings(group.effective)) for group in groups]
+    labels = distinct_labels(named, [group.no_effect for group in groups])
     return rank_entries(
-        _build_row(label, config, settings, records)
-        for label, (_, settings), (config, records) in zip(
-            distinct_labels(named), named, groups, strict=True
-        )
+        _build_row(label, settings, group)
+        for label, (_, settings), group in zip(labels, named, groups, strict=True)
     )
 
 
-def _build_row(label: str, config: Values, settings: FlatSettings, records: list[Summary]) -> Row:
+def _name(record: Summary) -> str:
+    return record["method"] if record.get("external") else f"{record['method']}/{record['model']}"
+
+
+def _build_row(label: str, settings: FlatSettings, group: _Group) -> Row:
+    records = group.records
     # A seed counts once, by its latest record that has a score.
     latest = sorted(records, key=lambda each: (each["seed"], _has_score(each), each["finished_at"]))
     records = list({record["seed"]: record for record in latest}.values())
@@ -172,7 +212,9 @@ def _build_row(label: str, config: Values, settings: FlatSettings, records: list
         remarks=list(_remarks(records, scored)),
         method=records[0]["method"],
         model=records[0]["model"],
-        config=config,
+        track=records[0].get("track", PLAIN),
+        config=group.config,
+        no_effect=group.no_effect,
         settings=settings,
         records=records,
         scored=scored,
@@ -180,6 +222,14 @@ def _build_row(label: str, config: Values, settings: FlatSettings, records: list
 
 
 def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
+    if records[0].get("external"):
+        yield UNCHECKED
+        # Models that are right throughout must agree. To agree in every error is a sign of copies.
+        hashes = Counter(
+            each["config"].get("answers") for each in scored if any(each["risk"].values())
+        )
+        if copies := sum(count for count in hashes.values() if count > 1):
+            yield f"{copies} seeds gave the very same answers"
     if crashed := [each for each in records if not _has_score(each)]:
         cause = (crashed[0]["error"] or "no score").partition("\n")[0][:200]
         yield f"{len(crashed)} crashed ({cause})"
@@ -205,12 +255,24 @@ def varying_keys(settings: Sequence[FlatSettings]) -> list[str]:
     return [key for key in keys if len({each.get(key) for each in settings}) > 1]
 
 
-def distinct_labels(named: Sequence[tuple[str, FlatSettings]]) -> list[str]:
-    """Label each (name, settings) with its name, and the settings that differ within that name."""
-    by_name: dict[str, list[FlatSettings]] = {}
-    for name, settings in named:
-        by_name.setdefault(name, []).append(settings)
-    keys = {name: varying_keys(group) for name, group in by_name.items()}
+def distinct_labels(
+    named: Sequence[tuple[str, FlatSettings]], no_effect: Sequence[Collection[str]] = ()
+) -> list[str]:
+    """Label each (name, settings) with its name, and the settings that differ within that name.
+
+    To lack a key is no difference where `no_effect`, which has an item for each, names that key.
+    """
+    by_name: dict[str, list[tuple[FlatSettings, Collection[str]]]] = {}
+    for (name, settings), unused in zip(named, chain(no_effect, repeat(())), strict=False):
+        by_name.setdefault(name, []).append((settings, unused))
+    keys = {
+        name: [
+            key
+            for key in varying_keys([settings for settings, _ in group])
+            if len({each.get(key) for each, unused in group if not is_among(key, unused)}) > 1
+        ]
+        for name, group in by_name.items()
+    }
     return [
         " ".join([name, *(f"{key}={settings[key]}" for key in keys[name] if key in settings)])
         for name, settings in named

@@ -34,13 +34,15 @@ def may_compile(config: TrainConfig) -> bool:
     return config.kernel and on_cpu
 
 
-def sequence_network(body: nn.Module, space: Space, hidden: int, compiled: bool) -> nn.Module:
-    if compiled and isinstance(body, Recurrent):
+def sequence_network(
+    body: nn.Module, space: Space, hidden: int, embedding: int | None, compiled: bool
+) -> nn.Module:
+    if compiled and isinstance(body, Recurrent) and not (embedding or space.real):
         # Numba is slow to import, so only a model that may use it pays.
         from peanobench.training.backends.compiled import KernelNetwork
 
         return KernelNetwork(space, body, hidden)
-    return SequenceNetwork(space, body, hidden)
+    return SequenceNetwork(space, body, hidden, embedding)
 
 
 def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) -> BlockStack:

@@ -12,6 +12,7 @@ from peanobench.config.schema import TrainConfig
 from peanobench.data import State
 from peanobench.models.readout import readout_for
 from peanobench.training.network import weights_of
+from peanobench.training.optimizers import make_optimizer
 from peanobench.training.replica import Replica
 
 # The floats in one turn of torch's widest loop: two AVX-512 vectors.
@@ -58,17 +59,17 @@ class TorchBackend(Backend):
             self.register_buffer(name, rows, persistent=False)
 
     def optimizer(self) -> torch.optim.Optimizer:
-        rate, decay = self.config.learning_rate, self.config.weight_decay
-        self._adam = torch.optim.AdamW([self.weights], lr=rate, weight_decay=decay, fused=True)
-        return self._adam
+        self._optimizer = make_optimizer([self.weights], self.config)
+        return self._optimizer
 
-    def descend(self, grads: Tensor) -> None:
+    def descend(self, grads: Tensor, learning_rate: float) -> None:
         """Add the penalty's gradient, clip each row, and take one step."""
         if self.centers is not None and self.importances is not None:
             grads = grads + self.importances * (self.weights.detach() - self.centers)
         norms = torch.linalg.vector_norm(grads, dim=1, keepdim=True)
         self.weights.grad = grads * (self.config.clip_norm / (norms + 1e-6)).clamp(max=1)
-        self._adam.step()
+        self._optimizer.param_groups[0]["lr"] = learning_rate
+        self._optimizer.step()
 
     def shares(self, scored: Tensor, axis: int) -> Tensor:
         """Give each position's share of a batch's loss, in which all examples count the same."""

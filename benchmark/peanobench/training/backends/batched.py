@@ -20,6 +20,7 @@ from peanobench.config.schema import TrainConfig
 from peanobench.data import PAD, Ints, Space
 from peanobench.models.sequence import plain_cell, with_start
 from peanobench.training.backends.base import LANES, ChunkResult, TorchBackend, chunk_result
+from peanobench.training.optimizers import learning_rates
 from peanobench.training.replica import Replica
 
 
@@ -46,7 +47,8 @@ class BatchedBackend(TorchBackend):
         conditionings = self._by_update(given, 0) if given else [None] * len(inputs)
         levels = np.stack([each.levels for each in drawn], axis=1)
         shares = self.shares((targets != PAD).view(*targets.shape[:2], -1, targets.shape[-1]), 2)
-        batches = zip(inputs, conditionings, targets, shares, levels, strict=True)
+        rates = learning_rates(self.config, self.config.max_steps, done, updates)
+        batches = zip(inputs, conditionings, targets, shares, levels, rates, strict=True)
         losses = torch.stack([self._step(replicas, rows, *batch) for batch in batches])
         return [
             chunk_result(losses[:, place], shares[:, place], self.weights[row])
@@ -68,12 +70,13 @@ class BatchedBackend(TorchBackend):
         targets: Tensor,
         shares: Tensor,
         levels: Ints,
+        learning_rate: float,
     ) -> Tensor:
         """Make one update. Returns the losses as (replica, position, example)."""
         losses = self.readout.losses(self(rows, inputs, conditioning), targets).reshape_as(shares)
         # A sum over replicas, so that each gets the gradient that it would have alone.
         total = self._weighted(replicas, (losses * shares)[: len(replicas)], levels).sum()
-        self.descend(*torch.autograd.grad(total, self.weights))
+        self.descend(torch.autograd.grad(total, self.weights)[0], learning_rate)
         return losses.detach()
 
     def _weighted(self, replicas: Sequence[Replica], terms: Tensor, levels: Ints) -> Tensor:

@@ -17,6 +17,7 @@ from peanobench.models.sequence import Recurrent, SequenceNetwork, plain_cell
 from peanobench.training.backends.base import Backend, ChunkResult
 from peanobench.training.backends.kernel import conv, recurrent
 from peanobench.training.network import weights_of
+from peanobench.training.optimizers import schedule_factors
 from peanobench.training.replica import Replica
 
 
@@ -29,13 +30,13 @@ class KernelBackend(Backend):
         assert isinstance(first, KernelNetwork)
         layout = first.kernel_layout
         assert layout is not None
-        self.size = config.batch_size
+        self.size, self.config = config.batch_size, config
         length = max(each.sampler.data.inputs.shape[1] for each in replicas)
         self.workspace = recurrent.Workspace(layout, self.size, length)
         self.indices = np.concatenate(
             [layout.indices[name].ravel() for name in replicas[0].trainable]
         )
-        rates = config.learning_rate, config.weight_decay, config.clip_norm
+        rates = config.learning_rate, config.weight_decay, config.clip_norm, config.optimizer
         self.states: list[recurrent.TrainState] = []
         for each in replicas:
             penalty, start = each.request.options.penalty, weights_of(each.module)
@@ -49,12 +50,13 @@ class KernelBackend(Backend):
         return None
 
     def update(self, active: Mapping[int, Replica], done: int, updates: int) -> list[ChunkResult]:
+        schedule = schedule_factors(self.config, self.config.max_steps, done, updates)
         with flushing_denormals():
-            return [self._update(row, each, done, updates) for row, each in active.items()]
+            return [self._update(row, each, done, schedule) for row, each in active.items()]
 
-    def _update(self, row: int, replica: Replica, done: int, updates: int) -> ChunkResult:
-        drawn, state = replica.draw(updates * self.size), self.states[row]
-        losses = self.workspace.train(state, done, *drawn, replica.objective)
+    def _update(self, row: int, replica: Replica, done: int, schedule: Floats) -> ChunkResult:
+        drawn, state = replica.draw(len(schedule) * self.size), self.states[row]
+        losses = self.workspace.train(state, done, *drawn, replica.objective, schedule)
         weights = torch.from_numpy(state.weights.all.take(self.indices))
         return ChunkResult(float(losses.mean.mean(dtype=float)), float(losses.worst.max()), weights)
 

@@ -10,11 +10,13 @@ from torch.nn.utils import vector_to_parameters
 from peanobench.config.schema import TrainConfig
 from peanobench.data import PAD, Ints
 from peanobench.training.backends.base import ChunkResult, TorchBackend, chunk_result
+from peanobench.training.network import as_tensor
+from peanobench.training.optimizers import learning_rates
 from peanobench.training.replica import Replica
 
 
 class EagerBackend(TorchBackend):
-    """The parameters are views of one row, so clipping and AdamW cost as for one tensor."""
+    """The parameters are views of one row, so clipping and the optimiser cost as for one tensor."""
 
     def __init__(self, replicas: Sequence[Replica], config: TrainConfig) -> None:
         super().__init__(replicas, config)
@@ -24,7 +26,7 @@ class EagerBackend(TorchBackend):
 
     def update(self, active: Mapping[int, Replica], done: int, updates: int) -> list[ChunkResult]:
         drawn, device = active[0].draw(updates, self.config.batch_size), self.weights.device
-        inputs, targets = (torch.from_numpy(each).long().to(device) for each in drawn[:2])
+        inputs, targets = (as_tensor(each).to(device) for each in drawn[:2])
         arguments = [inputs]
         if drawn.conditioning is not None:
             arguments.append(torch.from_numpy(drawn.conditioning).to(device))
@@ -34,14 +36,15 @@ class EagerBackend(TorchBackend):
         vector_to_parameters(self.weights.detach()[0], parameters)
         padding, losses = self.weights.new_zeros(self.sizes[-1]), []
         self.network.train()
-        for *given, wanted, share, levels in zip(
-            *arguments, targets, shares, drawn.levels, strict=True
+        rates = learning_rates(self.config, self.config.max_steps, done, updates)
+        for *given, wanted, share, levels, rate in zip(
+            *arguments, targets, shares, drawn.levels, rates, strict=True
         ):
             each = self.readout.losses(self.network(*given).movedim(-1, 1), wanted)
             losses.append(each.detach())
             weights = self._weighted(losses[-1], share, levels).view_as(each)
             grads = torch.autograd.grad(each, parameters, weights, materialize_grads=True)
-            self.descend(torch.cat([*(part.reshape(-1) for part in grads), padding])[None])
+            self.descend(torch.cat([*(part.reshape(-1) for part in grads), padding])[None], rate)
         self.network.eval()
         return [chunk_result(torch.stack(losses).view_as(shares), shares, self.weights[0])]
 

@@ -61,6 +61,7 @@ StateDict = Mapping[str, Floats]
 QUICK_UPDATE = 2**22
 # Enough rows to keep the processor busy, and few enough to stay in its fastest cache.
 INFERENCE_BATCH_SIZE = 64
+OPTIMIZERS = {"adamw": recurrent_ops.ADAMW, "adam": recurrent_ops.ADAM, "sgd": recurrent_ops.SGD}
 
 
 class CellBlocks(NamedTuple):
@@ -228,16 +229,18 @@ class TrainState(NamedTuple):
         learning_rate: float,
         weight_decay: float,
         clip_norm: float,
+        optimizer: str = "adamw",
     ) -> Self:
-        """Begin training a network with AdamW.
+        """Begin training a network.
 
         Args:
             layout: The network's layout.
             start: Its initial weights, which are copied.
             center, importance: Arrays like those of `start`, which add the penalty
                 sum(importance * (weights - center)^2) / 2 to the loss. None stands for zeros.
-            learning_rate, weight_decay: As in `torch.optim.AdamW`.
+            learning_rate, weight_decay: As in torch's optimiser of that name.
             clip_norm: The norm at which the gradient is clipped.
+            optimizer: "adamw", "adam" or "sgd".
         """
         state = zeros(SCRATCH + 1, layout.vectors)
         if center is not None:
@@ -245,8 +248,8 @@ class TrainState(NamedTuple):
         if importance is not None:
             state[IMPORTANCE] = layout.pack(importance).all
         # An int among these would change the type that the kernel is compiled for.
-        settings = map(float, (learning_rate, weight_decay, clip_norm))
-        return cls(layout.pack(start), Optimiser(state, *settings))
+        rate, decay, norm = map(float, (learning_rate, weight_decay, clip_norm))
+        return cls(layout.pack(start), Optimiser(state, rate, decay, norm, OPTIMIZERS[optimizer]))
 
 
 class Workspace:
@@ -269,6 +272,7 @@ class Workspace:
         levels: Ints,
         conditioning: Floats | None = None,
         example_weights: Callable[[Floats, Ints], Floats] | None = None,
+        schedule: Floats | None = None,
     ) -> Losses:
         """Make one update of `state` for each consecutive batch of the examples.
 
@@ -282,6 +286,7 @@ class Workspace:
             example_weights: Called with the losses (size,) and levels (size,) of each batch. It
                 returns the weights (size,), and the update follows the gradient of
                 mean(weights * losses) with the weights held constant. By default they are 1.
+            schedule: For each batch, a factor on the learning rate. By default they are 1.
 
         Returns:
             The losses of each example, from before the update that it took part in.
@@ -293,7 +298,11 @@ class Workspace:
         losses = Losses(*np.zeros((4, count), np.float32))
         losses.example_weights[:] = 1
         spec, (weights, optimiser) = self._layout.spec, state
-        arguments = spec, weights, self._batch, self.grads, optimiser, examples, losses, done
+        factors = np.ones(count // size)
+        if schedule is not None:
+            factors[:] = schedule
+        buffers = self._batch, self.grads
+        arguments = spec, weights, *buffers, optimiser, examples, losses, done, factors
         # Compiled code cannot call `example_weights` or notice Ctrl-C. So it returns to Python in
         # every update if there is such a function, or if updates are slow.
         slow = self._layout.vectors * size * (self._length + 1) > QUICK_UPDATE

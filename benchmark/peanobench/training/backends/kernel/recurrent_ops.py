@@ -11,7 +11,7 @@ stored as panels (see `vectors`). A variable named `panels` counts those of the 
 import math
 from typing import NamedTuple
 
-from peanobench.data import PAD
+from peanobench.data import PAD, Floats
 from peanobench.training.backends.kernel import cells
 from peanobench.training.backends.kernel.compiling import compiled, entry
 from peanobench.training.backends.kernel.matrices import (
@@ -37,7 +37,8 @@ ORDINAL_SCALE = 4 * math.log(2)
 
 # The panels of `Optimiser.state`. The last is used only to read the lanes of a vector.
 EXP_AVG, EXP_AVG_SQ, CENTER, IMPORTANCE, SCRATCH = range(5)
-# The defaults of torch's AdamW.
+ADAMW, ADAM, SGD = range(3)
+# The defaults of torch's Adam and AdamW.
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -147,7 +148,7 @@ class Losses(NamedTuple):
 
 
 class Optimiser(NamedTuple):
-    """AdamW's settings and state.
+    """The optimiser's settings and state. `kind` is `ADAMW`, `ADAM` or `SGD`.
 
     `state` has a panel like `Weights.all` for each of Adam's two moments, and for the center and
     the importance of a quadratic penalty.
@@ -157,6 +158,7 @@ class Optimiser(NamedTuple):
     learning_rate: float
     weight_decay: float
     clip_norm: float
+    kind: int
 
 
 # --- Forward pass ---
@@ -382,8 +384,8 @@ def _input_table_backward(grads: Grads) -> None:
 
 
 @compiled
-def adamw_update(weights: Panels, gradient: Panels, optimiser: Optimiser, step: int) -> None:
-    """Add the penalty's gradient, clip the total's norm, and take AdamW's step number `step`.
+def update(weights: Panels, gradient: Panels, optimiser: Optimiser, step: int, rate: float) -> None:
+    """Add the penalty's gradient, clip the total's norm, and take the step number `step`.
 
     The penalty is sum(importance * (weights - center)^2) / 2. Steps count from 1.
     """
@@ -398,9 +400,19 @@ def adamw_update(weights: Panels, gradient: Panels, optimiser: Optimiser, step: 
         total += state[SCRATCH, 0, lane]
     scale = optimiser.clip_norm / (math.sqrt(total) + 1e-6)
     scale = 1.0 if scale > 1 else scale
-    step_size = optimiser.learning_rate / (1 - BETA1 ** float(step))
+    if optimiser.kind != ADAMW:
+        # The other two add the weight decay to the clipped gradient.
+        for at in range(weights.shape[1]):
+            grad = fma(load(weights, 0, at), optimiser.weight_decay, load(gradient, 0, at) * scale)
+            store(gradient, 0, at, grad)
+        scale = 1.0
+    if optimiser.kind == SGD:
+        for at in range(weights.shape[1]):
+            store(weights, 0, at, fma(load(gradient, 0, at), -rate, load(weights, 0, at)))
+        return
+    step_size = rate / (1 - BETA1 ** float(step))
     correction = 1 / math.sqrt(1 - BETA2 ** float(step))
-    decay = 1 - optimiser.learning_rate * optimiser.weight_decay
+    decay = 1 - rate * optimiser.weight_decay if optimiser.kind == ADAMW else 1.0
     for at in range(weights.shape[1]):
         grad, mean = load(gradient, 0, at) * scale, load(state, EXP_AVG, at)
         mean = fma(grad - mean, 1 - BETA1, mean)
@@ -424,6 +436,7 @@ def train(
     examples: Examples,
     losses: Losses,
     done: int,
+    schedule: Floats,
     start: int,
     stop: int,
 ) -> None:
@@ -431,13 +444,14 @@ def train(
 
     An update has two halves: half 2k computes the losses of batch k, and half 2k + 1 its gradient
     and the step. This runs the halves `start` to `stop - 1`, so the caller can stop after the
-    losses to set `losses.example_weights`.
+    losses to set `losses.example_weights`. Batch k has `schedule[k]` times the learning rate.
     """
     size = len(batch.order)
     for half in range(start, stop):
         if half % 2:
             backward(spec, weights, batch, grads, examples, losses)
-            adamw_update(weights.all, grads.weights.all, optimiser, done + half // 2 + 1)
+            rate = optimiser.learning_rate * schedule[half // 2]
+            update(weights.all, grads.weights.all, optimiser, done + half // 2 + 1, rate)
             continue
         first = half // 2 * size
         for example in range(first, first + size):

@@ -1,0 +1,1 @@
+_target_: peanobench.reporting.loggers.TensorBoardLogger
