@@ -98,6 +98,14 @@ class Task(ABC):
         """Give what rewrites the valid words of `level` as those of the next, for the audit."""
         return None
 
+    def describe(self) -> str | None:
+        """Tell the user what data it has read, and of any doubts about it, in a few lines.
+
+        A run shows the text once, on standard error. Do not print it yourself: a task is built
+        many times in a run.
+        """
+        return None
+
 
 @runtime_checkable
 class Finite(Protocol):
