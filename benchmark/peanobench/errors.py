@@ -5,6 +5,9 @@ import traceback
 from collections.abc import Iterable
 from typing import Self
 
+# The exception of a signal that has come, until the work has ended. See `sweep/signals.py`.
+STANDING_ORDER: list[BaseException] = []
+
 
 class BadInput(Exception):
     """Something that the user gave cannot be used. The command line exits with 2.
@@ -43,8 +46,25 @@ def check_range(given: str, value: float, low: float, high: float) -> None:
         raise BadInput(f"{given} is out of range: it must be from {low:,} to {high:,}")
 
 
+def causes_of(error: BaseException | None) -> list[BaseException]:
+    """List `error`, and the exceptions that were being handled when it was raised."""
+    found: list[BaseException] = []
+    while error is not None and error not in found:
+        found.append(error)
+        error = error.__context__
+    return found
+
+
+def stop_if_ordered() -> None:
+    """Raise the exception of a signal again, if there was one and something has caught it."""
+    if STANDING_ORDER:
+        raise STANDING_ORDER[0] from None
+
+
 def is_order_to_stop(error: BaseException) -> bool:
     """Tell a signal, or submitit's time limit, from a crash. An exit from a plugin is a crash."""
+    if STANDING_ORDER or any(isinstance(each, KeyboardInterrupt) for each in causes_of(error)):
+        return True
     origin = raised_in(error)
     from_signal = isinstance(error, SystemExit) and origin in ("peanobench", "lightning")
     return from_signal or origin == "submitit"

@@ -16,8 +16,10 @@ from peanobench.config.plugins import own_folders
 from peanobench.errors import BadInput, RunFailed
 from peanobench.evaluation.datasets import DATASETS
 from peanobench.sweep.overrides import check_groups
+from peanobench.sweep.signals import stoppable
 
 
+@stoppable
 def run(
     *overrides: str,
     callbacks: Any = (),

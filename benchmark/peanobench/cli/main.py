@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when called, to keep start-up short."""
 
+import _thread
 import argparse
 import atexit
 import gc
@@ -7,11 +8,15 @@ import logging
 import os
 import signal
 import sys
+import time
+from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 from typing import NoReturn
 
+from peanobench.cli.output import standard_output
 from peanobench.errors import BadInput, RunFailed
+from peanobench.sweep.signals import GRACE_SECONDS, SIGNALS, stoppable
 
 COMMANDS = {
     "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
@@ -41,21 +46,25 @@ MODULES = {
 
 def main() -> int:
     logging.basicConfig(format="%(message)s")
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in SIGNALS:
         signal.signal(number, _stop)
     sys.unraisablehook = _stop_regardless
     # Python would spend most of a second on its way out, searching torch's modules for garbage.
     atexit.register(gc.freeze)
     try:
-        _dispatch(sys.argv[1:])
-        sys.stdout.flush()
+        with standard_output():
+            stoppable(_dispatch)(sys.argv[1:])
     except (BadInput, RunFailed) as error:
         print(f"peano: {error}", file=sys.stderr)
         return 2 if isinstance(error, BadInput) else 1
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as `head` does.
         return 1
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"peano: cannot use {error.filename}: {error.strerror}", file=sys.stderr)
+        return 2
     return 0
 
 
@@ -81,8 +90,16 @@ def _dispatch(arguments: list[str]) -> None:
 
 def _stop(number: int, _frame: object) -> NoReturn:
     """Unwind, so that partial files are removed, and exit as a shell expects after a signal."""
-    os.write(sys.stderr.fileno(), b"\npeano: stopped; what was finished is in the store\n")
+    _thread.start_new_thread(_leave_at_last, (128 + number,))
+    with suppress(OSError):
+        os.write(2, b"\npeano: stopped; what was finished is in the store\n")
     raise SystemExit(128 + number)
+
+
+def _leave_at_last(status: int) -> None:
+    """Some code catches every exception, or never returns. The store is safe from any exit."""
+    time.sleep(GRACE_SECONDS + 1)
+    os._exit(status)
 
 
 def _stop_regardless(unraisable: "sys.UnraisableHookArgs") -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from peanobench.errors import BadInput
+from peanobench.errors import BadInput, stop_if_ordered
 from peanobench.limits import MAX_INPUT_CHARACTERS, MAX_INPUT_LINES
 
 PARTIAL = ".partial"
@@ -58,6 +58,8 @@ def write_output(out: Path, content: bytes) -> None:
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
     """Write files under temporary names and then rename them, so a full disk changes none."""
+    # Work that a signal has cut short may look finished.
+    stop_if_ordered()
     partials = {path: path.with_name(f".{uuid.uuid4().hex}{PARTIAL}") for path in files}
     try:
         for path, partial in partials.items():

@@ -22,9 +22,10 @@ from typing import TypeVar, cast
 import msgspec
 
 from peanobench.data import State
-from peanobench.errors import BadInput
+from peanobench.errors import BadInput, stop_if_ordered
 from peanobench.io.archive import pack, unpack
 from peanobench.io.files import PARTIAL, write_whole
+from peanobench.store.locks import locked
 from peanobench.store.record import (
     CellStatus,
     Manifest,
@@ -61,6 +62,7 @@ class Store:
 
     def prepare(self) -> None:
         """Make the folders, and make sure that they can be written to."""
+        stop_if_ordered()
         try:
             for folder in self._records, self._models, self._sweeps, self._locks, self._unlogged:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -74,14 +76,8 @@ class Store:
         next(read_all(self._records, summary_of), None)
 
     def locked(self, record_id: str) -> AbstractContextManager[object]:
-        """Take a record's lock, which it shares with ids that begin alike.
-
-        The system releases it if the process dies.
-        """
-        # It is slow to import, and only writers need it.
-        from filelock import FileLock
-
-        return FileLock(self._locks / record_id[:2])
+        """Take a record's lock, which it shares with ids that begin alike. Hold it briefly."""
+        return locked(self._locks / record_id[:2])
 
     def save(
         self, record: Record, state: State | None, keep_done: bool = False, to_log: bool = False
