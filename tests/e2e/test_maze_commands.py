@@ -7,6 +7,7 @@ from PIL import Image
 import peanobench
 from helpers import EXTRA, QUICK, assert_refused, export, output, peano
 from maze_helpers import SMALL, SMALL_SOLVED, prim, serpent, solved
+from peanobench.evaluation.mazes import maze_text, parse_mazes
 from peanobench.reporting.maze_picture import COLOURS, LINE
 
 
@@ -51,16 +52,21 @@ def test_predict_solves_large_mazes_of_other_kinds_in_their_order(predict):
 def test_python_takes_and_gives_one_maze_to_a_string(folder, record, caplog):
     result, mazes = peanobench.load(folder / "results")[record["id"]], [serpent(3), SMALL]
     assert result.predict(mazes) == list(map(solved, mazes))
-    assert result.predict(mazes, level=6) == [serpent(3), SMALL_SOLVED]
-    assert "input 1, maze 1, line 1: left unmarked" in caplog.text
+    wrong, right = result.predict(mazes, level=6)
+    assert (wrong != solved(serpent(3)), right) == (True, SMALL_SOLVED)
+    assert "input 1, maze 1, line 1: the model's answer is wrong" in caplog.text
     with pytest.raises(peanobench.BadInput, match="input 2 holds 2 mazes"):
         result.predict([SMALL, f"{SMALL}\n{SMALL}"])
 
 
-def test_a_level_too_low_for_a_maze_leaves_it_unmarked(predict):
+def test_a_level_too_low_for_a_maze_gives_the_models_own_marks(predict, folder, record):
     result = predict(serpent(3) + "\n" + SMALL, "--level", "6")
-    assert (result.returncode, result.stdout) == (0, serpent(3) + "\n" + SMALL_SOLVED)
-    assert "maze 1, line 1: left unmarked, as what the model marks is not its path" in result.stderr
+    wrong, right = result.stdout.split("\n\n")
+    assert (result.returncode, right) == (0, SMALL_SOLVED)
+    (maze,) = parse_mazes(serpent(3).splitlines(), "serpent")
+    (marks,) = peanobench.load(folder / "results")[record["id"]].hypothesis(6)(maze.grid[None])
+    assert wrong + "\n" == maze_text(maze.grid, marks == 1)
+    assert "maze 1, line 1: the model's answer is wrong" in result.stderr
 
 
 def test_mazes_with_a_loop_or_no_path_are_named_and_the_rest_are_answered(predict):
@@ -101,13 +107,15 @@ def test_show_refuses_what_it_cannot_draw(folder, record):
     assert not list(folder.glob("a.*"))
 
 
-def test_every_method_on_grids_runs_with_each_model_and_never_marks_a_wrong_path(tmp_path):
+def test_every_method_on_grids_runs_with_each_model_and_warns_of_a_wrong_path(tmp_path):
     sweep = "task=mazes,invert", "method=erm,successor,deep_thinking", "model=conv,message_passing"
     output("run", *EXTRA, *sweep, *QUICK, "depth=2", "logger=none", cwd=tmp_path)
     records = {(each["task"], each["method"], each["model"]): each for each in export(tmp_path)}
     assert [each["failed_stage"] for each in records.values()] == ["base_model"] * 12
     for method in "erm", "successor", "deep_thinking":
         untrained = records["mazes", method, "conv"]["id"]
-        assert output("predict", untrained, "-", cwd=tmp_path, stdin=SMALL) == SMALL
+        result = peano("predict", untrained, "-", cwd=tmp_path, stdin=SMALL)
+        assert result.stdout.replace("X", " ") == SMALL
+        assert "the model's answer is wrong" in result.stderr
     other = records["invert", "erm", "conv"]["id"]
     assert_refused(peano("predict", other, "-", cwd=tmp_path, stdin=SMALL), "has no mazes")

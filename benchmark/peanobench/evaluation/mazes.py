@@ -1,6 +1,6 @@
 """Applying a model to a user's mazes, which come and go as text.
 
-The solver checks the model's paths, and never stands in for it. The text format is that of the
+The solver checks the model's paths, and never changes them. The text format is that of the
 maze-dataset package. X marks a path:
 
     #####
@@ -32,8 +32,6 @@ CHARACTERS = np.array([ord(each) for each in (*SPACE.symbols, PATH_MARK)], dtype
 UNKNOWN_CHARACTER = re.compile(f"[^{re.escape(CHARACTERS.tobytes().decode())}]")
 # A path that is already marked is read as open.
 TO_SYMBOLS = bytes.maketrans(CHARACTERS.tobytes(), bytes([*range(len(SPACE.symbols)), OPEN]))
-
-WRONG = "what the model marks is not its path"
 
 
 class Maze(NamedTuple):
@@ -143,7 +141,7 @@ def _check_endpoint(grid: Ints, symbol: int) -> None:
 
 
 class Answer(NamedTuple):
-    """A maze as text, with the model's path marked in it if that is right.
+    """A maze as text, with the model's marks in it, right or wrong.
 
     `is_sound` says whether the maze has exactly one way through.
     """
@@ -153,20 +151,27 @@ class Answer(NamedTuple):
 
 
 def answer_mazes(mazes: Sequence[Maze], hypothesis: Hypothesis) -> list[Answer]:
-    """Let `hypothesis` mark each maze's path, and warn of each maze that is left unmarked."""
+    """Let `hypothesis` mark each maze's path, and warn of each wrong answer and flawed maze."""
     by_shape = defaultdict(list)
     for index, maze in enumerate(mazes):
         by_shape[maze.grid.shape].append(index)
-    marks: dict[int, tuple[Flags, str]] = {}
+    marks: dict[int, tuple[Flags, Flags, str]] = {}
     for indices in by_shape.values():
         grids = np.stack([mazes[index].grid for index in indices])
         marks.update(zip(indices, _marks(grids, hypothesis), strict=True))
     answers = []
     for index, maze in enumerate(mazes):
-        marked, trouble = marks[index]
-        answers.append(Answer(maze_text(maze.grid, marked), trouble in ("", WRONG)))
-        if trouble:
-            log.warning("warning: %s: left unmarked, as %s", maze.location, trouble)
+        marked, path, flaw = marks[index]
+        answers.append(Answer(maze_text(maze.grid, marked), not flaw))
+        if flaw:
+            log.warning("warning: %s: left unmarked, as %s", maze.location, flaw)
+        elif not is_right(maze.grid, marked, path):
+            log.warning(
+                "warning: %s: the model's answer is wrong: it misses %d of the path's %d squares, "
+                "and marks %d off the path",
+                maze.location,
+                *(each[maze.grid == OPEN].sum() for each in (path & ~marked, path, marked & ~path)),
+            )
     return answers
 
 
@@ -175,12 +180,10 @@ def is_right(grids: Ints, marked: Flags, paths: Flags) -> Flags:
     return np.asarray(((marked == paths) | (grids != OPEN)).all(axis=(-2, -1)))
 
 
-def _marks(grids: Ints, hypothesis: Hypothesis) -> list[tuple[Flags, str]]:
-    """Give for each maze what to mark, and the reason if that is nothing."""
-    troubles = flaws(grids)
+def _marks(grids: Ints, hypothesis: Hypothesis) -> list[tuple[Flags, Flags, str]]:
+    """Give for each maze the model's marks, the true path, and its flaw if it has one."""
+    found = flaws(grids)
     marked = np.full(grids.shape, False)
-    if (sound := troubles == "").any():
+    if (sound := found == "").any():
         marked[sound] = hypothesis(grids[sound]) == ON_PATH
-    right = sound & is_right(grids, marked, solve(grids) == ON_PATH)
-    marked[~right] = False
-    return list(zip(marked, np.where(sound & ~right, WRONG, troubles).tolist(), strict=True))
+    return list(zip(marked, solve(grids) == ON_PATH, found.tolist(), strict=True))
