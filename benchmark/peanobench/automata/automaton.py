@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from peanobench.data import NO_ANSWER, REJECT, Ints, word_lengths
+from peanobench.data import NO_ANSWER, PAD, REJECT, Ints, word_lengths
 
 NOWHERE = -1
 """In a table: no transition. As an index, it selects the sink that `completed` appends."""
@@ -76,6 +76,9 @@ class Automaton:
 
         Returns:
             Label indices (n,). With `per_position` they are (n, T + 1), the empty prefix first.
+
+        Raises:
+            ValueError: If an index is neither padding nor a symbol of the automaton.
         """
         return answers(self, trace(self, inputs))
 
@@ -94,11 +97,22 @@ def completed(automaton: Automaton) -> tuple[Ints, Ints]:
     )
 
 
+def _check_symbols(inputs: Ints, symbols: int) -> None:
+    """Refuse an index that is no symbol. As a column of a table, it could pass for another."""
+    for index in np.min(inputs, initial=PAD), np.max(inputs, initial=PAD):
+        if not PAD <= index < symbols:
+            raise ValueError(
+                f"the inputs hold {index}, but this automaton's symbols are 0 to {symbols - 1}, "
+                f"with {PAD} for padding"
+            )
+
+
 def trace(automaton: Automaton, inputs: Ints) -> Ints:
     """Run words (n, T), and return the state after each prefix, (n, T + 1).
 
     The empty prefix comes first. The state is -1 from a missing transition on.
     """
+    _check_symbols(inputs, automaton.transitions.shape[1])
     transitions, _ = completed(automaton)
     # Padding is symbol -1, so a last column that stays put takes care of it.
     table = np.column_stack([transitions, np.append(np.arange(len(automaton)), NOWHERE)])

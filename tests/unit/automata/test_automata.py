@@ -4,7 +4,7 @@ from aalpy import MooreMachine, MooreState, bisimilar
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import all_words, dyck, encode, modulo
+from helpers import all_words, dyck, encode, induce, modulo
 from peanobench import Automaton
 from peanobench.automata.algorithms import equivalent, extends, minimise, trim
 
@@ -81,3 +81,12 @@ def test_a_difference_is_found_however_deep_it_lies():
 def test_a_transition_must_lead_to_a_state():
     with pytest.raises(ValueError, match="does not exist"):
         Automaton(np.array([[1, -1]]), np.array([1]))
+
+
+@pytest.mark.parametrize("index", [-3, -2, 2, 3])
+@pytest.mark.parametrize("times", [0, 5000], ids=["table", "lazy"])
+def test_an_index_that_is_no_symbol_is_refused(index, times):
+    automaton = induce([dyck(level) for level in (1, 2, 3)]).value(dyck(3), times)
+    assert automaton(np.array([[0, 1, -1]])).tolist() == [1]
+    with pytest.raises(ValueError, match=f"hold {index}, but .* 0 to 1"):
+        automaton(np.array([[0, 1, index]]))

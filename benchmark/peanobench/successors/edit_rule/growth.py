@@ -25,7 +25,7 @@ from peanobench.automata import (
     explore,
     reachable,
 )
-from peanobench.data import NO_ANSWER
+from peanobench.data import NO_ANSWER, Ints
 
 from .program import Groups, Program, columns_of, expand_symbols, merge_symbols
 from .step import Node, Step, Version, nodes_of
@@ -144,6 +144,11 @@ class _LazyLevel(LazyAutomaton):
 
     def table(self) -> Automaton:
         return self.unfolding.table(self.times)
+
+    def __call__(self, inputs: Ints) -> Ints:
+        # The given automaton has the same alphabet, and refuses any index outside it.
+        self.unfolding.model(np.unique(inputs)[:, None])
+        return super().__call__(inputs)
 
 
 def _check_projected_size(full: "FullGrowth", times: int) -> None:
