@@ -1,5 +1,7 @@
 """Getting an automaton with AALpy: out of a network by L*, or straight from data by RPNI."""
 
+import logging
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +24,10 @@ from peanobench.data import (
 from peanobench.limits import MAX_RPNI_STATES
 
 __all__ = ["LStar", "learn_automaton"]
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_NOTICES = 10
 
 
 class _OverBudget(Exception):
@@ -100,10 +106,16 @@ class _Queries(SUL):
         self.network, self.per_position, self.budget = network, per_position, budget
         self._answers: dict[Word, int] = {}
         self._word: Word = ()
+        self._told_at = time.monotonic()
 
     def query(self, word: Word) -> list[int]:
         if self.num_queries >= self.budget:
-            raise _OverBudget(f"{self.budget:,} queries")
+            raise _OverBudget(
+                f"{self.budget:,} queries; raise it with method.extractor.max_queries"
+            )
+        if time.monotonic() - self._told_at >= SECONDS_BETWEEN_NOTICES:
+            self._told_at = time.monotonic()
+            log.info("still extracting: %d of at most %d queries", self.num_queries, self.budget)
         if word not in self._answers:
             prefixes = [word[:length] for length in range(len(word) + 1)]
             if self.per_position:
@@ -140,7 +152,7 @@ class _Agreement(Oracle):
     def find_cex(self, hypothesis: MooreMachine[int, int]) -> Word | None:  # type: ignore[override]
         """The shortest training input, or prefix of one, on which the two disagree."""
         if len(hypothesis.states) > self.budget:
-            raise _OverBudget(f"{self.budget:,} states")
+            raise _OverBudget(f"{self.budget:,} states; raise it with method.extractor.max_states")
         automaton = table_of(hypothesis, len(self.alphabet), self.per_position)
         wrong = mistakes(automaton(self.inputs), self.answers)
         rows = np.flatnonzero(wrong.any(axis=1))
@@ -188,7 +200,7 @@ def learn_automaton(space: Space, data: Batch) -> Outcome[Automaton]:
         machine = rpni.run_rpni()
     except _OverBudget:
         silent = Automaton(np.zeros((1, len(space.symbols)), int), np.zeros(1, int), per_position)
-        reason = f"RPNI ran past its budget of {MAX_RPNI_STATES} states"
+        reason = f"RPNI ran past its budget of {MAX_RPNI_STATES} states, which is a fixed limit"
         return Outcome(silent, "base_model", reason, {"examples": len(data)})
     automaton = supported(table_of(machine, len(space.symbols), per_position), data.inputs)
     if () not in labels:

@@ -101,3 +101,16 @@ def test_rpni_stops_at_its_budget(monkeypatch):
     outcome = learn_automaton(Dyck1.space, Batch(words, stream().integers(2, size=len(words))))
     assert (outcome.failed_stage, len(outcome.value)) == ("base_model", 1)
     assert "budget of 20 states" in outcome.reason
+
+
+@pytest.mark.parametrize(
+    ("extractor", "key"), [(LStar(5, 99), "max_queries"), (LStar(999, 2), "max_states")]
+)
+def test_a_long_extraction_tells_its_progress_and_the_key_of_its_budget(
+    extractor, key, monkeypatch, caplog
+):
+    monkeypatch.setattr(extraction, "SECONDS_BETWEEN_NOTICES", 0)
+    caplog.set_level("INFO", extraction.__name__)
+    outcome = extractor.extract(Dyck1.space, dyck(3), labelled_zero(all_words(2, 6)))
+    assert outcome.reason.endswith(f"raise it with method.extractor.{key}")
+    assert f"4 of at most {extractor.max_queries} queries" in caplog.text
