@@ -26,6 +26,7 @@ from peanobench.method import (
     cache_by_state,
 )
 from peanobench.successors.stepping import AutomatonSteps, Growth, NetworkSteps, learn_step
+from peanobench.successors.verdicts import unseen_symbol, with_doubt
 from peanobench.training import Network, TrainRequest, train_batched, train_each_level
 from peanobench.utils import progress
 
@@ -37,16 +38,19 @@ class OnAutomata(BatchedMethod):
     """What the methods share once each level has its automaton, wherever that came from.
 
     The stages run in order, up to the first that fails. With no step, a level is answered by the
-    model of the nearest training level.
+    model of the nearest training level. That of the last level is its automaton, if it has one.
     """
 
     inducer: Successor[Automaton]
+    min_depth: int = 2
 
     def induce(self, automata: list[Automaton], data: Levels, learner: Learner) -> State:
         """Learn the step, and give the part of the state that holds it and the automata."""
         steps = partial(AutomatonSteps, self.inducer)
-        outcome = learn_step(self.inducer, steps, automata, data, learner.space, learner.seed)
-        _report_step(learner, outcome)
+        space, seed = learner.space, learner.seed
+        outcome = learn_step(self.inducer, steps, automata, data, space, seed, self.min_depth)
+        report = with_doubt(outcome.report, unseen_symbol(space, data))
+        _report_step(learner, replace(outcome, report=report))
         return {"automata": list(map(asdict, automata)), "successor": outcome.value}
 
     def hypothesis(self, state: State, level: int | None, learner: Learner) -> Hypothesis:
@@ -54,6 +58,9 @@ class OnAutomata(BatchedMethod):
         if growth is not None:
             return growth if level is None else growth.at(level)
         models: Sequence[Hypothesis] = networks or automata
+        # A state that lacks this key was scored with its networks, and must answer as it did then.
+        if "last_automaton" in state:
+            models = [*networks[:-1], *automata[-1:]]
         return models[:level][-1]
 
     def stages(self, state: State, learner: Learner) -> Mapping[str, Hypothesis]:
@@ -66,7 +73,8 @@ class OnAutomata(BatchedMethod):
         self, state: State, learner: Learner
     ) -> tuple[list[Network[Any]], list[Automaton], Growth | None]:
         networks = [learner.network(weights) for weights in state.get("networks", [])]
-        automata, growth = [Automaton(**fields) for fields in state["automata"]], None
+        tables = [state["last_automaton"]] if "last_automaton" in state else state["automata"]
+        automata, growth = [Automaton(**fields) for fields in tables], None
         if state["successor"] is not None:
             growth = Growth(automata, AutomatonSteps(self.inducer, state["successor"]))
         return networks, automata, growth
@@ -79,6 +87,7 @@ class Inductive(OnAutomata):
     Args:
         extractor: Turns a network into an automaton.
         inducer: The successor.
+        min_depth: The fewest levels that the successor can learn from.
     """
 
     extractor: Extractor[Automaton]
@@ -94,19 +103,24 @@ class Inductive(OnAutomata):
         self, trained: Mapping[int, Outcome[State]], data: Levels, learner: Learner
     ) -> State:
         networks = [each.value for each in trained.values()]
-        state = {"networks": networks, "automata": [], "successor": None}
+        state: State = {"networks": networks, "automata": [], "successor": None}
         learner.report_outcome(base := Outcome.over_levels(trained), "base_model")
         if base.failed_stage:
             return state
-        extracted = {
-            level: self.extractor.extract(learner.space, learner.network(each.value), data[level])
-            for level, each in trained.items()
-        }
+        extracted = {}
+        for level, each in trained.items():
+            network = learner.network(each.value)
+            extracted[level] = self.extractor.extract(learner.space, network, data[level])
+            if extracted[level].failed_stage:
+                log.info("seed %d, level %d: %s", learner.seed, level, extracted[level].reason)
         learner.report_outcome(extraction := Outcome.over_levels(extracted), "extraction")
-        if extraction.failed_stage:
-            return state
-        automata = [each.value for each in extracted.values() if each.value is not None]
-        return state | self.induce(automata, data, learner)
+        if not extraction.failed_stage:
+            automata = [each.value for each in extracted.values() if each.value is not None]
+            state |= self.induce(automata, data, learner)
+        last = extracted[max(extracted)]
+        if state["successor"] is None and last.value is not None and not last.failed_stage:
+            state["last_automaton"] = asdict(last.value)
+        return state
 
 
 @dataclass(kw_only=True)
@@ -117,11 +131,13 @@ class OnWeights(BatchedMethod):
         inducer: The successor.
         reads: What it takes as a model: `networks`, or just their `weights`.
         snapshots: How many further sets of weights that fit each network comes with.
+        min_depth: The fewest levels that the successor can learn from.
     """
 
     inducer: Successor[Any]
     reads: str = "networks"
     snapshots: int = 0
+    min_depth: int = 2
 
     @classmethod
     def fit_seeds(cls, runs: Sequence[Run[Self]]) -> list[State]:
@@ -163,7 +179,8 @@ class OnWeights(BatchedMethod):
             Network(learner.network(each.value).module, learner.space, snapshots=each.snapshots)
             for each in trained.values()
         ]
-        outcome = learn_step(self.inducer, self._steps, models, data, learner.space, learner.seed)
+        space, seed = learner.space, learner.seed
+        outcome = learn_step(self.inducer, self._steps, models, data, space, seed, self.min_depth)
         _report_step(learner, outcome)
         return {"networks": [each.value for each in trained.values()], "successor": outcome.value}
 

@@ -53,6 +53,9 @@ class AdapterSuccessor(Successor[Model]):
         weight_decay: For AdamW.
     """
 
+    # It is tested on the steps that it was trained on. Holding one out would double its cost.
+    checks_itself = True
+
     rank: int
     adaptive: bool
     label_share: float

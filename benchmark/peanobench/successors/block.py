@@ -29,6 +29,9 @@ class BlockSuccessor(Successor[Model]):
         budget: The fields of `RestartConfig`.
     """
 
+    # It is tested on the steps that it was trained on. Holding one out would double its cost.
+    checks_itself = True
+
     def __init__(self, signal: str, copy_last: bool, **budget: Any) -> None:
         self.restart, self.copy_last = SIGNALS[signal], copy_last
         self.config = RestartConfig(**budget)

@@ -70,6 +70,9 @@ class LanguageModelSuccessor(Successor[Automaton]):
         shuffle_rules: Whether it reads the rules in a random order.
     """
 
+    # It is tested on the steps that it was trained on. Holding one out would double its cost.
+    checks_itself = True
+
     cell: str
     hidden: int
     dropout: float

@@ -1,5 +1,6 @@
 """Running any `Successor`: learning its step, checking it, and applying it up to any level."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,10 +22,11 @@ from peanobench.data import (
     word_lengths,
     wrong_examples,
 )
-from peanobench.errors import BadInput
+from peanobench.errors import BadInput, is_order_to_stop
 from peanobench.io.archive import as_stored
 from peanobench.limits import MAX_LEVEL, MAX_STATES, MAX_STEPPED_STATES
 from peanobench.method import Outcome, OutOfReach, Successor, call_hook, overrides
+from peanobench.successors.verdicts import CHECKED, LEVELS_TO_CHECK, REFUTED, UNCHECKED
 from peanobench.training.network import (
     Network,
     load_weights,
@@ -33,6 +35,8 @@ from peanobench.training.network import (
     weights_of,
 )
 from peanobench.utils import stream
+
+log = logging.getLogger(__name__)
 
 Model = TypeVar("Model", bound=Hypothesis)
 
@@ -169,11 +173,21 @@ def learn_step(
     data: Levels,
     space: Space,
     seed: int,
+    min_depth: int = 2,
 ) -> Outcome[State | None]:
-    """Fit `successor` to the models of levels 1 to k, and check its last step."""
-    given = list(map(steps_of({}).given, deepcopy(models)))
-    with one_thread(), seeded_torch(stream("own successor", seed)):
-        fitted = successor.fit(space, given, data, seed)
+    """Fit `successor` to the models of levels 1 to k, and check its last step.
+
+    A successor that has seen that step could just repeat it. So it is then fitted again without
+    level k, as a test. The state that is returned is always the one from all the levels.
+    """
+
+    def fit(depth: int) -> State | Outcome[State | None] | None:
+        given = list(map(steps_of({}).given, deepcopy(models[:depth])))
+        own = {level: batch for level, batch in data.items() if level <= depth}
+        with one_thread(), seeded_torch(stream("own successor", seed)):
+            return successor.fit(space, given, own, seed)
+
+    fitted = fit(len(models))
     outcome = fitted if isinstance(fitted, Outcome) else Outcome(fitted)
     if outcome.value is None:
         return replace(
@@ -184,8 +198,46 @@ def learn_step(
         outcome = replace(outcome, report={"rule": rule} | outcome.report)
     if outcome.failed_stage or len(models) < 2:
         return outcome
-    reason = steps_of(state).check(models, data)
-    return replace(outcome, failed_stage="successor", reason=reason) if reason else outcome
+    if reason := steps_of(state).check(models, data):
+        return replace(outcome, failed_stage="successor", reason=reason)
+    if getattr(successor, "checks_itself", False):
+        return outcome
+    if len(models) < (needed := max(LEVELS_TO_CHECK, min_depth + 1)):
+        message = "warning: seed %d: the step is unchecked, as it takes depth=%d to hold one out"
+        log.warning(message, seed, needed)
+        return outcome
+    verdict, grounds = _test_held_out_step(fit, steps_of, models, data)
+    if verdict == CHECKED and "verdict" in outcome.report:
+        # The successor's own test may be stricter.
+        return outcome
+    report = {"rule": [], **outcome.report, "verdict": verdict, "grounds": grounds}
+    if verdict == REFUTED:
+        return replace(outcome, report=report, failed_stage="successor", reason=grounds)
+    return replace(outcome, report=report)
+
+
+def _test_held_out_step(
+    fit: Callable[[int], State | Outcome[State | None] | None],
+    steps_of: Callable[[State], Steps[Model]],
+    models: Sequence[Model],
+    data: Levels,
+) -> tuple[str, str]:
+    """Learn from all levels but the last, try to make the last, and give a verdict with grounds."""
+    last = len(models)
+    levels, state = f"levels 1 to {last - 1}", None
+    try:
+        fitted = fit(last - 1)
+        if (state := fitted.value if isinstance(fitted, Outcome) else fitted) is None:
+            return UNCHECKED, f"it finds no step from {levels} alone, so none could be held out"
+        reason = steps_of(as_stored(state)).check(models, data)
+    except Exception as error:
+        # The real fit has worked, and a test must not cost its result.
+        if is_order_to_stop(error):
+            raise
+        return UNCHECKED if state is None else REFUTED, f"given {levels} alone, it raises {error!r}"
+    if reason:
+        return REFUTED, f"learned from {levels} alone, {reason}"
+    return CHECKED, f"the step learned from {levels} gets level {last} right"
 
 
 class Growth:

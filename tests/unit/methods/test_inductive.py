@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from functools import cache
 
 import numpy as np
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import anbn, dyck, encode, induce, is_balanced, machine, modulo, trainer_for
+from peanobench import Batch
 from peanobench.errors import BadInput
 from peanobench.io.archive import as_stored
 from peanobench.method import Outcome, OutOfReach, Successor
@@ -114,3 +116,53 @@ def test_a_failure_names_its_stage_and_falls_back_on_the_best_model(
     assert (outcome.failed_stage, outcome.steps) == (stage, 40)
     answers = fitted.at(9)(encode([deep(depth) for depth in range(1, 12)]))
     assert np.array_equal(answers, np.arange(1, 12) <= accepted)
+
+
+class Blunt(Planted):
+    """Its networks accept everything, so it shows whether a network or an automaton answers."""
+
+    def network(self, weights):
+        return lambda inputs: np.ones(len(inputs), int)
+
+
+class Extracts:
+    def __init__(self, *failing):
+        self.failing, self.level = failing, 0
+
+    def extract(self, space, network, data):
+        self.level += 1
+        if self.level in self.failing:
+            return Outcome(None, "extraction", "too large")
+        return Outcome(dyck(self.level))
+
+
+def fit_to(learner, method, words=("()",)):
+    data = {level: Batch(encode(words), [1] * len(words)) for level in range(1, 5)}
+    return FittedMethod(method, as_stored(method.fit(data, learner)), learner)
+
+
+@pytest.mark.parametrize(("failing", "extracted"), [((), True), ((2,), True), ((2, 4), False)])
+def test_with_no_step_the_last_automaton_answers_if_there_is_one(failing, extracted):
+    fitted = fit_to(Blunt("1234"), Inductive(extractor=Extracts(*failing), inducer=Clueless()))
+    words = encode([deep(4), ")("])
+    for level in 4, 9, None:
+        assert fitted.at(level)(words).tolist() == [1, 0 if extracted else 1]
+    assert ("automaton" in fitted.stages()) == extracted
+
+
+def test_a_state_that_was_scored_with_its_networks_still_answers_with_them():
+    state = {
+        "networks": [{}, {}],
+        "automata": [asdict(dyck(1)), asdict(dyck(2))],
+        "successor": None,
+    }
+    method = Inductive(extractor=Extracts(), inducer=Clueless())
+    assert method.hypothesis(state, 9, Blunt("12"))(encode([")("])).tolist() == [1]
+
+
+@pytest.mark.parametrize(("word", "verdict"), [("()", "checked"), ("((", "unchecked")])
+def test_a_rule_is_not_checked_on_a_symbol_that_the_data_lacks(word, verdict):
+    method = Inductive(extractor=Extracts(), inducer=EditRuleSuccessor())
+    report = fit_to(Blunt("1234"), method, [word]).learner.summary().report["successor"]
+    assert report["verdict"] == verdict
+    assert ("level 4 has the symbol ')'" in report["grounds"]) == (verdict == "unchecked")

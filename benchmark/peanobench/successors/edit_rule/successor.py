@@ -22,6 +22,8 @@ class EditRuleSuccessor(Successor[Automaton]):
     model successor of Chang and Bisk (2025) is ours.
     """
 
+    checks_itself = True
+
     def fit(
         self, space: Space, models: Sequence[Automaton], data: Levels, seed: int
     ) -> Outcome[State | None]:

@@ -1,0 +1,34 @@
+"""Verdicts: how far a learned step can be trusted above the levels that it was learned from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from peanobench.data import Levels, Space
+
+CHECKED, UNCHECKED, REFUTED = "checked", "unchecked", "refuted"
+
+# The fewest levels of which the last can be held out, and still leave two steps to learn from.
+LEVELS_TO_CHECK = 4
+
+
+def with_doubt(report: Mapping[str, Any], doubt: str | None) -> dict[str, Any]:
+    """Turn a successor's verdict from checked to unchecked, if there is a `doubt` about its models.
+
+    Its test shows only that the step fits the models, which is worth no more than they are.
+    """
+    if doubt is None or report.get("verdict") != CHECKED:
+        return dict(report)
+    grounds = ", but ".join(filter(None, [report.get("grounds"), doubt]))
+    return {**report, "verdict": UNCHECKED, "grounds": grounds}
+
+
+def unseen_symbol(space: Space, data: Levels) -> str | None:
+    """Say so if the data of the last level, whose automaton will be grown, lacks a symbol."""
+    if not data:
+        return None
+    missing = np.setdiff1d(range(len(space.symbols)), data[max(data)].inputs)
+    if len(missing) == 0:
+        return None
+    return f"no training example of level {max(data)} has the symbol {space.symbols[missing[0]]!r}"
