@@ -33,12 +33,14 @@ class Audit:
     """The result of auditing one task.
 
     Attributes:
+        description: What the task says of the data that it has read.
         contract: Findings on whether the task's data is sound.
         progression: Findings on whether its levels get harder in a regular way.
         by_level: A table of the training sets, with its header as the first row.
         advice: Which learning paradigm suits the task, and why.
     """
 
+    description: str | None = None
     contract: list[Finding] = field(default_factory=list)
     progression: list[Finding] = field(default_factory=list)
     by_level: list[list[object]] = field(default_factory=list)
@@ -59,6 +61,7 @@ def audit(config: RunConfig, seeds: list[int] | None) -> Audit:
     result = Audit()
     try:
         datasets = datasets_of(build_task(config.task), config.task)
+        result.description = datasets.task.describe()
         samples = Samples(datasets, config.depth, config.horizon)
         gap = _check_data(samples, config, result)
     except BadInput:
@@ -139,15 +142,25 @@ def recommend_paradigm(base_learner: Finding, gap: Gap) -> str:
     """Name the learning paradigm that suits the task, by table 3 of Chang and Bisk, and say why."""
     if base_learner.verdict is Verdict.REFUTED:
         return "invariance, since one model already generalises, and a successor has little to add"
+    otherwise = _paradigm_for_step(gap)
+    if base_learner.verdict is Verdict.UNTESTED:
+        return (
+            f"undecided, as {base_learner.evidence}. It is invariance if one model generalises"
+            + (f", and otherwise {otherwise}" if otherwise else "")
+        )
+    return otherwise or "inductive, by default: one model is not enough, but the step is untested"
+
+
+def _paradigm_for_step(gap: Gap) -> str | None:
+    """The paradigm for a task that one model does not solve, or None if the step was not tested."""
     # This comes first because a periodic gap is not constant either, but can be predicted.
     if gap.no_simpler.verdict is Verdict.REFUTED:
         return "prospective, since simpler subsequences take turns"
     if gap.constant.verdict is Verdict.REFUTED:
         return "lifelong, since the step keeps changing, and the easy levels cannot teach it"
-    conditions = base_learner, gap.constant, gap.no_simpler
-    if untested := sum(each.verdict is Verdict.UNTESTED for each in conditions):
-        return f"inductive, by default: of its three conditions, {untested} could not be tested"
-    return "inductive, since one model is not enough, and the step is constant and the simplest"
+    if Verdict.UNTESTED in (gap.constant.verdict, gap.no_simpler.verdict):
+        return None
+    return "inductive, since the step is constant and the simplest"
 
 
 def report(title: str, result: Audit) -> str:
@@ -157,6 +170,11 @@ def report(title: str, result: Audit) -> str:
     progression = "\n".join(map(_format_finding, result.progression))
     parts = [
         title,
+        *(
+            ["\n".join(map(printable, result.description.split("\n")))]
+            if result.description
+            else []
+        ),
         "The contract\n" + "\n".join(map(_format_finding, result.contract)),
         *([f"The training sets\n{table(result.by_level)}"] if result.by_level else []),
         f"The progression\n{progression or '  not tested: it takes examples that can be read'}",

@@ -19,6 +19,7 @@ from peanobench.audit.base import (
     valid_examples,
 )
 from peanobench.data import PAD, Batch, Ints, Space, ranked_counts, subset, word_lengths
+from peanobench.task import Finite
 from peanobench.utils import stream
 
 UNSEEN = Finding("The test sets of unseen levels are not in the training data")
@@ -91,13 +92,16 @@ def check_fresh(samples: Samples) -> Finding:
     Chance is the Good-Turing estimate: the probability that a fresh draw is new is about the share
     of the training examples that occur exactly once.
     """
-    shares, judged = {}, []
+    shares, judged, unsplit = {}, [], []
     for level in range(1, samples.depth + 1):
         counts = Counter(example_keys(samples.training[level]))
         tested = example_keys(samples.tests[level])
         shares[level] = sum(key in counts for key in tested) / len(tested)
         by_chance = 1 - list(counts.values()).count(1) / counts.total()
-        if len(set(tested)) < MIN_DISTINCT or by_chance > 1 - OVERLAP_MARGIN:
+        if isinstance(samples.task, Finite) and set(tested) == counts.keys():
+            unsplit.append(level)
+            continue
+        if shares[level] and (len(set(tested)) < MIN_DISTINCT or by_chance > 1 - OVERLAP_MARGIN):
             continue
         judged.append(level)
         if shares[level] > by_chance + OVERLAP_MARGIN:
@@ -106,8 +110,12 @@ def check_fresh(samples: Samples) -> Finding:
                 f"where chance explains {by_chance:.0%}"
             )
     evidence = "overlap by level is " + ", ".join(f"{share:.0%}" for share in shares.values())
+    if unsplit:
+        return FRESH.refuted(f"{evidence}; nothing is held out of {format_levels(unsplit)}")
     if small := [level for level in shares if level not in judged]:
-        evidence += f"; {format_levels(small)} {'are' if small[1:] else 'is'} too small to split"
+        evidence += (
+            f"; too few distinct examples to tell a leak from chance at {format_levels(small)}"
+        )
     return FRESH.not_refuted(evidence) if judged else FRESH.untested(evidence)
 
 

@@ -33,8 +33,8 @@ ENTROPY_RISES = Finding("The entropy of the inputs rises with the level")
 ORDERED = Finding("The levels are in order")
 DISTINCT = Finding("No level repeats another")
 
-# The names of two measures, as they are printed.
-ENTROPY, STATES = "entropy", "the size of the reference"
+# The names of three measures, as they are printed.
+ENTROPY, LENGTH, STATES = "entropy", "length", "the size of the reference"
 # Thresholds on z-scores. Many measures are tried at many steps, so failing a task takes more
 # evidence than noticing a change does.
 Z_CHANGE, Z_SIGNIFICANT, Z_STEEP = 3.5, 5.0, 8.0
@@ -71,10 +71,14 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class SplitMeasures:
-    """The measures of the training sets or of the test sets, as `measures[measure][level]`."""
+    """The measures of the training sets or of the test sets, as `measures[measure][level]`.
+
+    The measure `ENTROPY` is an upper bound on it, and `least_entropy[level]` is a lower one.
+    """
 
     name: str
     measures: Mapping[str, Mapping[int, Estimate]]
+    least_entropy: Mapping[int, float]
 
     def z_scores(self, measure: str) -> dict[Step, float]:
         """The change at each step. It is positive for a rise."""
@@ -86,6 +90,14 @@ class SplitMeasures:
         return [step for step in self.z_scores(measure) if self.falls_between(measure, *step)]
 
     def falls_between(self, measure: str, low: int, high: int) -> bool:
+        """An upper bound may fall just by getting tighter, so entropy must pass the lower one."""
+        if measure == ENTROPY and self.measures[ENTROPY][high].mean >= self.least_entropy[low]:
+            return False
+        return self.mean_falls(measure, low, high)
+
+    def mean_falls(self, measure: str, low: int, high: int) -> bool:
+        if not {low, high} <= self.measures.get(measure, {}).keys():
+            return False
         before, after = self.measures[measure][low], self.measures[measure][high]
         tolerance = ENTROPY_TOLERANCE * before.mean * (measure == ENTROPY)
         return before.z_score(after) < -Z_SIGNIFICANT and after.mean < before.mean - tolerance
@@ -98,6 +110,7 @@ class SplitMeasures:
 
     def describe_fall(self, measure: str, low: int, high: int) -> str:
         before, after = (self.measures[measure][level].mean for level in (low, high))
+        before = self.least_entropy[low] if measure == ENTROPY else before
         return (
             f"{measure} falls from {before:.1f} at level {low} to {after:.1f} at level {high}, "
             f"in the {self.name} sets"
@@ -110,11 +123,14 @@ def check_entropy(training: SplitMeasures) -> Finding:
         return ENTROPY_RISES.refuted(training.describe_fall(ENTROPY, *falls[0]))
     (first, low), *_, (last, high) = training.measures[ENTROPY].items()
     evidence = (
-        f"it goes from {low.mean:.1f} bits at level {first} to {high.mean:.1f} at level {last}"
+        f"its upper bound goes from {low.mean:.1f} bits at level {first} to {high.mean:.1f} at "
+        f"level {last}"
     )
     if low.z_score(high) > Z_CHANGE:
         return ENTROPY_RISES.not_refuted(evidence)
-    return ENTROPY_RISES.refuted(evidence)
+    if high.mean <= (1 + ENTROPY_TOLERANCE) * training.least_entropy[first]:
+        return ENTROPY_RISES.refuted(evidence)
+    return ENTROPY_RISES.untested(f"{evidence}, and the bounds are too far apart to tell")
 
 
 def check_order(splits: list[SplitMeasures]) -> Finding:
@@ -126,8 +142,12 @@ def check_order(splits: list[SplitMeasures]) -> Finding:
     for split in splits:
         first, *_, last = split.measures[ENTROPY]
         monotone = {name: split.z_scores(name) for name in split.measures if not split.falls(name)}
-        if split.falls_between(ENTROPY, first, last) and not _all_rise(monotone.get(STATES, {})):
-            return ORDERED.failed(split.describe_fall(ENTROPY, first, last))
+        if split.mean_falls(ENTROPY, first, last) and not _all_rise(monotone.get(STATES, {})):
+            if split.falls_between(ENTROPY, first, last):
+                return ORDERED.failed(split.describe_fall(ENTROPY, first, last))
+            if split.falls_between(LENGTH, first, last):
+                fall = split.describe_fall(LENGTH, first, last)
+                return ORDERED.failed(f"{fall}, and so does the upper bound on entropy")
         for measure in split.measures:
             if measure in (ENTROPY, STATES) or split.separates_levels(measure):
                 for step in split.falls(measure):
@@ -222,7 +242,8 @@ def measure_splits(samples: Samples) -> list[SplitMeasures]:
                 estimates[STATES] = Estimate(len(samples.automata[level]))
             for measure, estimate in estimates.items():
                 measures.setdefault(measure, {})[level] = estimate
-        return SplitMeasures(split, measures)
+        least = {level: empirical_entropy(subsample(each).inputs) for level, each in sets.items()}
+        return SplitMeasures(split, measures, least)
 
     return [measure_split("training", samples.training), measure_split("test", samples.full_tests)]
 
@@ -246,7 +267,7 @@ def _measure_batch(space: Space, batch: Batch, brackets: Sequence[Brackets]) -> 
 def measure_inputs(space: Space, inputs: Ints, brackets: Sequence[Brackets]) -> dict[str, Ints]:
     """Length, longest run, symbol counts and nesting depths, by name. Each has the shape (n,)."""
     words = inputs.reshape(len(inputs), -1)
-    values = {"length": (words != PAD).sum(axis=1), "the longest run": _longest_run(words)}
+    values = {LENGTH: (words != PAD).sum(axis=1), "the longest run": _longest_run(words)}
     for symbol, name in enumerate(space.symbols[:MAX_COUNTED_SYMBOLS]):
         values[f"the count of {name!r}"] = (words == symbol).sum(axis=1)
     for opening, closing in brackets:

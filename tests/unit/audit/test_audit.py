@@ -183,7 +183,8 @@ def test_the_gap_of_dyck1_and_counting_is_constant(task, size, audited):
     found = audited(task)
     assert [row[-1] for row in found.by_level[1:-1]] == [size] * 7
     assert [found.progression[index].verdict for index in (3, 5, 6)] == ["not refuted"] * 3
-    assert found.advice.startswith("inductive")
+    assert found.advice.startswith("undecided")
+    assert "otherwise inductive" in found.advice
 
 
 def with_transducer(of_level):
@@ -204,7 +205,8 @@ def padded(extra):
 )
 def test_the_advice_follows_the_gap(of_level, paradigm, audited):
     found = audited(with_transducer(of_level))
-    assert (found.failures, found.advice.partition(",")[0]) == ([], paradigm)
+    assert found.failures == []
+    assert f"otherwise {paradigm}" in found.advice
 
 
 def test_a_transducer_that_only_copies_is_refuted_and_that_is_only_advice(audited):
@@ -221,5 +223,5 @@ def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
             own, idle = dyck(level), np.zeros((level // 2, 2), int)
             return Automaton(np.vstack([own.transitions, idle]), np.append(own.outputs, idle[:, 0]))
 
-    assert audited(ByTurns()).advice.startswith("prospective")
+    assert "otherwise prospective" in audited(ByTurns()).advice
     assert recommend_paradigm(BASE_LEARNER_FAILS.refuted("DGR 0"), None).startswith("invariance")
