@@ -1,12 +1,17 @@
 """A progression from a user's files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from peanobench import BadInput, Batch, Task, stream
 from peanobench.data import Flags, Ints
+from peanobench.io.data_labels import NUMERALS
+from peanobench.io.data_rows import Options
 from peanobench.io.dataset import Level, read_dataset
+from peanobench.limits import MAX_HORIZON
+from peanobench.utils import digest
 
 FORMS = ("word", "positions", "seq2seq")
 HELD_OUT = 0.1
@@ -14,29 +19,82 @@ ALWAYS_TRAINED = 20
 
 
 class Files(Task):
-    """Asked for more examples than it has, it gives them all."""
+    """Asked for more examples than it has, it gives them all. The YAML file explains the keys."""
 
-    def __init__(self, path: str | None, read_as: str | None = None) -> None:
+    def __init__(
+        self,
+        path: str | None,
+        read_as: str | None = None,
+        *,
+        test_path: str | None = None,
+        split: str | None = None,
+        held_out: float = HELD_OUT,
+        levels: str | None = None,
+        bands: int | Sequence[object] | None = None,
+        labels: str | Sequence[object] | None = None,
+        allow_rare: bool = False,
+        depth: int | None = None,
+    ) -> None:
         if not path:
             raise BadInput("task=files needs task.path=, a folder of levels or one file")
         if read_as not in (None, *FORMS):
             raise BadInput.unknown("task.read_as", str(read_as), FORMS)
-        dataset = read_dataset(Path(path).expanduser(), read_as)
-        self.space, self.version, self._levels = dataset.space, dataset.version, dataset.levels
-        self.last_level = len(dataset.levels)
+        if not 0 <= held_out < 1:
+            raise BadInput(f"task.held_out={held_out} must be at least 0, and below 1")
+        options = Options(read_as, levels, _bands(bands), split, _labels(labels), allow_rare)
+        tested = Path(test_path).expanduser() if test_path else None
+        self._data = read_dataset(Path(path).expanduser(), tested, options)
+        self.space, self._levels, self._share = self._data.space, self._data.levels, held_out
+        self.last_level = len(self._levels)
+        if depth is not None:
+            self._check_depth(path, depth)
+        # Release 0.1.0 held out even the rows that training needs. Where that matters, ids differ.
+        trained = range(1, self.last_level if depth is None else min(depth + 1, self.last_level))
+        self._keeps_needed = any(self._split(level)[1].any() for level in trained)
+        version = self._data.version
+        self.version = digest([version, "needed rows"]) if self._keeps_needed else version
+
+    def _check_depth(self, path: str, depth: int) -> None:
+        for number, level in enumerate(self._levels[:depth], start=1):
+            if level.is_test is not None and level.is_test.all():
+                advice = f"set depth={number - 1}" if number > 1 else "widen it with task.bands"
+                raise BadInput(f"level {number} of {path} has only test rows; {advice}")
+        first, last = self._levels[0].values, self._levels[-1].values
+        if depth >= self.last_level and last != str(self.last_level):
+            raise BadInput(
+                f"depth={depth} leaves no level to test: levels are counted from 1, and {path} has "
+                f"{self.last_level}, from ({first}) to ({last}); set depth={self.last_level - 1}"
+            )
+
+    def describe(self) -> str:
+        if self._levels[0].is_test is not None:
+            split = "the levels up to depth train on their training rows, and no other rows are"
+            split += " trained on"
+        elif self._share:
+            split = (
+                f"the levels up to depth keep up to {self._share:.0%} of their inputs for testing"
+            )
+            split += " (task.held_out)"
+        else:
+            split = "the levels up to depth are trained and tested on all their rows"
+        warnings = (f"warning: {each}" for each in self._data.warnings)
+        return "\n".join([self._data.summary, f"  {split}", *warnings])
 
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
+        # A level that has only test rows is above the depth, where no ranked method gets labels.
         return self._drawn(level, ~self._held_out(level), n, rng)
 
     def sample_test(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        if not (held_out := self._held_out(level)).any():
-            return self.sample_unseen(level, n, rng)
-        return self._drawn(level, held_out, n, rng)
+        return self._drawn(level, self._held_out(level), n, rng)
 
     def sample_unseen(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        return self._drawn(level, np.full_like(self._levels[level - 1].is_first, True), n, rng)
+        own = self._levels[level - 1]
+        chosen = np.full_like(own.is_first, True) if own.is_test is None else own.is_test
+        return self._drawn(level, chosen, n, rng)
 
     def _drawn(self, level: int, chosen: Flags, n: int, rng: np.random.Generator) -> Batch:
+        """Draw from the `chosen` rows, or from all if there are none."""
+        chosen = chosen if chosen.any() else ~chosen
         rows, own = np.flatnonzero(chosen), self._levels[level - 1]
         if n < len(rows):
             chosen = np.isin(np.arange(len(chosen)), rng.choice(rows, n, replace=False))
@@ -46,19 +104,60 @@ class Files(Task):
         )
 
     def _held_out(self, level: int) -> Flags:
-        """The rows of a tenth of the distinct words, by a choice that no other level enters."""
-        own = self._levels[level - 1]
-        free = self._free(own)
-        count = min(len(free), max(1, round(HELD_OUT * own.is_first.sum())))
-        chosen = stream("held out", level).choice(free, count, replace=False)
-        return np.isin(own.is_first.cumsum() - 1, chosen)
+        drawn, needed = self._split(level)
+        return drawn & ~needed if self._keeps_needed else drawn
 
-    def _free(self, level: Level) -> Ints:
-        """The distinct words that may be held out. No other stands in for a label's shortest."""
-        lengths = level.words.lengths[level.is_first]
-        labels = np.zeros_like(lengths)
-        if self.space.form == "word":
-            labels = level.targets.indices[level.is_first]
-        order = np.lexsort((lengths, labels))
-        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-        return np.concatenate([g[min(ALWAYS_TRAINED, (len(g) + 1) // 2) :] for g in groups])
+    def _split(self, level: int) -> tuple[Flags, Flags]:
+        own = self._levels[level - 1]
+        if own.is_test is not None:
+            return own.is_test, np.zeros_like(own.is_test)
+        if self._share not in own.splits:
+            drawn = _draw_held_out(own, level, self.space.form, self._share)
+            own.splits[self._share] = drawn, _needed(own, drawn)
+        return own.splits[self._share]
+
+
+def _draw_held_out(level: Level, number: int, form: str, share: float) -> Flags:
+    """The rows of a share of the distinct words, by a choice that no other level enters."""
+    free = _free(level, form)
+    count = min(len(free), max(share > 0, round(share * level.is_first.sum())))
+    chosen = stream("held out", number).choice(free, int(count), replace=False)
+    return np.isin(level.is_first.cumsum() - 1, chosen)
+
+
+def _free(level: Level, form: str) -> Ints:
+    """The distinct words that may be held out. No other stands in for a label's shortest."""
+    lengths = level.words.lengths[level.is_first]
+    labels = level.targets.indices[level.is_first] if form == "word" else np.zeros_like(lengths)
+    order = np.lexsort((lengths, labels))
+    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return np.concatenate([g[min(ALWAYS_TRAINED, (len(g) + 1) // 2) :] for g in groups])
+
+
+def _needed(level: Level, held_out: Flags) -> Flags:
+    """Those of the held-out rows that training needs, to see each symbol and label of the level."""
+    needed, word = np.zeros_like(held_out), level.is_first.cumsum()
+    for column in level.words, level.targets:
+        for index in sorted(column.distinct(held_out) - column.distinct(~held_out)):
+            if not ((found := column.containing(index)) & needed).any():
+                needed |= word == word[found.argmax()]
+    return needed
+
+
+def _bands(given: object) -> int | tuple[str, ...] | None:
+    if isinstance(given, list | tuple) and given:
+        return tuple(map(str, given))
+    if given is None or (type(given) is int and 2 <= given <= MAX_HORIZON):
+        return given
+    raise BadInput(
+        f"task.bands={given} must be a number of levels from 2 to {MAX_HORIZON:,}, or a list with "
+        "the highest value of each level, such as [10,20,40]"
+    )
+
+
+def _labels(given: object) -> str | tuple[str, ...] | None:
+    if isinstance(given, list | tuple) and given:
+        return tuple(map(str, given))
+    if given is None or given == NUMERALS:
+        return None if given is None else NUMERALS
+    raise BadInput(f"task.labels={given} must be {NUMERALS}, or a list such as [reject,accept]")

@@ -3,39 +3,43 @@
 The result depends on the examples alone, and not on the files' format or the order of their rows.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from operator import ne
 from pathlib import Path
 from typing import Self
-from unicodedata import normalize
 
 import numpy as np
 
 from peanobench import limits
 from peanobench.data import PAD, Flags, Ints, Space, stored_space
 from peanobench.errors import BadInput
-from peanobench.io.data_encoding import (
-    UNSCORED,
-    StraySpace,
-    TooManySymbols,
-    detect_form,
-    encode_labels,
-    encode_words,
-    parse_number,
-)
-from peanobench.io.data_formats import (
-    OUTPUT,
-    RawLevel,
+from peanobench.io.data_encoding import TooManySymbols, encode_words, find_rare, warn_of_rare
+from peanobench.io.data_formats import read_rows
+from peanobench.io.data_labels import UNSCORED, Answers, detect_form, name_labels, read_labels
+from peanobench.io.data_levels import Ranking, assign_levels, function_file
+from peanobench.io.data_rows import (
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Options,
+    Rows,
     Source,
-    find_sources,
-    line_error,
+    counted,
+    listed,
     quoted,
-    read_rows,
 )
-from peanobench.limits import MAX_DATA_ROWS, MAX_HORIZON
+from peanobench.io.data_sources import find_sources, unread_entries
 from peanobench.utils import digest
+
+FORM_IN_WORDS = {
+    "word": "one label for each input",
+    "positions": "a label for each position",
+    "seq2seq": "a sequence for each input",
+}
+MAX_LISTED, MAX_WARNINGS, TEXT_WIDTH = 60, 20, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,157 +71,181 @@ class Ragged:
         padded[inside] = self.indices[np.repeat(chosen, self.lengths)]
         return padded
 
+    def distinct(self, chosen: Flags) -> set[int]:
+        """Return the indices that are in the sequences that `chosen` selects, without `PAD`."""
+        counts = np.bincount(self.indices[np.repeat(chosen, self.lengths)].astype(int) - PAD)
+        return set(np.flatnonzero(counts[1:]).tolist())
+
+    def containing(self, index: int) -> Flags:
+        """Mark the sequences that have `index`."""
+        found = self.lengths.cumsum().searchsorted(np.flatnonzero(self.indices == index), "right")
+        return np.isin(np.arange(len(self.lengths)), found)
+
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """The examples of one level, sorted by word. `is_first` marks the first copy of each word."""
+    """The examples of one level, sorted by word.
+
+    Attributes:
+        is_first: Marks the first copy of each word.
+        is_test: Marks the test rows of the user's own split, or is None if there is none.
+        values: What puts a row in this level, such as its lengths, as text.
+        splits: Where the task keeps the rows that it holds out, since it is built many times.
+    """
 
     words: Ragged
     targets: Ragged
     is_first: Flags
+    is_test: Flags | None
+    values: str
+    splits: dict[float, tuple[Flags, Flags]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """All the levels, starting with level 1. `version` is a hash of their content."""
+    """All the levels, starting with level 1.
+
+    Attributes:
+        version: A hash of their content.
+        summary: What was read, in a few lines for the user.
+        warnings: What was left out or is in doubt, in a line each.
+    """
 
     space: Space
     levels: list[Level]
     version: str
+    summary: str
+    warnings: list[str]
 
 
-def read_dataset(path: Path, form: str | None = None) -> Dataset:
-    """Read the levels at `path`. The result is cached until a file changes.
-
-    Args:
-        path: A folder with a file for each level, or one file with a `level` column.
-        form: "word", "positions" or "seq2seq". By default it is detected from the answers.
+def read_dataset(path: Path, test_path: Path | None, options: Options) -> Dataset:
+    """Read the data at `path`. The result is cached until a file changes.
 
     Raises:
         BadInput: If the data cannot be used. The message names the file and line.
     """
-    sources = tuple(find_sources(path))
-    stats = (file.stat() for source in sources for file in source.files)
-    stamps = tuple((each.st_ino, each.st_size, each.st_ctime_ns) for each in stats)
-    cached = _cache_by_form(path, sources, stamps)
-    if form not in cached:
-        dataset = _build_dataset(path, sources, form)
-        cached[form] = cached[dataset.space.form] = dataset
-    return cached[form]
+    sources = tuple(find_sources(path, test_path))
+    files = [file for source in sources for file in source.files]
+    if (code := function_file(options.levels)) and code.is_file():
+        files.append(code)
+    stamps = tuple((each.st_ino, each.st_size, each.st_ctime_ns) for each in map(Path.stat, files))
+    dataset = _build_dataset(path, sources, options, stamps)
+    warnings = dataset.warnings[:MAX_WARNINGS]
+    if more := len(dataset.warnings[MAX_WARNINGS:]):
+        warnings.append(f"and {more:,} more")
+    for folder in filter(None, (path, test_path)):
+        if unread := unread_entries(folder, sources):
+            names = (str(each.relative_to(folder)) for each in unread)
+            warnings.append(f"not read, in {folder}: {listed(names, MAX_LISTED)}")
+    return replace(dataset, warnings=warnings)
 
 
+# A sweep asks for its data many times. The `stamps` are here only to be in the cache's key.
 @lru_cache(maxsize=2)
-def _cache_by_form(*key: object) -> dict[str | None, Dataset]:
-    """Return the same dict for the same `key`. A sweep asks for its data many times."""
-    return {}
-
-
-def _build_dataset(path: Path, sources: tuple[Source, ...], form: str | None) -> Dataset:
-    raw, column = _read_raw_levels(path, sources)
-    labels: tuple[str, ...] | None
+def _build_dataset(
+    path: Path, sources: tuple[Source, ...], options: Options, stamps: object
+) -> Dataset:
+    rows, column = read_rows(sources, options)
+    if options.split is not None and not any(rows.splits):
+        raise rows.error(0, f"no column {quoted(options.split)} gives the split")
     try:
-        symbols, words = _encode_columns(raw, [level.inputs for level in raw])
-        form = form or ("seq2seq" if column == OUTPUT else detect_form(raw, words))
-        if form == "seq2seq":
-            output_symbols, targets = _encode_columns(raw, [level.answers for level in raw])
-            labels = tuple(output_symbols)
+        symbols, words = _encode(rows, False, options)
+        form = options.read_as or detect_form(rows, words, column)
+        if form != "seq2seq":
+            answers = read_labels(form, rows, words, options)
+        elif options.labels is None:
+            outputs, targets = _encode(rows, True, options)
+            answers = Answers([*outputs], targets, [])
         else:
-            labels, targets = encode_labels(form, raw, words)
+            raise BadInput(f"task.labels is for labels, and the answers in {path} are sequences")
     except TooManySymbols:
         raise BadInput(f"{path} is past the limit of {limits.MAX_DATA_SYMBOLS:,} symbols") from None
     if not symbols:
         raise BadInput(f"{path} has no input but the empty word")
-    space = Space(form, tuple(symbols), labels)
-    levels = [_build_level(form, *each) for each in zip(raw, words, targets, strict=True)]
-    content = [[vars(level.words), vars(level.targets)] for level in levels]
-    return Dataset(space, levels, digest([stored_space(space), content]))
+    kept = np.arange(len(rows)) if form == "seq2seq" else _scored_rows(rows, answers)
+    ranking = assign_levels(rows, kept, words, symbols, options)
+    labels: tuple[str, ...] | None = tuple(map(str, answers.labels))
+    targets = answers.targets
+    if form != "seq2seq":
+        first, last = (ranking.members[index].tolist() for index in (0, -1))
+        labels, targets = name_labels(rows, answers, first, last, options)
+        if len(answers.labels) == 1:
+            rows.warnings.append(f"{path} has only one label, so a constant answer makes no error")
+    space, members = Space(form, tuple(symbols), labels), _used_rows(path, rows, ranking)
+    levels = [
+        _build_level(rows, own, words, targets, values)
+        for own, values in zip(members, ranking.values, strict=True)
+    ]
+    content: list[object] = [[vars(level.words), vars(level.targets)] for level in levels]
+    content += [level.is_test for level in levels if level.is_test is not None]
+    summary = _summarise(path, rows, space, answers, levels, ranking.basis)
+    return Dataset(space, levels, digest([stored_space(space), content]), summary, rows.warnings)
 
 
-def _read_raw_levels(path: Path, sources: Iterable[Source]) -> tuple[list[RawLevel], str]:
-    """Return the rows of levels 1, 2, ..., and the name of the column that holds the answers."""
-    levels: dict[int, RawLevel] = {}
-    # Short answers repeat a lot, and keeping one copy of each saves much memory.
-    shared: dict[str, str] = {}
-    count, first_column = 0, None
-    for source in sources:
-        file, by_text = source.files[0], dict[str | None, RawLevel]()
-        for line, level, word, column, answer in read_rows(source):
-            if (rows := by_text.get(level)) is None:
-                number = _parse_level(source, line, level)
-                rows = by_text[level] = levels.setdefault(number, RawLevel(source.files))
-            if column != (first_column := first_column or column):
-                raise line_error(file, line, f"'{column}' here, but '{first_column}' before")
-            if (count := count + 1) > MAX_DATA_ROWS:
-                raise BadInput(f"{path} is past the limit of {MAX_DATA_ROWS:,} rows")
-            rows.lines.append(line)
-            rows.inputs.append(normalize("NFC", word))
-            answer = normalize("NFC", answer)
-            rows.answers.append(shared.setdefault(answer, answer) if len(answer) < 9 else answer)
-        if not by_text:
-            raise BadInput(f"{file} has no examples")
-    last = max(levels)
-    if missing := [level for level in range(1, last) if level not in levels]:
-        raise BadInput(f"{path} has no level {missing[0]}, though it goes up to level {last}")
-    if last == 1:
-        raise BadInput(f"{path} has only level 1, which leaves no level 2 to test on")
-    return [levels[level] for level in range(1, last + 1)], str(first_column)
+def _encode(rows: Rows, answer: bool, options: Options) -> tuple[list[str], list[str]]:
+    symbols, words = encode_words(rows, answer)
+    if not options.allow_rare:
+        rare = {symbols[ord(code) - 1]: found for code, found in find_rare(words).items()}
+        warn_of_rare(rows, "output symbol" if answer else "symbol", rare, answer)
+    return symbols, words
 
 
-def _parse_level(source: Source, line: int, text: str | None) -> int:
-    """Return a row's level: from the `text` of its `level` column, or else from the file's name."""
-    file = source.files[0]
-    if text is None:
-        if source.level is None:
-            cause = "no column 'level'; add one, or give a folder with a file for each level"
-            raise line_error(file, line, cause)
-        level = source.level
-    elif isinstance(number := parse_number(text.strip()), int):
-        level = number
-    else:
-        raise line_error(file, line, f"the level {quoted(text)} is not a whole number")
-    if not 1 <= level <= MAX_HORIZON:
-        cause = f"level {level} is outside the limits of 1 and {MAX_HORIZON:,}"
-        raise line_error(file, line, cause)
-    if source.level not in (None, level):
-        raise line_error(file, line, f"level {level} in the file of level {source.level}")
-    return level
+def _scored_rows(rows: Rows, answers: Answers) -> Ints:
+    scored = np.array([bool(each.strip(UNSCORED)) for each in answers.targets])
+    if not scored.any():
+        raise rows.error(0, "no row has a label that is scored", answer=True)
+    if left_out := np.count_nonzero(~scored):
+        cause = f"{counted(int(left_out), 'row')} left out, here first, for having no scored label"
+        rows.warn(int(scored.argmin()), cause, answer=True)
+    return np.flatnonzero(scored)
 
 
-def _encode_columns(
-    raw: list[RawLevel], columns: list[list[str]]
-) -> tuple[list[str], list[list[str]]]:
-    """Call `encode_words`, and report a stray space with its file and line."""
-    try:
-        return encode_words(columns)
-    except StraySpace as stray:
-        raise raw[stray.column].input_error(
-            stray.row,
-            f"{quoted(columns[stray.column][stray.row])} has long symbols between spaces, and most "
-            "rows have no space; remove it, or write lists in JSON Lines",
-        ) from None
+def _used_rows(path: Path, rows: Rows, ranking: Ranking) -> list[list[int]]:
+    """List the rows of each level. Validation rows serve only a level that has no test rows."""
+    members, spare = [each.tolist() for each in ranking.members], []
+    if not any(rows.splits):
+        return members
+    for own in members:
+        if any(rows.splits[row] == TEST for row in own):
+            spare += [row for row in own if rows.splits[row] == VALIDATION]
+            own[:] = [row for row in own if rows.splits[row] != VALIDATION]
+    if spare:
+        cause = "left out, here first, since their levels have test rows"
+        rows.warn(min(spare), f"{counted(len(spare), 'validation row')} {cause}")
+    if not any(rows.splits[row] == TRAIN for own in members for row in own):
+        raise BadInput(f"{path} has no training rows")
+    return members
 
 
-def _build_level(form: str, raw: RawLevel, words: list[str], targets: list[str]) -> Level:
+def _build_level(
+    rows: Rows, members: list[int], all_words: list[str], all_targets: list[str], values: str
+) -> Level:
     """Sort a level's encoded rows, and check that copies of a word have the same target."""
+    if has_split := rows.splits[0] is not None:
+        members = sorted(members, key=lambda row: rows.splits[row] != TRAIN)
+    members = sorted(members, key=all_words.__getitem__)
+    words, targets = (list(map(each.__getitem__, members)) for each in (all_words, all_targets))
     for column in words, targets:
-        _check_size(raw, column)
-    rows = sorted(range(len(words)), key=words.__getitem__)
-    if form == "positions" and not (rows := [row for row in rows if targets[row].strip(UNSCORED)]):
-        raise raw.answer_error(0, "no position of this level has a label")
-    words, targets = (list(map(column.__getitem__, rows)) for column in (words, targets))
+        _check_size(rows, members, column)
     is_first = np.array([True, *map(ne, words, words[1:])])
     for copy in np.flatnonzero(~is_first).tolist():
         if targets[copy] != targets[copy - 1]:
-            first, row = rows[copy - 1 : copy + 1]
-            raise raw.answer_error(
+            first, row = members[copy - 1 : copy + 1]
+            same_file = rows.sources[first] == rows.sources[row]
+            other = f"on line {rows.lines[first]}" if same_file else f"in {rows.place(first, True)}"
+            raise rows.error(
                 row,
-                f"conflicting labels: {quoted(raw.inputs[row])} has {quoted(raw.answers[row])} "
-                f"here, and {quoted(raw.answers[first])} on line {raw.lines[first]}",
+                f"conflicting labels: {quoted(rows.inputs[row])} has {quoted(rows.answers[row])} "
+                f"here, and {quoted(rows.answers[first])} {other}",
+                answer=True,
             )
-    return Level(Ragged.from_encoded(words), Ragged.from_encoded(targets), is_first)
+    is_test = np.array([rows.splits[row] != TRAIN for row in members]) if has_split else None
+    return Level(
+        Ragged.from_encoded(words), Ragged.from_encoded(targets), is_first, is_test, values
+    )
 
 
-def _check_size(raw: RawLevel, column: list[str]) -> None:
+def _check_size(rows: Rows, members: list[int], column: list[str]) -> None:
     longest = max(column, key=len)
     if len(longest) > limits.MAX_INPUT_SYMBOLS:
         cause = f"{len(longest):,} symbols are past the limit of {limits.MAX_INPUT_SYMBOLS:,}"
@@ -228,4 +256,44 @@ def _check_size(raw: RawLevel, column: list[str]) -> None:
         )
     else:
         return
-    raise raw.input_error(column.index(longest), cause)
+    raise rows.error(members[column.index(longest)], cause)
+
+
+def _summarise(
+    path: Path, rows: Rows, space: Space, answers: Answers, levels: Sequence[Level], basis: str
+) -> str:
+    def names(items: Iterable[object]) -> str:
+        texts = (each if each.isprintable() else repr(each) for each in map(str, items))
+        return listed(texts, MAX_LISTED, " ")
+
+    lines = [
+        f"form: {space.form}, with {FORM_IN_WORDS[space.form]}",
+        f"{counted(len(space.symbols), 'symbol')}: {names(space.symbols)}",
+        f"labels: the numerals up to {answers.labels[-1]}"
+        if space.labels is None
+        else f"{counted(len(space.labels), 'label')}: {names(space.labels)}",
+    ]
+    if answers.marks:
+        advice = " (to score -1, list it in task.labels)" * (-1 in answers.marks)
+        lines.append(f"not scored: {names(answers.marks)}{advice}")
+    for split in TRAIN, VALIDATION, TEST:
+        files = (each.files[0] for each in rows.formats if each.split == split)
+        if found := listed(
+            str(each.relative_to(path) if path in each.parents else each) for each in files
+        ):
+            lines.append(f"{split}: {found}")
+    lines = [
+        textwrap.fill(line, TEXT_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+        for line in lines
+    ]
+    lines.append(f"{len(levels):,} levels, by {basis}:")
+    sizes = []
+    for number, level in enumerate(levels, start=1):
+        size = counted(len(level.is_first), "row")
+        if level.is_test is not None:
+            size += f", {(~level.is_test).sum():,} to train and {level.is_test.sum():,} to test"
+        values = f" ({level.values})" * (level.values != str(number))
+        sizes.append(f"  level {number}{values}: {size}")
+    lines += listed(sizes, MAX_LISTED, "\n").split("\n")
+    formats = listed(dict.fromkeys(rows.formats.values()))
+    return "\n  ".join([f"read {counted(len(rows), 'row')} from {path}, as {formats}", *lines])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import SHARED
 from peanobench import BadInput, limits
-from peanobench.io import data_formats, dataset
+from peanobench.io import data_formats, data_sources
 from peanobench.tasks.files import Files
 from peanobench.utils import stream
 from split_by_depth import split
@@ -117,7 +117,7 @@ def test_a_folder_in_each_format(name, clean, tmp_path):
     ],
 )
 def test_data_of_each_form_has_the_version_that_the_first_release_gave_it(text, version, tmp_path):
-    assert one_file(tmp_path, text).version == version
+    assert one_file(tmp_path, text, held_out=0).version == version
 
 
 @pytest.mark.parametrize(("old", "new"), [("NA,0", "NA,1"), ("0010", "010"), ("2,00,", "1,00,")])
@@ -165,7 +165,7 @@ BAD = [
     (CLEAN + "2,01,\n", "line 9: the label is missing"),
     ("title\n\n" + CLEAN + "2,01,maybe\n", "line 11: the label 'maybe'"),
     (CLEAN + "two,01,1\n", "line 9: the level 'two'"),
-    (CLEAN + "0,01,1\n", "line 9: level 0 is outside"),
+    (CLEAN + "22,01,1\n", "line 9: this is level 22, .* set task.levels=level"),
     (CLEAN + '2,"01,1\n2,0,1\n', "line 9: .* a quote is left open"),
     (CLEAN + "2,00 11,1\n", "line 9: '00 11' has long symbols"),
     (CLEAN + "1,NA,TRUE\n", "line 9: conflicting labels: 'NA' has 'TRUE' here, and '0' on line 4"),
@@ -174,7 +174,6 @@ BAD = [
     (CLEAN.replace("\n2,", "\n1,"), "only level 1"),
     (CLEAN.replace("label", "class"), "line 1: no column 'label' or 'output'"),
     (CLEAN.replace("input", "word"), "line 1: no column 'input'"),
-    (CLEAN.replace("level", "depth"), "no column 'level'"),
     (CLEAN.replace("level", "output"), "both 'label' and 'output'"),
     (CLEAN.encode("utf-16"), "not UTF-8"),
     ("level,input,label\n1,ab,0 1\n1,ba,1 1\n2,abb,0 1\n", "line 4: 2 labels for 3 symbols"),
@@ -199,7 +198,6 @@ BAD_FOLDERS = [
     ("pairs", {"level-3.csv": "input,output\n0,1\n"}, "'output' here, but 'label' before"),
     ("Abbadingo", {"level-3.txt": "1 2\n1 2 0\n"}, "line 2: '1 2 0' is not a label, a length"),
     ("Abbadingo", {"level-3.txt": "2 2\n1 1 0\n"}, "announces 2 words, and 1 follow"),
-    ("Abbadingo", {"level-3.txt": "1 2\n-1 1 0\n"}, "line 2: the word has no label"),
     ("FLaRe", {"level-2/labels.txt": "1\n0\n"}, "main.tok, line 3: the word has no label"),
     ("FLaRe", {"level-3/main.tok": "0\n"}, "cannot read .*labels.txt"),
 ]
@@ -215,14 +213,14 @@ def test_limits(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(limits.MAX_DATA_BYTES + 1)
     with pytest.raises(BadInput, match="limit of 500,000,000 bytes"):
-        data_formats.find_sources(tmp_path / "huge.csv")
+        data_sources.find_sources(tmp_path / "huge.csv")
     many = "".join(f"{1 + number % 2},s{number} s0,1\n" for number in range(1001))
     with pytest.raises(BadInput, match="limit of 1,000 symbols"):
         one_file(tmp_path, "level,input,label\n" + many)
     wide = CLEAN + "2,1,0\n" * 2000 + f"2,{'0' * 100_000},1\n"
     with pytest.raises(BadInput, match="line 2009: padded to these 100,000 symbols"):
         one_file(tmp_path, wide)
-    monkeypatch.setattr(dataset, "MAX_DATA_ROWS", 6)
+    monkeypatch.setattr(data_formats, "MAX_DATA_ROWS", 6)
     with pytest.raises(BadInput, match="limit of 6 rows"):
         one_file(tmp_path, CLEAN)
 
