@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from peanobench.contract import as_array, checked_answers
 from peanobench.data import (
     AUTOREGRESSIVE,
     BLANK,
@@ -179,7 +180,8 @@ def answers(space: Space, hypothesis: Hypothesis, inputs: Ints) -> Ints:
     It then reads nothing but the words and its own answers, whatever the slots of `inputs` hold.
     """
     if space.decoding != AUTOREGRESSIVE:
-        return hypothesis(inputs)
+        # A copy, as it may write in what it is given.
+        return as_array(hypothesis(inputs.copy()), "the method")
     lengths, ends = word_lengths(bare_words(space, inputs)), word_lengths(inputs)
     outputs = np.full((len(inputs), inputs.shape[1] + 1), NO_ANSWER)
     for length in np.unique(lengths).tolist():
@@ -194,7 +196,7 @@ def answers(space: Space, hypothesis: Hypothesis, inputs: Ints) -> Ints:
 def _greedy(space: Space, hypothesis: Hypothesis, prompts: Ints, slots: int) -> Ints:
     """Feed back the likeliest label, until every answer has ended or the slots are full."""
     decoder = getattr(hypothesis, "decoder", None)
-    read_on = (decoder and decoder()) or _rereading(hypothesis)
+    read_on = (decoder and decoder()) or _rereading(space, hypothesis)
     symbols, ended, columns = prompts, np.full(len(prompts), False), list[Ints]()
     while len(columns) < slots and not ended.all():
         labels = np.where(ended, END_LABEL, read_on(symbols))
@@ -205,12 +207,14 @@ def _greedy(space: Space, hypothesis: Hypothesis, prompts: Ints, slots: int) -> 
     return np.column_stack(columns)
 
 
-def _rereading(hypothesis: Hypothesis) -> Callable[[Ints], Ints]:
+def _rereading(space: Space, hypothesis: Hypothesis) -> Callable[[Ints], Ints]:
     read: list[Ints] = []
 
     def read_on(symbols: Ints) -> Ints:
         read.append(symbols)
-        return np.asarray(hypothesis(np.hstack(read)))[:, -1]
+        inputs = np.hstack(read)
+        only_last = np.c_[np.full(inputs.shape, PAD), np.zeros(len(inputs), dtype=int)]
+        return checked_answers(space, hypothesis(inputs), only_last)[:, -1]
 
     return read_on
 
@@ -240,7 +244,7 @@ def pseudo_labels(space: Space, hypothesis: Hypothesis, inputs: Ints) -> Batch:
         >>> pseudo_labels(space, zeros, np.array([[1, PAD]])).targets.tolist()
         [[0, 0, -1]]
     """
-    outputs = np.asarray(answers(space, hypothesis, inputs))
+    outputs = answers(space, hypothesis, inputs)
     if space.form != "positions":
         return Batch(
             inputs, outputs if space.form == "word" else np.where(inputs == PAD, PAD, outputs)

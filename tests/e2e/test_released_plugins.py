@@ -64,7 +64,9 @@ def test_one_with_members_named_like_hooks_trains_to_the_record_that_it_had(meth
     (old,) = (each.record for each in RESULTS.values() if each.record["method"] == method)
     _, _, *arguments = shlex.split(RESULTS[old["id"]].command())
     (new,) = peanobench.run(*arguments, "logger=none", store=tmp_path, config_dir=PLUGINS).values()
-    for field in "id", "risk", "stages", "steps", "report", "curves", "failed_stage":
+    # The code is hashed in another way.
+    assert new.record["config"] | {"sources": None} == old["config"] | {"sources": None}
+    for field in "risk", "stages", "steps", "report", "curves", "failed_stage":
         assert new.record[field] == old[field], field
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +16,7 @@ from peanobench.config.build import build_task
 from peanobench.config.catalogue import Catalogue
 from peanobench.config.schema import PARADIGMS, REFERENCE, TRACKS, RunConfig
 from peanobench.config.validation import checked_seeds
+from peanobench.contract import as_array, checked_answers
 from peanobench.data import (
     NO_ANSWER,
     ByLevel,
@@ -34,6 +36,7 @@ from peanobench.store.record import EXTERNAL, Record, new_record
 from peanobench.store.store import Store
 from peanobench.sweep.preflight import settled
 from peanobench.sweep.recorder import Recorder
+from peanobench.sweep.trial import forget_trials
 from peanobench.utils import DIGEST_LENGTH, digest
 
 log = logging.getLogger(__name__)
@@ -84,6 +87,7 @@ def evaluate(
             raise BadInput.unknown(what, str(given), valid)
     with call(overrides, {"task": task, **keys}, config_dir) as lines:
         _check_name(name)
+        forget_trials()
         config = settled(task_config(lines))
         (store := Store(config.store)).prepare()
         store.check_format()
@@ -151,30 +155,14 @@ class _Answering:
 
     def _checked(self, given: Any, shape: tuple[int, ...]) -> Ints:
         who, form, (n, length, *_) = f"the model of seed {self.seed}", self.space.form, shape
-        try:
-            if hasattr(given, "detach"):
-                given = given.detach().cpu()
-            elif form == "seq2seq" and isinstance(given, list | tuple):
+        if form == "seq2seq" and isinstance(given, list | tuple):
+            with suppress(TypeError, ValueError):
                 given = pad_words(given)
-            outputs = np.asarray(given)
-        except (TypeError, ValueError) as error:
-            raise BadInput(f"{who} must return an array of labels' indices: {error}") from error
+        outputs = as_array(given, who)
         shapes = {"word": (n,), "positions": (n, length + 1), "grid": shape}
-        if outputs.shape != (wanted := shapes.get(form, (n, *outputs.shape[-1:]))):
-            raise BadInput(
-                f"{who} gave the shape {outputs.shape} for inputs of shape {shape}; it must give "
-                f"{wanted}, the index of a label for each target, and not logits"
-            )
-        if outputs.dtype.kind not in "biuf" or not np.all(
-            np.isfinite(outputs) & (outputs % 1 == 0)
-        ):
-            raise BadInput(
-                f"{who} must return whole numbers: the indices of labels in space.labels"
-            )
-        if self.space.labels is not None and outputs.max(initial=0) >= len(self.space.labels):
-            count = len(self.space.labels)
-            raise BadInput(f"{who} gave the label {outputs.max()}, and the task has only {count}")
-        return np.maximum(outputs.astype(np.int64), NO_ANSWER)
+        all_scored = np.zeros(shapes.get(form, (n, *outputs.shape[-1:])), dtype=int)
+        checked = checked_answers(self.space, outputs, all_scored, who)
+        return np.maximum(checked.astype(np.int64), NO_ANSWER)
 
 
 def _record(

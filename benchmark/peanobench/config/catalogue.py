@@ -33,13 +33,16 @@ from peanobench.config.plugins import (
 )
 from peanobench.config.schema import (
     COMPONENTS,
+    ComponentConfig,
     RunConfig,
     Values,
     leaves,
     settable_values,
+    targets_of,
     with_id_values,
 )
-from peanobench.config.validation import check_kind, component_config, typed_config
+from peanobench.config.sources import code_part, released_source_of, source_of
+from peanobench.config.validation import check_kind, component_config, is_plugin, typed_config
 from peanobench.errors import BadInput
 
 log = logging.getLogger(__name__)
@@ -180,7 +183,14 @@ class Installed:
         for group in "method", "model":
             component = config.components[group]
             check_imports((group, component.name), component.node())
-            if config.sources.get(group) != stored.get("sources", {}).get(group):
+            if _has_changed(group, component, stored.get("sources", {}).get(group)):
                 message = "warning: the code of %s %s has changed since this run"
                 log.warning(message, group, component.name)
         return with_id_values(config, stored)
+
+
+def _has_changed(group: str, component: ComponentConfig, stored: str | None) -> bool:
+    if stored is None or not is_plugin(group, component):
+        return stored is not None or is_plugin(group, component)
+    targets = targets_of(component.node())
+    return code_part(stored) not in (source_of(targets), released_source_of(targets))

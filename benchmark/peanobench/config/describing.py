@@ -19,7 +19,7 @@ from peanobench.config.fingerprint import fingerprint
 from peanobench.config.objects import GivenCallback, GivenClass, Objects, target_for
 from peanobench.config.plugins import BUILT_IN, is_built_in
 from peanobench.config.schema import COMPONENTS, NODE_KEYS, Values
-from peanobench.config.sources import source_of
+from peanobench.config.sources import code_part, source_of
 from peanobench.data import FORMS
 from peanobench.errors import BadInput
 from peanobench.method import Method, Successor
@@ -151,7 +151,7 @@ def class_for(stored: Values, group: str, offered: Sequence[type]) -> GivenClass
 
     A class of the running script or notebook counts only if its code is exactly the record's.
     """
-    name, source = stored[group]["name"], stored.get("sources", {}).get(group)
+    name, source = stored[group]["name"], code_part(stored.get("sources", {}).get(group, ""))
     if source in _known:
         return _known[source]
     found = next((each for each in offered if each.__name__ == name), None)

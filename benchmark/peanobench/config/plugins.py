@@ -30,11 +30,14 @@ from peanobench.config.objects import given_classes
 from peanobench.config.schema import COMPONENTS, NODE_KEYS, Values, has_target, targets_of
 from peanobench.config.sources import (
     OURS,
+    file_of,
     folder_of,
     forget_edited,
     is_ours,
     libraries_of,
+    shadowed_module,
     static_fault,
+    unload,
 )
 from peanobench.errors import BadInput, raised_in
 from peanobench.io.files import read_text
@@ -65,11 +68,15 @@ class BrokenPlugin(BadInput):
 
 @dataclass(frozen=True)
 class ComponentFile:
-    """A YAML file as Hydra is to compose it. `global_keys` are those that it sets elsewhere."""
+    """A YAML file as Hydra is to compose it, and as it was `written`.
+
+    `global_keys` are those that it sets elsewhere.
+    """
 
     config: Values
     header: dict[str, str | None]
     global_keys: Values
+    written: Values
 
 
 def read_component(file: Path, group: str) -> ComponentFile:
@@ -91,8 +98,8 @@ def read_component(file: Path, group: str) -> ComponentFile:
 def _expanded(
     config: Values, header: dict[str, str | None], file: Path, group: str
 ) -> ComponentFile:
-    if "kind" not in config:
-        return ComponentFile(config, header, {})
+    if "kind" not in (written := dict(config)):
+        return ComponentFile(config, header, {}, written)
 
     kind, global_keys = str(config.pop("kind")), config.pop("_global_", {})
     if kind not in GROUP_OF_KIND:
@@ -114,7 +121,7 @@ def _expanded(
         overrides.append({"override /model@_global_.model": model})
     # So that a file in another package can extend this one.
     header["package"] = header["package"] or group
-    return ComponentFile(config | {"defaults": parents + overrides}, header, global_keys)
+    return ComponentFile(config | {"defaults": parents + overrides}, header, global_keys, written)
 
 
 def built_in_file(key: Key) -> Path:
@@ -178,6 +185,8 @@ class Plugins:
         return BrokenPlugin(f"{' '.join(key)}{origin} is broken: {fault}")
 
 
+# The user's folders that this process has put on Python's path.
+_folders_on_path: set[Path] = set()
 _added_folders: ContextVar[tuple[str, ...]] = ContextVar("plugin folders", default=())
 
 
@@ -232,7 +241,9 @@ def find_plugins(folders: tuple[str, ...]) -> Plugins:
     for folder_path in homes:
         # At the end, where a user's file cannot shadow a library.
         places = map(str, filter(Path.is_dir, (folder_path / each for each in (*COMPONENTS, ""))))
-        sys.path += [place for place in places if place not in sys.path]
+        if new := [place for place in places if place not in sys.path]:
+            sys.path += new
+            _folders_on_path.update({folder_path} & set(map(Path, new)))
     for entry in entry_points(group=ENTRY_POINTS):
         package, module = entry.dist.name if entry.dist else entry.name, entry.value.split(":")[0]
         if (home := folder_of(module.strip())) is None:
@@ -292,6 +303,10 @@ def warn_of_faults(in_use: Iterable[Key] = ()) -> set[Key]:
     """
     found, unusable, quiet = plugins(), set(), set(in_use)
     warnings = list(found.warnings)
+    for group, name in sorted(quiet - found.by_key.keys()):
+        lost = group in COMPONENTS and not is_built_in((group, name)) and found.folder_with(name)
+        if lost and (file := lost / f"{name}.yaml") not in dict(_component_files(lost)):
+            raise BadInput(f"{file} needs the line 'kind: {group}'")
     for key, (plugin, *_) in found.by_key.items():
         if fault := found.clash(key) or _fault(key):
             unusable.add(key)
@@ -307,6 +322,7 @@ def check_imports(key: Key, node: Mapping[str, Any]) -> None:
     """Import a component's classes. Its own must take the keys that no `_schema_` declares."""
     declared = {*NODE_KEYS, *node.get("_schema_", {})}
     keys = {name: None for name in node if name not in declared and not has_target(node[name])}
+    _check_own_modules(key, targets_of(node))
     for target in targets_of(node):
         given = keys if target == node["_target_"] else {}
         # Ours are known to import, and most would load torch.
@@ -318,6 +334,34 @@ def check_imports(key: Key, node: Mapping[str, Any]) -> None:
                 inspect.signature(imported).bind_partial(**given)
         except TypeError as error:
             raise plugins().broken(key, f"{target} {error}, which its YAML has") from error
+    # Its code may have added to Python's path.
+    _check_own_modules(key, targets_of(node))
+
+
+def _check_own_modules(key: Key, targets: list[str]) -> None:
+    """Python has one module of each name. Refuse a plugin that would get another's for its own."""
+    found = plugins()
+    yamls = [each.path for each in found.by_key.get(key, []) if each.package is None]
+    homes = [up for file in yamls for up in file.parents if up in (file.parent, *found.folders)]
+    for target in (each for each in targets if homes and not is_ours(each)):
+        while clash := shadowed_module(target, homes):
+            own, other = clash
+            left = [each for each in _folders_on_path if other.is_relative_to(each)]
+            if not left or any(map(other.is_relative_to, found.folders)):
+                raise BadInput(
+                    f"{' '.join(key)} would run {other} in place of its own {own}, as Python has "
+                    "one module of each name; rename one of them"
+                )
+            _leave(left[0])
+
+
+def _leave(folder: Path) -> None:
+    """Take a folder that only an earlier call used off Python's path, and unload its modules."""
+    _folders_on_path.remove(folder)
+    sys.path[:] = [place for place in sys.path if not Path(place).is_relative_to(folder)]
+    loaded = filter(None, map(file_of, list(sys.modules.values())))
+    unload([file for file in loaded if file.is_relative_to(folder)])
+    find_plugins.cache_clear()
 
 
 def _fault(key: Key) -> str | None:

@@ -1,11 +1,12 @@
-"""Hashes and imports of source code. Files are found and read, but never imported."""
+"""Hashes of a plugin's files, and what its code imports. Files are read, but never imported."""
 
 import ast
+import hashlib
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.resources import files
@@ -19,9 +20,14 @@ from peanobench.utils import digest
 
 OURS = "peanobench"
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+# A `_target_` in one of these counts by its name alone. A record has their versions.
+FRAMEWORKS = ("torch", "lightning", "numpy")
 
-# For each target, its files and their hash.
-_hashes: dict[str, tuple[set[Path], str]] = {}
+# Code is hashed once, since the process goes on running what it has imported.
+_code_hashes: dict[Path, str] = {}
+_code: dict[str, set[Path]] = {}
+# The files of each plugin, with the hashes that they first had.
+_watched: dict[frozenset[Path], dict[Path, str]] = {}
 _edits: list[Path] = []
 
 
@@ -30,7 +36,7 @@ def own_source() -> str:
     """Hash the code of peanobench itself."""
     packages = OURS, f"{OURS}.tasks", f"{OURS}.conf"
     paths = {path.resolve() for each in packages for path in Path(str(files(each))).rglob("*.py")}
-    return _hashed(paths)
+    return _text_hash(paths)
 
 
 def is_ours(target: str) -> bool:
@@ -38,8 +44,93 @@ def is_ours(target: str) -> bool:
 
 
 def source_of(targets: Iterable[str]) -> str:
-    """Hash what each `_target_` is called and, for a user's, the code that it imports."""
-    return digest([[released_name(each), is_ours(each) or _reached(each)] for each in targets])
+    """Hash what each `_target_` is called and, for a user's, the code that it imports.
+
+    Import the targets first, as they may add to `sys.path`.
+    """
+    return digest([[released_name(t), is_ours(t) or hash_files(code_of(t))] for t in targets])
+
+
+def released_source_of(targets: Iterable[str]) -> str:
+    """Hash the same as release 0.1.0 did: by the files' text, comments and all."""
+    return digest([[released_name(t), is_ours(t) or _text_hash(code_of(t))] for t in targets])
+
+
+def with_files(source: str, paths: Collection[Path]) -> str:
+    """Add a hash of the further files that a plugin loads, if there are any."""
+    return f"{source}-{hash_files(paths)}" if paths else source
+
+
+def code_part(source: str) -> str:
+    """Undo `with_files`."""
+    return source.partition("-")[0]
+
+
+def code_of(target: str) -> set[Path]:
+    """Find the user's files that the target's code imports, directly or through others."""
+    # Kept, since a run may add to Python's path, and the next must have the same id.
+    if not _code.get(target):
+        _code[target] = _reach(target).paths
+    return _code[target]
+
+
+def hash_files(paths: Collection[Path]) -> str:
+    """Hash what one plugin's files hold. `forget_edited` will watch them."""
+    hashes = {path: _current_hash(path) for path in paths if path not in _code_hashes}
+    _code_hashes.update({path: each for path, each in hashes.items() if path.suffix == ".py"})
+    hashes = {path: _code_hashes.get(path) or hashes[path] for path in paths}
+    _watched.setdefault(frozenset(paths), hashes)
+    # A data file counts with as much of its path as tells it from the others.
+    data, parts = [path for path in paths if path.suffix != ".py"], 1
+    while len({path.parts[-parts:] for path in data}) < len(data):
+        parts += 1
+    names = {path: path.parts[-parts:] for path in data}
+    return digest(sorted([names.get(path, ()), hashes[path]] for path in paths))
+
+
+def _current_hash(path: Path) -> str:
+    try:
+        if path.suffix == ".py":
+            return _code_hash(path.read_bytes())
+        about = path.stat()
+        return _data_hash(path, about.st_size, about.st_mtime_ns, about.st_ctime_ns)
+    except OSError:
+        return "missing"
+
+
+@lru_cache(maxsize=4096)
+def _data_hash(path: Path, *_stamp: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def _code_hash(text: bytes) -> str:
+    """Hash the syntax tree, which has no comments or layout. `ast.dump` varies with Python."""
+    try:
+        tree = ast.parse(text)
+    except (SyntaxError, ValueError):
+        return hashlib.sha256(text).hexdigest()
+    tokens, reads_docstrings = [], b"__doc__" in text
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list) and not reads_docstrings:
+            body[:] = [each for each in body if not _is_inert(each)]
+        tokens.append(type(node).__name__)
+        for name, value in ast.iter_fields(node):
+            if isinstance(value, list):
+                tokens += [_token(name, each) for each in value]
+            elif value is not None:
+                tokens.append(_token(name, value))
+    return digest(tokens)
+
+
+def _token(field: str, value: object) -> str:
+    return field if isinstance(value, ast.AST) else f"{field} {value!a}"
+
+
+def _is_inert(statement: ast.AST) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or isinstance(statement, ast.Pass)
 
 
 def forget_edited() -> None:
@@ -47,23 +138,36 @@ def forget_edited() -> None:
 
     A process that lives on, such as a notebook's, then runs the code that its ids describe.
     """
-    edited = {
-        path
-        for paths, hashed in _hashes.values()
-        if not all(map(Path.is_file, paths)) or _hashed(paths) != hashed
-        for path in paths
-    }
-    for name, module in list(sys.modules.items()) if edited else ():
-        if Path(str(getattr(module, "__dict__", {}).get("__file__"))) in edited:
+    for paths, hashes in list(_watched.items()):
+        if any(_current_hash(path) != hashed for path, hashed in hashes.items()):
+            unload(paths)
+    _followed.cache_clear()
+    invalidate_caches()
+
+
+def unload(paths: Collection[Path]) -> None:
+    """Have the modules of these files imported anew, with those that were hashed beside them."""
+    stale = {*paths}
+    for watched in [each for each in _watched if not each.isdisjoint(paths)]:
+        stale |= _watched.pop(watched).keys()
+    for name, module in list(sys.modules.items()):
+        if file_of(module) in stale and name != "__main__":
             del sys.modules[name]
             # Python trusts its compiled copy if the size and the second of the edit are the same.
             with suppress(OSError):
                 Path(str(vars(module).get("__cached__"))).unlink()
-    for target in [target for target, (paths, _) in _hashes.items() if not paths or paths & edited]:
-        del _hashes[target]
-    _reach.cache_clear()
-    invalidate_caches()
-    _edits.extend(edited)
+    for path in stale:
+        _code_hashes.pop(path, None)
+    for target in [target for target, code in _code.items() if code & stale]:
+        del _code[target]
+    _edits.extend(stale)
+    _followed.cache_clear()
+
+
+def file_of(module: object) -> Path | None:
+    # Not getattr, which a lazy module answers by importing.
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return Path(file) if isinstance(file, str) else None
 
 
 def edits() -> int:
@@ -105,30 +209,47 @@ def static_fault(target: str) -> str | None:
     return None
 
 
+def shadowed_module(target: str, homes: Collection[Path]) -> tuple[Path, Path] | None:
+    """Find a module in one of a plugin's `homes`, and the file that its code gets in its place.
+
+    Only the target's own module can be shadowed by a library, as an import may mean that library.
+    """
+    for name in sorted(_reach(target).names):
+        if (used := next((path for path, _ in _modules(name)), None)) is None:
+            continue
+        for home in homes if name == _top(target) or not is_library(used) else ():
+            if used.resolve().is_relative_to(home) or used.is_relative_to(home):
+                break
+            places = [place for place in sys.path if Path(place).resolve().is_relative_to(home)]
+            if (own := PathFinder.find_spec(name, places)) and own.origin:
+                return None if used.samefile(own.origin) else (Path(own.origin), used)
+    return None
+
+
 class Reach(NamedTuple):
     paths: set[Path]
     libraries: set[str]
+    # Of the top-level modules.
+    names: set[str]
 
 
-def _reached(target: str) -> str:
-    if target not in _hashes:
-        paths = _reach(target).paths
-        _hashes[target] = paths, _hashed(paths)
-    return _hashes[target][1]
-
-
-@cache
 def _reach(target: str) -> Reach:
     """Find the files and libraries that the target imports, directly or through others.
 
     Imports are followed within the target's own package, and into other code of the user's.
     """
-    reach, names = Reach(set(), set()), [target]
+    return _followed(target, tuple(sys.path), _top(target) in sys.modules)
+
+
+@cache
+def _followed(target: str, *_python_state: object) -> Reach:
+    reach, names = Reach(set(), set(), set()), [target]
     while names:
         if _top(name := names.pop()) == OURS:
             reach.libraries.add(_our_part(name))
+        reach.names.add(_top(name))
         for path, package in _modules(name):
-            if _top(name) != _top(target) and is_library(path):
+            if is_library(path) and _top(name) != own_package(target):
                 reach.libraries.add(_top(name))
                 break
             if path not in reach.paths:
@@ -188,12 +309,17 @@ def _named(node: ast.AST, package: str) -> list[str]:
     return []
 
 
+def own_package(target: str) -> str | None:
+    """Name the package whose code counts as the user's, even if it is installed."""
+    return None if _top(target) in (OURS, *FRAMEWORKS) else _top(target)
+
+
 def is_library(path: Path) -> bool:
     in_python = path.is_relative_to(sysconfig.get_path("stdlib"))
     return in_python or any(folder in path.parts for folder in LIBRARY_FOLDERS)
 
 
-def _hashed(paths: Iterable[Path]) -> str:
+def _text_hash(paths: Iterable[Path]) -> str:
     """Hash the text of the files, ignoring their paths and their line endings."""
     texts = (path.read_bytes().replace(b"\r\n", b"\n") for path in paths)
     return digest(sorted(text.decode("latin-1") for text in texts))

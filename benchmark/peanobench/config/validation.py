@@ -1,19 +1,21 @@
 """From what Hydra composed to a checked `RunConfig`, and whether its components fit together."""
 
+import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields, is_dataclass
+from math import isfinite
 from typing import Any, TypeVar, cast
 
 from omegaconf import BooleanNode, DictConfig, FloatNode, IntegerNode, OmegaConf, StringNode
 from omegaconf.errors import ValidationError
 
 from peanobench import limits
-from peanobench.config.build import build_task
+from peanobench.config.build import build_task, locate
 from peanobench.config.compose import FILES_SCHEMA, unknown_key, yaml_schema
 from peanobench.config.hydra_private import Composed
 from peanobench.config.objects import is_given_class
-from peanobench.config.plugins import check_imports, is_built_in, plugins
+from peanobench.config.plugins import Key, check_imports, is_built_in, plugins
 from peanobench.config.schema import (
     COMPONENTS,
     BlockTrainConfig,
@@ -23,10 +25,11 @@ from peanobench.config.schema import (
     RunConfig,
     Values,
     has_target,
+    id_values,
     leaves,
     targets_of,
 )
-from peanobench.config.sources import is_ours, source_of
+from peanobench.config.sources import is_ours
 from peanobench.data import Space
 from peanobench.errors import BadInput, check_range
 from peanobench.task import Task
@@ -54,11 +57,19 @@ def checked_config(composed: Composed) -> RunConfig:
             raise BadInput(f"train.warmup_steps={warmup} is more than train.{budget}={steps}")
     for level in config.unseen_curves:
         check_range(f"level {level} of unseen_curves", level, config.depth + 1, config.horizon)
+    for name, value in leaves(id_values(config)):
+        if any(isinstance(each, float) and not isfinite(each) for each in _listed(value)):
+            raise BadInput(f"{name}={value}: a record can hold only finite numbers")
     if not config.store:
         raise BadInput("store must name a folder")
     for group, component in config.components.items():
-        check_imports((group, composed.choices[group]), component.node())
+        check_imports(key := (group, composed.choices[group]), component.node())
+        _check_reserved(key, component, composed)
     return config
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def job_config(config: DictConfig, choices: Mapping[str, str]) -> RunConfig:
@@ -78,7 +89,7 @@ def typed_config(config: DictConfig, choices: Mapping[str, str], check: bool) ->
     parts = {
         group: component_config(group, choices[group], values[group], check) for group in COMPONENTS
     }
-    values |= parts | {"sources": _sources(parts), "referenced": _referenced(config)}
+    values |= parts | {"referenced": _referenced(config)}
     values["logger"] = _converted_node(values["logger"], "logger.", check)
     values["callbacks"] = _converted_node(values["callbacks"], "callbacks.", check)
     for name, node in values["callbacks"].items():
@@ -216,14 +227,35 @@ def _kind_of(value: Any) -> str | None:
     return {bool: "true or false", int: "a number", float: "a number"}.get(type(value))
 
 
-def _sources(components: Mapping[str, ComponentConfig]) -> dict[str, str]:
-    """Hash the code of each plugin, so that a mended one is not taken for the old one."""
-    sources = {}
-    for group, component in components.items():
-        key, targets = (group, component.name), targets_of(component.node())
-        if not is_built_in(key) or key in plugins().by_key or not all(map(is_ours, targets)):
-            sources[group] = source_of(targets)
-    return sources
+def is_plugin(group: str, component: ComponentConfig) -> bool:
+    """Tell whether it is a user's, so that its code is in the id."""
+    key, targets = (group, component.name), targets_of(component.node())
+    return not is_built_in(key) or key in plugins().by_key or not all(map(is_ours, targets))
+
+
+def _check_reserved(key: Key, component: ComponentConfig, composed: Composed) -> None:
+    """Refuse a key of ours that was set for a class with a parameter of that name."""
+    group, given = key[0], composed.config[key[0]]
+    if is_ours(component.target) and not is_given_class(component.target):
+        return
+    try:
+        parameters = inspect.signature(locate(component.target)).parameters
+    except (TypeError, ValueError):
+        return
+    reserved = {each.name for each in fields(yaml_schema(COMPONENTS[group]))} | {"name", "reads"}
+    values = {name: given[name] for name in reserved & given.keys() - component.arguments.keys()}
+    values = {name: v for name, v in values.items() if v != composed.declared[group].get(name)}
+    if not is_given_class(component.target):
+        written = plugins().component(key).written
+        values = {name: written[name] for name in written.keys() & {*reserved, "model"}} | values
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    for name, value in sorted(values.items()):
+        differs = name in parameters and value != parameters[name].default
+        if differs or (name == "name" and takes_any):
+            raise BadInput(
+                f"{group}.{name} is a key of peanobench's own, so {value!r} would never reach "
+                f"{component.target.rpartition('.')[2]}; give the argument and its key another name"
+            )
 
 
 def _referenced(config: DictConfig) -> list[str]:

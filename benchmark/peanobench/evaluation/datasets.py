@@ -4,13 +4,24 @@ import pickle
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from peanobench.config.schema import RunConfig, TaskConfig, id_values
-from peanobench.data import Batch, Ints, Levels, Space, subset
+from peanobench.data import (
+    PAD,
+    Batch,
+    Ints,
+    Levels,
+    Space,
+    input_keys,
+    is_real,
+    subset,
+    word_lengths,
+)
 from peanobench.errors import BadInput, check_range
 from peanobench.limits import MAX_EXAMPLES
 from peanobench.slots import Slots, Slotted, bare_words, with_slots
@@ -20,6 +31,8 @@ from peanobench.utils import digest, stream
 MAX_TESTED_LEVELS = 64
 MAX_VALIDATION_EXAMPLES = 250
 CACHE_BYTES = 2**27
+# The share of an unseen level's test inputs that may be training inputs without a warning.
+NOTABLE_OVERLAP = 0.05
 
 Cached = Callable[[Hashable, Callable[[], Batch]], Batch]
 """From what a set is for, and a function that draws it, to the set."""
@@ -61,7 +74,7 @@ class Datasets:
         """Draw more examples like the training set's. Fixed data has only its held-out part."""
         task, size = self._own_task, min(self.test_examples, MAX_VALIDATION_EXAMPLES)
         sample = task.sample_test if isinstance(task, Finite) else task.sample
-        batch = sample(level, size, self._stream("validation", seed, level))
+        batch = deepcopy(sample(level, size, self._stream("validation", seed, level)))
         return self.task.for_training(batch) if isinstance(self.task, Slotted) else batch
 
     def unlabelled(self, horizon: int, seed: int, level: int, n: int) -> Ints:
@@ -77,7 +90,7 @@ class Datasets:
 
     def length_control(self, depth: int, horizon: int) -> Batch | None:
         rng = self._stream("length control", depth, horizon)
-        return self.task.sample_long(depth, horizon, self.test_examples, rng)
+        return deepcopy(self.task.sample_long(depth, horizon, self.test_examples, rng))
 
     @property
     def _own_task(self) -> Task:
@@ -94,7 +107,10 @@ class Datasets:
         return sample(level, self.test_examples, self._stream("test", level))
 
     def _drawn(self, make: Callable[..., Batch], *arguments: int) -> Batch:
-        draw = partial(make, *arguments)
+        def draw() -> Batch:
+            # A task may keep the arrays that it gives, and use them again.
+            return deepcopy(make(*arguments))
+
         return draw() if self.cached is None else self.cached((make.__name__, arguments), draw)
 
     def _stream(self, *purpose: str | int) -> np.random.Generator:
@@ -160,6 +176,41 @@ def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
         level: sum(row.tobytes() in seen for row in rows) / len(rows)
         for level, rows in zip(tests, tested, strict=True)
     }
+
+
+class Repeats:
+    """Finds the unseen levels whose test inputs are, in good part, among a seed's training data."""
+
+    def __init__(self, space: Space, training: Mapping[int, Levels]) -> None:
+        self._space, self._training = space, training
+        self._seen: dict[int, set[bytes]] = {}
+        sizes = (_sizes(each.inputs).max() for sets in training.values() for each in sets.values())
+        self._largest = max(sizes, default=-1)
+        self.shares: dict[int, dict[int, float]] = {seed: {} for seed in training}
+
+    def count(self, level: int, test: Batch) -> None:
+        # Most inputs of an unseen level are too long to be worth looking up.
+        small = test.inputs[_sizes(bare_words(self._space, test.inputs)) <= self._largest]
+        if len(small) < NOTABLE_OVERLAP * len(test):
+            return
+        keys = self._keys(small)
+        for seed, sets in self._training.items():
+            if seed not in self._seen:
+                self._seen[seed] = {
+                    key for each in sets.values() for key in self._keys(each.inputs)
+                }
+            share = sum(map(self._seen[seed].__contains__, keys)) / len(test)
+            if share >= NOTABLE_OVERLAP:
+                self.shares[seed][level] = share
+
+    def _keys(self, inputs: Ints) -> list[bytes]:
+        if self._space.form == "grid":
+            return [grid[grid != PAD].tobytes() for grid in inputs.astype(np.int32)]
+        return input_keys(bare_words(self._space, inputs))
+
+
+def _sizes(inputs: Ints) -> Ints:
+    return word_lengths(inputs if is_real(inputs) else inputs.reshape(len(inputs), -1))
 
 
 class DatasetCache:

@@ -1,9 +1,11 @@
 """The one evaluator, for every task and method."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,12 +13,25 @@ import numpy as np
 from peanobench.automata.algorithms import equivalent
 from peanobench.automata.automaton import Automaton, LazyAutomaton, TooLarge
 from peanobench.config.schema import EvalConfig
-from peanobench.data import PAD, Batch, ByLevel, Hypothesis, Ints, Levels, mistakes, wrong_examples
-from peanobench.evaluation.datasets import Datasets, levels_to_test, overlap
+from peanobench.contract import check_independence, checked_answers, watching_numbers
+from peanobench.data import (
+    PAD,
+    Batch,
+    ByLevel,
+    Hypothesis,
+    Ints,
+    Levels,
+    Space,
+    mistakes,
+    wrong_examples,
+)
+from peanobench.evaluation.datasets import Datasets, Repeats, levels_to_test, overlap
 from peanobench.method import OutOfReach
 from peanobench.metrics import degradation, forgetting, reach
 from peanobench.slots import answers
 from peanobench.utils import progress
+
+log = logging.getLogger(__name__)
 
 
 class Fitted(ByLevel, Protocol):
@@ -41,9 +56,9 @@ class Evaluator:
         levels: Sequence[int] = (),
     ) -> dict[int, dict[str, Any]]:
         """Give the scores of each seed. Seeds go together so that a test set is drawn only once."""
-        scored = {seed: _Scored(own) for seed, own in fitted.items()}
         task = self.datasets.task
-        seen_tests: dict[int, Batch] = {}
+        scored = {seed: _Scored(own, task.space) for seed, own in fitted.items()}
+        seen_tests, repeats = dict[int, Batch](), Repeats(task.space, training)
         levels = levels or levels_to_test(self.depth, self.horizon)
         for level in progress(levels, "scoring", "level"):
             trained_on = level <= self.depth or any(level in sets for sets in training.values())
@@ -53,23 +68,37 @@ class Evaluator:
                 outputs: dict[int, Ints] = {}
                 for card, hypothesis in each.at(level):
                     if id(hypothesis) not in outputs:
-                        outputs[id(hypothesis)] = answers(task.space, hypothesis, batch.inputs)
+                        outputs[id(hypothesis)] = each.answers(hypothesis, batch, level)
                     card.test(level, outputs[id(hypothesis)], batch)
                     card.compare(level, hypothesis, reference)
             if trained_on:
                 seen_tests[level] = batch
+            else:
+                repeats.count(level, batch)
         if (long := self.datasets.length_control(self.depth, self.horizon)) is not None:
             for each in scored.values():
                 for card, hypothesis in each.at(self.depth):
-                    card.test_length(answers(task.space, hypothesis, long.inputs), long)
+                    card.test_length(each.answers(hypothesis, long, self.depth), long)
         if (reference := task.reference(self.config.exact_level)) is not None:
             for each in scored.values():
                 for card, hypothesis in each.at(self.config.exact_level):
                     card.compare(self.config.exact_level, hypothesis, reference)
         return {
             seed: self._scores(each, overlap(task.space, seen_tests, training[seed]))
+            | ({"unseen_overlap": shares} if (shares := repeats.shares[seed]) else {})
             for seed, each in scored.items()
         }
+
+    def check(self, fitted: Mapping[int, Fitted]) -> None:
+        """Refuse answers that depend on an example's neighbours, at the first unseen level.
+
+        Call it after `score`, so that it uses up none of a model's random numbers.
+        """
+        space, level = self.datasets.task.space, self.depth + 1
+        batch = self.datasets.test(level, trained_on=False)
+        doubts = (check_hypothesis(space, _at(own, level), batch) for own in fitted.values())
+        for doubt in dict.fromkeys(filter(None, doubts)):
+            log.warning("warning: %s", doubt)
 
     def _scores(self, each: "_Scored", shares_seen: dict[int, float]) -> dict[str, Any]:
         protocol = self.depth, self.config.decay, self.config.reach_threshold
@@ -80,6 +109,7 @@ class Evaluator:
             "overlap": shares_seen,
             "stages": stages,
             **self._lifelong(stages),
+            **({"not_finite": sorted(each.not_finite)} if each.not_finite else {}),
         }
 
     def _lifelong(self, stages: Mapping[str, Any]) -> dict[str, Any]:
@@ -91,23 +121,41 @@ class Evaluator:
         return {"risk_matrix": matrix, "forgetting": forgetting(matrix) if self.depth > 1 else None}
 
 
+def check_hypothesis(space: Space, hypothesis: Hypothesis, batch: Batch) -> str | None:
+    """Refuse answers that depend on an example's neighbours. Returns a warning, if there is one."""
+    return check_independence(partial(answers, space, hypothesis), batch, "the method")
+
+
+def _at(fitted: ByLevel, level: int) -> Hypothesis:
+    try:
+        return fitted.at(level)
+    except OutOfReach as limit:
+        return limit.best
+
+
 class _Scored:
     """One seed's fitted method and its stages, each with a scorecard."""
 
-    def __init__(self, fitted: Fitted) -> None:
-        self.fitted, self.card = fitted, Scorecard()
+    def __init__(self, fitted: Fitted, space: Space) -> None:
+        self.fitted, self.space, self.card = fitted, space, Scorecard()
+        # The levels at which a network's outputs were NaN or infinite.
+        self.not_finite: set[int] = set()
         self.stages = {name: (Scorecard(), model) for name, model in fitted.stages().items()}
 
     def at(self, level: int) -> list[tuple["Scorecard", Hypothesis]]:
-        try:
-            hypothesis = self.fitted.at(level)
-        except OutOfReach as limit:
-            hypothesis = limit.best
+        hypothesis = _at(self.fitted, level)
         stages = [
             (card, stage.at(level) if isinstance(stage, ByLevel) else stage)
             for card, stage in self.stages.values()
         ]
         return [(self.card, hypothesis), *stages]
+
+    def answers(self, hypothesis: Hypothesis, batch: Batch, level: int) -> Ints:
+        with watching_numbers() as numbers:
+            outputs = answers(self.space, hypothesis, batch.inputs)
+        if not numbers.finite:
+            self.not_finite.add(level)
+        return checked_answers(self.space, outputs, batch.targets)
 
 
 class Scorecard:

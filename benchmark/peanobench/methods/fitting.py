@@ -1,7 +1,9 @@
 """From a config to a fitted method: building it, fitting it to each seed, and asking it."""
 
+import pickle
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -10,6 +12,7 @@ from lightning.pytorch import LightningModule
 from peanobench.config.build import arguments_of, locate
 from peanobench.config.effects import overrides_hook
 from peanobench.config.schema import RunConfig
+from peanobench.contract import has_random_answers
 from peanobench.data import ByLevel, Hypothesis, Levels, Space, State
 from peanobench.errors import BadInput
 from peanobench.io.archive import as_stored
@@ -55,16 +58,16 @@ def build_method(config: RunConfig) -> Method:
     return method
 
 
-@dataclass(frozen=True)
 class FittedMethod:
     """A method with the state that it learned from one seed. It has a hypothesis for any level."""
 
-    method: Method
-    state: State
-    learner: SeedLearner
+    def __init__(self, method: Method, state: State, learner: SeedLearner) -> None:
+        self.method, self.state, self.learner = method, state, learner
+        self._given = deepcopy(state)
+        self._pickled = pickle.dumps(self._given)
 
     def at(self, level: int | None) -> Hypothesis:
-        return self.method.hypothesis(self.state, level, self.learner)
+        return self.method.hypothesis(self._unchanged_state(), level, self.learner)
 
     def network(self, level: int | None) -> Network[Any] | None:
         """Give the network that answers at `level`, or else one that the method loads to answer."""
@@ -76,7 +79,15 @@ class FittedMethod:
     def stages(self) -> Mapping[str, Hypothesis | ByLevel]:
         if not overrides(type(self.method), "stages"):
             return {}
-        return dict(call_hook(self.method, "stages", self.state, self.learner))
+        return dict(call_hook(self.method, "stages", self._unchanged_state(), self.learner))
+
+    def _unchanged_state(self) -> State:
+        """Give a copy of the state. It is the same object until the method writes in it."""
+        with suppress(Exception):
+            if pickle.dumps(self._given) == self._pickled:
+                return self._given
+        self._given = deepcopy(self.state)
+        return self._given
 
 
 def fit(
@@ -91,7 +102,11 @@ def fit(
     as it will be used when it is loaded from the store.
     """
     given = unlabelled if config.method.uses_unlabelled else None
-    runs = [Run(build_method(config), data[s], SeedLearner(trainer, s, given)) for s in data]
+    # Copies, as a method may write in its data.
+    runs = [
+        Run(build_method(config), deepcopy(own), SeedLearner(trainer, seed, given))
+        for seed, own in data.items()
+    ]
     with one_thread():
         if overrides(type(runs[0].method), "fit_seeds", shortcut_for="fit"):
             states = call_hook(runs[0].method, "fit_seeds", runs)
@@ -125,6 +140,12 @@ def own_levels(config: RunConfig) -> list[int]:
     if levels and config.method.is_ranked:
         raise ValueError("a method that trains on test levels must have the paradigm reference")
     return list(levels or [])
+
+
+def answers_at_random(config: RunConfig) -> bool:
+    """Tell whether the method, the successor or the model declares that its answers are random."""
+    classes = locate(config.method.target), locate(config.model.target)
+    return has_random_answers(build_method(config), *classes)
 
 
 def batches_seeds(config: RunConfig, space: Space) -> bool:

@@ -13,6 +13,8 @@ from peanobench.data import Hypothesis, Ints, Levels, State, ranked_counts, word
 class Chance(BatchedMethod):
     """Guesses. All labels are equally likely; of numerals, those up to the highest that it saw."""
 
+    random_answers = True
+
     @classmethod
     def fit_seeds(cls, runs: Sequence[Run[Self]]) -> list[State]:
         return [cls._seen(run.data, run.learner) for run in runs]

@@ -23,7 +23,10 @@ class Readout(ABC):
 
     @abstractmethod
     def answers(self, logits: Tensor) -> Tensor:
-        """From (n, width, ...) to the index of a label at each position, (n, ...)."""
+        """From (n, width, ...) to the index of a label at each position, (n, ...).
+
+        It is `NO_ANSWER` where the logits are not finite.
+        """
 
     @abstractmethod
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
@@ -43,7 +46,8 @@ class Classes(Readout):
 
     def answers(self, logits: Tensor) -> Tensor:
         # Torch's argmax is slow along a short axis.
-        return (logits[:, 1] > logits[:, 0]).long() if self.width == 2 else logits.argmax(1)
+        best = (logits[:, 1] > logits[:, 0]).long() if self.width == 2 else logits.argmax(1)
+        return _where_finite(logits, best)
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(
@@ -63,7 +67,7 @@ class Ordinal(Readout):
     width: int = 1
 
     def answers(self, logits: Tensor) -> Tensor:
-        return logits[:, 0].round().clamp(0, 2**62).nan_to_num(NO_ANSWER).long()
+        return _where_finite(logits, logits[:, 0].round().clamp(0, 2**62).long())
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         return (logits[:, 0] - targets).square() * (targets != PAD) * (4 * SURE)
@@ -71,6 +75,13 @@ class Ordinal(Readout):
     def fisher_probe(self, logits: Tensor, signs: Tensor) -> Tensor:
         # The loss is that of a Gaussian, whose Fisher information is its curvature.
         return signs * math.sqrt(8 * SURE)
+
+
+def _where_finite(logits: Tensor, answers: Tensor) -> Tensor:
+    """A label may be masked with minus infinity, so it is the highest logit that counts."""
+    if logits.sum().isfinite():
+        return answers
+    return answers.where(logits.amax(1).isfinite(), NO_ANSWER)
 
 
 def readout_for(space: Space) -> Readout:

@@ -72,6 +72,9 @@ def train_and_score(
         log.info("scoring up to level %d", config.horizon)
         evaluator = Evaluator(datasets, config.depth, config.horizon, config.eval)
         scores = evaluator.score(fitted, training, own_levels)
+        if not fitting.answers_at_random(config):
+            evaluator.check(fitted)
+    _warn_of_repeats(scores)
     cpu_seconds = round((clock() - started) / len(seeds), 3)
 
     results = []
@@ -81,7 +84,7 @@ def train_and_score(
             config,
             seed,
             _no_effect(config, each.learner),
-            **_fields(each.learner.summary()),
+            **_fields(each.learner.summary(), scores[seed].get("not_finite", [])),
             training_path=backend,
             training_device=device,
             training_examples=sum(map(len, training[seed].values())),
@@ -152,15 +155,26 @@ def _no_effect(config: RunConfig, learner: SeedLearner) -> list[str]:
     return declared + unless_referenced(unused, config)
 
 
-def _fields(outcome: Outcome[object]) -> dict[str, Any]:
-    """A run has diverged if the loss of anything that it trained has stopped being finite."""
+def _warn_of_repeats(scores: dict[int, dict[str, Any]]) -> None:
+    repeats = (each.get("unseen_overlap", {}).items() for each in scores.values())
+    if found := dict(sorted(pair for own in repeats for pair in own)):
+        shares = [f"{share:.0%} of level {level}" for level, share in found.items()]
+        log.warning(
+            "warning: %s is training data, so the score there overstates generalisation",
+            ", ".join(shares[:3]) + ", ..." * (len(shares) > 3),
+        )
+
+
+def _fields(outcome: Outcome[object], not_finite: list[int]) -> dict[str, Any]:
+    """A run has diverged if a loss is not finite, or a network's outputs at some test levels."""
     breaks = (
         f"diverged: {name} is not finite by step {step:,}"
         for name, curve in outcome.curves.items()
         for step, loss in curve
         if loss is None
     )
-    first = next(breaks, None)
+    outputs = (f"diverged: a network's outputs are not finite at level {k}" for k in not_finite)
+    first = next(breaks, None) or next(outputs, None)
     return {
         "failed_stage": outcome.failed_stage,
         "reason": "; ".join(filter(None, [first, outcome.reason])) or None,

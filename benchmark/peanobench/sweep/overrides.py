@@ -9,7 +9,9 @@ from typing import Any
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from omegaconf import OmegaConf
 
+from peanobench.config.hydra_private import Composer
 from peanobench.config.plugins import warn_of_faults
 from peanobench.errors import BadInput
 from peanobench.limits import MAX_CONFIGURATIONS, MAX_SEEDS
@@ -17,6 +19,7 @@ from peanobench.limits import MAX_CONFIGURATIONS, MAX_SEEDS
 GROUPS = ("task", "method", "model", "logger", "experiment")
 # A component's class or schema: in the override's key, or as a key of a dict in its value.
 FIXED_KEY = re.compile(r"^[^=]*\.(_target_|_schema_)[.=]|[{,]\s*(_target_|_schema_)\s*:")
+NOT_A_NUMBER = re.compile(r"([^=]*)=(nan|inf)")
 
 
 def check_groups(overrides: list[str]) -> None:
@@ -95,6 +98,20 @@ def _seeds(override: Override) -> list[Any]:
     if override.is_sweep_override():
         return list(islice(override.sweep_iterator(), MAX_SEEDS + 1))
     return [override.value()]
+
+
+def keeping_text(composer: Composer, overrides: list[str]) -> list[str]:
+    """Quote the words nan and inf where a key takes text. Hydra would read them as numbers."""
+    if not any(map(NOT_A_NUMBER.fullmatch, overrides)):
+        return overrides
+    declared = composer(overrides).declared
+    return [
+        f'{found[1]}="{found[2]}"'
+        if (found := NOT_A_NUMBER.fullmatch(each))
+        and isinstance(OmegaConf.select(declared, key_of(each)), str)
+        else each
+        for each in overrides
+    ]
 
 
 def key_of(override: str) -> str:

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 
 from hydra.types import RunMode
 
 from peanobench.config.catalogue import Catalogue
-from peanobench.config.compose import CONFIG_NAME
+from peanobench.config.compose import CONFIG_NAME, config_errors_as_bad_input
 from peanobench.config.hydra_private import Composer
 from peanobench.config.plugins import BrokenPlugin
-from peanobench.config.schema import RunConfig
+from peanobench.config.schema import COMPONENTS, RunConfig
 from peanobench.config.validation import (
     check_task,
     checked_config,
@@ -20,8 +21,10 @@ from peanobench.config.validation import (
 from peanobench.errors import BadInput
 from peanobench.store.record import Record, Summary
 from peanobench.store.store import Store
-from peanobench.sweep.overrides import expand, grids, key_of
+from peanobench.sweep.overrides import expand, grids, keeping_text, key_of
 from peanobench.sweep.preflight import check_watchers, refusal, remarks, settled
+from peanobench.sweep.provenance import as_planned
+from peanobench.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +56,17 @@ def make_plan(composer: Composer, *lines: list[str]) -> list[Planned]:
     """Plan what one or more command lines ask for. What does not fit together is skipped."""
     expanded = [expand(composer.loader, line) for line in lines]
     plan: dict[object, Planned] = {}
-    skipped, noted = list[str](), list[str]()
+    skipped, noted, described = list[str](), list[str](), list[str]()
     for overrides, given_seeds in ((each, seeds) for own, seeds in expanded for each in own):
         try:
-            config = checked_config(composed := composer(overrides))
+            with config_errors_as_bad_input():
+                overrides = keeping_text(composer, overrides)
+                config = checked_config(composed := composer(overrides))
         except BrokenPlugin as error:
             skipped.append(str(error))
             continue
+        except BadInput as error:
+            raise _among(error, overrides, [each for own, _ in expanded for each in own]) from error
         if config.search_depth > config.depth:
             # Those values were chosen with a level in view that this run must not see.
             overrides = [*overrides, "tuned=none", "tuned_by=null"]
@@ -75,18 +82,38 @@ def make_plan(composer: Composer, *lines: list[str]) -> list[Planned]:
             continue
         check_watchers(config)
         noted += remarks(config, space, [key_of(each) for each in overrides])
-        ids, store = {seed: config.record_id(seed) for seed in seeds}, Store(config.store)
+        described += _description(task)
+        config = as_planned(config, store := Store(config.store), seeds)
+        ids = {seed: config.record_id(seed) for seed in seeds}
         planned = Planned(overrides, config, ids, store, composed.choices.get("experiment"))
         plan.setdefault((store.root, *ids.values()), planned)
     if not plan:
         raise BadInput(skipped[0])
     for store in {each.store.root: each.store for each in plan.values()}.values():
         store.check_format()
+    for description in dict.fromkeys(described):
+        log.warning("%s", description)
     for reason in dict.fromkeys(skipped):
         log.warning("skipped: %s", reason)
     for remark in dict.fromkeys(noted):
         log.warning("warning: %s", remark)
     return list(plan.values())
+
+
+def _among(error: BadInput, overrides: list[str], sweep: list[list[str]]) -> BadInput:
+    """Name the components of the configuration that was refused, if the sweep has others."""
+    own = [each for each in overrides if key_of(each) in COMPONENTS]
+    swept = [each for each in own if not all(each in other for other in sweep)]
+    unnamed = [each for each in swept if each.replace("=", " ") not in str(error)]
+    return BadInput(f"with {' '.join(swept)}: {error}") if unnamed else error
+
+
+def _description(task: Task | None) -> list[str]:
+    # A task written for release 0.1.0 may have a member of that name for its own use.
+    with suppress(Exception):
+        if task is not None and isinstance(text := task.describe(), str):
+            return [text]
+    return []
 
 
 def plan_of(experiment: str, *overrides: str) -> list[Planned]:

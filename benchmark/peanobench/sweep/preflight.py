@@ -21,6 +21,7 @@ from peanobench.evaluation.datasets import fitting_slots
 from peanobench.reporting.loggers import LiveLogger
 from peanobench.slots import slotted_space
 from peanobench.sweep.recorder import build_logger
+from peanobench.sweep.trial import trials_of
 from peanobench.utils import digest
 
 log = logging.getLogger(__name__)
@@ -32,8 +33,9 @@ LARGE_VOCABULARY = 1000
 
 
 def settled(config: RunConfig) -> RunConfig:
-    """Add the callbacks that were given as objects, their code, and the number of slots."""
-    callbacks, sources = {**config.callbacks}, {**config.sources}
+    """Add the plugins' files, the callbacks that were given as objects, and the number of slots."""
+    callbacks = {**config.callbacks}
+    sources = {group: trial.source for group, trial in trials_of(config).items()}
     for name, node in given_objects().nodes.items():
         if name in callbacks:
             raise BadInput(f"the callback {name} is given twice: as an object, and in the config")
@@ -129,7 +131,7 @@ def check_watchers(config: RunConfig) -> None:
 
 def remarks(config: RunConfig, space: Space | None, overridden: list[str]) -> list[str]:
     """List what works, but perhaps not as the user expects."""
-    found = []
+    found = [trial.warning for trial in trials_of(config).values() if trial.warning]
     if module := lightning_module(config):
         unused = without_effect(config)
         ignored = [key for key in overridden if is_among(key, unused)]

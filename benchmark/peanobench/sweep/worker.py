@@ -24,12 +24,13 @@ from peanobench.config.plugins import plugin_folders, plugins
 from peanobench.config.schema import RunConfig
 from peanobench.config.validation import checked_seeds, job_config
 from peanobench.data import State
-from peanobench.errors import is_order_to_stop
+from peanobench.errors import BadInput, is_order_to_stop
 from peanobench.evaluation.datasets import DATASETS
 from peanobench.reporting.summary import titles
 from peanobench.store.record import Record, crash_record
 from peanobench.store.store import Store
 from peanobench.sweep.preflight import settled
+from peanobench.sweep.provenance import as_in_the_plan, as_recorded, forget_plan
 from peanobench.sweep.recorder import Recorder
 from peanobench.utils import hide_progress
 
@@ -51,6 +52,9 @@ class TaskFunction:
     folders: tuple[str, ...]
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
+    def __post_init__(self) -> None:
+        forget_plan()
+
     def __call__(self, composed: DictConfig) -> list[str]:
         """Run the job. Returns what went wrong, since to raise would end the other jobs."""
         _set_up_pool_worker()
@@ -59,6 +63,7 @@ class TaskFunction:
             # This also puts the folders on Python's path.
             plugins()
             config = settled(job_config(composed, dict(HydraConfig.get().runtime.choices)))
+            config = as_in_the_plan(config)
             store = Store(to_absolute_path(config.store))
             # Another sweep may have finished some while this job waited.
             seeds = [
@@ -97,6 +102,8 @@ class Worker:
     config: RunConfig
     recorder: Recorder
     errors: list[str] = field(default_factory=list)
+    # The errors that need no traceback.
+    _told: set[str] = field(default_factory=set)
 
     def run(self, seeds: list[int]) -> None:
         log.info("%s seed=%s", *titles([self.config]), ",".join(map(str, seeds)))
@@ -105,13 +112,18 @@ class Worker:
 
         cache = job.cache_for(self.config, seeds, self.recorder.store, self.recorder)
         try:
-            if self._save(job.train_and_score(self.config, seeds, cache, self.recorder)):
+            with as_recorded(self.config):
+                results = job.train_and_score(self.config, seeds, cache, self.recorder)
+            if self._save(results):
                 cache.checkpoints.discard()
             return
         except (Exception, SystemExit) as error:
             if is_order_to_stop(error):
                 raise
             message, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
+            if isinstance(error, BadInput):
+                # It says all there is to say.
+                self._told.add(message)
         finally:
             self.recorder.close()
         cache.checkpoints.discard()
@@ -123,7 +135,8 @@ class Worker:
             for seed in seeds:
                 self.run([seed])
             return
-        log.error("seed %d crashed: %s", *seeds, message if message in self.errors else trace)
+        log.error("seed %d crashed: %s", *seeds, message if message in self._told else trace)
+        self._told.add(message)
         self.errors.append(message)
         self._save([(crash_record(self.config, seeds[0], message, trace), None)])
 

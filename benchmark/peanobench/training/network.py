@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from peanobench.contract import answered, note_not_finite
 from peanobench.data import Batch, Floats, Hypothesis, Ints, Space, State, is_real, wrong_examples
 from peanobench.errors import BadInput
 from peanobench.method import Conditioning
@@ -58,7 +59,7 @@ class Network(Generic[Module]):
         self.conditioning, self.level, self.snapshots = conditioning, level, snapshots
 
     def __call__(self, inputs: Ints) -> Ints:
-        """Give the index of a label for each target, in the shape of the targets."""
+        """Give each target's label as an index, or `NO_ANSWER` if its logits are not finite."""
         return self._in_parts(inputs, lambda logits: self.readout.answers(logits.movedim(-1, 1)))
 
     def logits(self, inputs: Ints) -> Floats:
@@ -82,6 +83,8 @@ class Network(Generic[Module]):
             nonlocal cache
             with one_thread(), torch.inference_mode():
                 logits, cache = module.read_on(as_tensor(symbols).to(device_of(module)), cache)
+                if not logits.amax(-1).isfinite().all():
+                    note_not_finite()
                 return self.readout.answers(logits).cpu().numpy()
 
         return read_on
@@ -103,6 +106,11 @@ class Network(Generic[Module]):
             arguments.append(torch.from_numpy(self.conditioning(inputs.numpy(), levels)))
         device = device_of(self.module)
         logits: Tensor = self.module(*(each.to(device) for each in arguments))
+        # One sum is far quicker than a look at each position.
+        if not logits.sum().isfinite():
+            finite = logits.amax(-1).isfinite().cpu().numpy()
+            if not finite[answered(self.space, inputs.numpy())].all():
+                note_not_finite()
         return logits
 
 
