@@ -12,7 +12,7 @@ from lightning.pytorch.loggers import Logger
 from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from peanobench.training.data import Examples, examples_of
-from peanobench.training.loop import quiet, run_fit, trainer_options
+from peanobench.training.loop import IsolatedTrainer, quiet, trainer_options
 from peanobench.training.monitor import LOSS, RATE, VALIDATION_RISK, ModelAt, TrainingLog
 from peanobench.training.resuming import Resuming
 from peanobench.utils import progress
@@ -80,10 +80,10 @@ def run_epochs(
             enable_model_summary=any(isinstance(each, ModelSummary) for each in theirs),
         )
         trainer.budget, trainer.resuming = steps, resuming
-        run_fit(trainer, module, batches, _Loader(validation), ckpt_path=resuming.path)
+        trainer.fit(module, batches, _Loader(validation), ckpt_path=resuming.path)
 
 
-class _Trainer(Trainer):
+class _Trainer(IsolatedTrainer):
     """Tells schedulers the budget as `max_steps`, though it is `_Metrics` that ends the training.
 
     Lightning's own limit counts the steps of all optimisers, and stops without validating.

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
-from lightning.pytorch.utilities.exceptions import SIGTERMException
+from lightning.pytorch.utilities import rank_zero_only
 from lightning_utilities.core.apply_func import apply_to_collection
 
 from peanobench.data import State
@@ -115,14 +115,14 @@ def run_steps(
         first, callbacks = checkpointing.step + 1, [*callbacks, checkpointing]
     remaining = range(first, steps + 1)
     with closing(progress(remaining, title, unit)) as numbers, quiet():
-        trainer = Trainer(
+        trainer = IsolatedTrainer(
             **trainer_options(device),
             max_epochs=1,
             limit_train_batches=len(remaining),
             barebones=True,
             callbacks=list(callbacks),
         )
-        run_fit(trainer, module, (batch_of(number) for number in numbers))
+        trainer.fit(module, (batch_of(number) for number in numbers))
 
 
 def trainer_options(device: str, *plugins: object) -> dict[str, Any]:
@@ -133,19 +133,32 @@ def trainer_options(device: str, *plugins: object) -> dict[str, Any]:
     return {"accelerator": device, "devices": 1, "plugins": [LightningEnvironment(), *plugins]}
 
 
-def run_fit(trainer: Trainer, *arguments: Any, **keywords: Any) -> None:
-    """Call `trainer.fit` on one thread, and let a signal end it as it would any other code."""
-    with one_thread():
-        try:
-            trainer.fit(*arguments, **keywords)
-        except SIGTERMException:
-            # Lightning's own exit status for this is 0.
-            raise SystemExit(128 + signal.SIGTERM) from None
-        except SystemExit as error:
-            # Lightning answers Ctrl-C by leaving Python.
-            if isinstance(error.__context__, KeyboardInterrupt):
-                raise error.__context__ from None
-            raise
+class IsolatedTrainer(Trainer):
+    """A trainer on one thread, which takes nothing from its cluster and leaves signals alone.
+
+    Being a subclass, it does not take default arguments from `PL_TRAINER_*` variables.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Lightning takes this from SLURM_PROCID or RANK, and above 0 skips loggers and some hooks.
+        rank_zero_only.rank = 0
+        # Under Slurm it would go on from any hpc_ckpt_*.ckpt that lies in its folder.
+        vars(self._checkpoint_connector)["_select_ckpt_path"] = lambda _, path, **__: path
+        # It would exit on SIGTERM, which submitit waits out so as to requeue the job.
+        vars(self._signal_connector)["register_signal_handlers"] = lambda: None
+
+    def fit(self, *arguments: Any, **keywords: Any) -> None:
+        on_interrupt = signal.getsignal(signal.SIGINT)
+        with one_thread():
+            try:
+                super().fit(*arguments, **keywords)
+            except SystemExit as error:
+                # Lightning answers Ctrl-C by ignoring any more of them, and leaving Python.
+                if isinstance(error.__context__, KeyboardInterrupt):
+                    signal.signal(signal.SIGINT, on_interrupt)
+                    raise error.__context__ from None
+                raise
 
 
 @contextmanager
