@@ -34,6 +34,7 @@ class EagerBackend(TorchBackend):
         # A check of its fit may have given the module a copy of the weights instead.
         parameters = list(map(self.network.get_parameter, self.shapes))
         vector_to_parameters(self.weights.detach()[0], parameters)
+        views = [each.detach() for each in parameters]
         padding, losses = self.weights.new_zeros(self.sizes[-1]), []
         self.network.train()
         rates = learning_rates(self.config, self.config.max_steps, done, updates)
@@ -44,6 +45,7 @@ class EagerBackend(TorchBackend):
             losses.append(each.detach())
             weights = self._weighted(losses[-1], share, levels).view_as(each)
             grads = torch.autograd.grad(each, parameters, weights, materialize_grads=True)
+            _take_back(parameters, views)
             self.descend(torch.cat([*(part.reshape(-1) for part in grads), padding])[None], rate)
         self.network.eval()
         return [chunk_result(torch.stack(losses).view_as(shares), shares, self.weights[0])]
@@ -54,3 +56,13 @@ class EagerBackend(TorchBackend):
         terms = (losses.reshape_as(shares) * shares).cpu().numpy()
         weights = self.objective(len(terms) * terms.sum(axis=1, dtype=float), levels)
         return shares * torch.from_numpy(weights.astype(np.float32)).to(shares.device)[:, None]
+
+
+def _take_back(parameters: Sequence[Tensor], views: Sequence[Tensor]) -> None:
+    """Make the parameters views of the row again, with the values that they have now.
+
+    A `forward` may give them other memory, as `flatten_parameters` does on CUDA.
+    """
+    for each, view in zip(parameters, views, strict=True):
+        if each.data_ptr() != view.data_ptr():
+            each.data = view.copy_(each.detach())
