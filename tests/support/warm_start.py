@@ -10,10 +10,14 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
-FORKS = multiprocessing.get_context("forkserver")
 OURS = "cli.sweeps", "cli.ranking", "cli.records", "sweep.job", "training.backends.compiled"
 OURS += "models.recurrent", "successors.extraction"
-FORKS.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
+try:
+    PROCESSES = multiprocessing.get_context("forkserver")
+    PROCESSES.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
+except ValueError:
+    # Windows cannot fork, so there every process starts cold.
+    PROCESSES = multiprocessing.get_context("spawn")
 
 
 def run_warm(arguments, cwd, env, stdin):
@@ -29,7 +33,7 @@ def start_warm(arguments, cwd, env, folder, stdin=None):
     streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
     for path, text in zip(streams, [stdin or "", "", ""], strict=True):
         path.write_bytes(text.encode())
-    process = FORKS.Process(target=_become_peano, args=(arguments, cwd, env, streams))
+    process = PROCESSES.Process(target=_become_peano, args=(arguments, cwd, env, streams))
     process.start()
     return process, streams[1:]
 
