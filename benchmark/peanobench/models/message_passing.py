@@ -126,7 +126,8 @@ class MessageBlock(Block):
         if lattice.conditioning is not None:
             seen = torch.cat([seen, lattice.conditioning.flatten(0, 2)[places // 4]], dim=1)
         sent = to_bits(self.logits(lattice.symbols.flatten()[places // 4], seen))
-        return state.new_zeros(state.numel()).index_copy(0, places, sent).view_as(state)
+        # Not `index_copy`, which older releases of torch lack on MPS.
+        return state.new_zeros(state.numel()).scatter(0, places, sent).view_as(state)
 
     def logits(self, symbols: Tensor, seen: Tensor) -> Tensor:
         """`seen` has the bit sent, the bit received, the cell's sum and its conditioning."""
