@@ -6,12 +6,14 @@
     python3 scripts/dev.py lint
     python3 scripts/dev.py install  only set up .venv
     python3 scripts/dev.py lock     rewrite the lock file from what .venv holds
+    python3 scripts/dev.py oldest   install every dependency at its lower bound, into build/oldest
 
 It needs nothing but Python.
 """
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -81,12 +83,30 @@ def lock() -> None:
     LOCK.write_text("\n".join(["# Written by: python3 scripts/dev.py lock", *lines, ""]))
 
 
+def lower_bounds() -> list[str]:
+    # Not at the top, so that an older Python gets as far as `set_up`, which says what is wrong.
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    return [re.sub(r">=([^,]+).*", r"==\1", each) for each in project["dependencies"]]
+
+
+def oldest() -> None:
+    folder = ROOT / "build" / "oldest"
+    venv.create(folder, clear=True, with_pip=True, symlinks=os.name != "nt")
+    programs = folder / BIN.name
+    call(str(programs / "python"), "-m", "pip", "install", "--editable", ".[dev]", *lower_bounds())
+    print(f"Now try {programs / 'peano'} run, and {programs / 'pytest'}", file=sys.stderr)
+
+
 def main() -> None:
     name, *arguments = sys.argv[1:] or [""]
     commands: dict[str, Callable[..., None]]
     commands = {"demo": demo, "test": test, "quick": quick, "lint": lint}
     if name == "lock":
         lock()
+    elif name == "oldest":
+        oldest()
     elif name == "install":
         set_up()
     elif name in commands:
