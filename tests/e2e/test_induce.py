@@ -41,7 +41,9 @@ def test_outside_progressions_are_exact_at_level_8_and_far_beyond(name, tmp_path
 @pytest.mark.parametrize("level", [2, 30])
 def test_it_tells_the_rule_and_writes_any_level(given, verdict, level, tmp_path):
     levels = files(tmp_path, range(1, given + 1))
-    told = output("induce", *levels, "--to", level, "--out", "new/out.dot", cwd=tmp_path)
+    result = peano("induce", *levels, "--to", level, "--out", "new/out.dot", cwd=tmp_path)
+    told, is_guess = result.stdout, given < 4 and level > given
+    assert (result.returncode, "only a guess" in result.stderr) == (0, is_guess)
     assert f"verdict: {verdict}" in told.splitlines()
     assert 'on "(": if "(" led nowhere, go to a new state' in told
     _, (_, written) = read_levels([str(tmp_path / name) for name in ("1.dot", "new/out.dot")])
@@ -67,6 +69,8 @@ def test_irregular_steps_are_refuted_and_nothing_is_written(depths, tmp_path):
         ("1.dot 2.dot 3.dot --to 100 --out out.dot", ["500,000 states", "level 17"]),
         ("1.dot 2.dot --to 5 --out ./2.dot", ["overwrite"]),
         ("1.dot 2.dot --to 5 --out .", ["cannot write"]),
+        ("1.dot 2.dot --to 5 --out 1.dot/out.dot", ["cannot write"]),
+        ("1.dot 2.dot --to 5 --out out.dot --kind mealy", ["1.dot, line", "input/output"]),
         ("1.dot 2.dot --out out.dot", ["--to"]),
     ],
 )
@@ -74,3 +78,9 @@ def test_bad_input_is_refused_and_leaves_no_file(arguments, causes, tmp_path):
     levels = files(tmp_path, (1, 2, 3), pairs=2)
     assert_refused(peano("induce", *arguments.split(), cwd=tmp_path), *causes)
     assert sorted(path.name for path in tmp_path.iterdir()) == levels
+
+
+def test_a_destination_that_links_to_itself_is_refused(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    result = peano("induce", *files(tmp_path, (1, 2)), "--to", 5, "--out", "loop", cwd=tmp_path)
+    assert_refused(result, "cannot write loop")

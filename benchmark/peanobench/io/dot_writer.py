@@ -7,12 +7,25 @@ AALpy reads.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 from peanobench.automata.automaton import NOWHERE, Automaton
-from peanobench.data import NO_ANSWER, REJECT, Space, label_text
+from peanobench.data import NO_ANSWER, REJECT, UNANSWERED, Space
 
 # An automaton's outputs cannot be negative, but a file's can. So integers are stored plus this.
 INTEGER_OFFSET = 10**15
+
+
+class Kind(StrEnum):
+    """The kinds of machine that a file can hold."""
+
+    ACCEPTOR = "acceptor"
+    MOORE = "moore"
+    MEALY = "mealy"
+
+    @property
+    def noun(self) -> str:
+        return "an acceptor" if self is Kind.ACCEPTOR else f"a {self.capitalize()} machine"
 
 
 @dataclass(frozen=True)
@@ -22,63 +35,84 @@ class Notation:
     Attributes:
         space: The names of the symbols and labels. If it has no labels, outputs are integers.
         sink: The output of the sink, the state that all missing transitions lead to. It is None
-            unless the files are Moore machines (with an output on each state) that have a sink.
+            unless the files are Moore or Mealy machines that have a sink.
+        names: If outputs are integers, the few that are not, such as "full".
+        slash: What stands between an input and its output. It is None but for Mealy machines.
     """
 
     space: Space
     sink: str | None = None
+    names: tuple[str, ...] = ()
+    slash: str | None = None
+
+    @property
+    def kind(self) -> Kind:
+        if self.space.form == "word":
+            return Kind.ACCEPTOR
+        return Kind.MOORE if self.slash is None else Kind.MEALY
 
     def output(self, label: str) -> int:
         """Convert a label in a file to an automaton's output."""
-        if self.space.labels is None:
+        if self.space.labels is None and label not in self.names:
             return INTEGER_OFFSET + int(label)
-        return self.space.labels.index(label)
+        return (self.space.labels or self.names).index(label)
 
     def label(self, output: int) -> str:
         """Convert an automaton's output to its label in a file."""
-        if self.space.labels is None and output != NO_ANSWER:
-            return str(output - INTEGER_OFFSET)
-        return label_text(self.space, output)
+        if not self.spells(output):
+            return UNANSWERED
+        names = self.space.labels or self.names
+        return names[output] if output < len(names) else str(output - INTEGER_OFFSET)
+
+    def spells(self, output: int) -> bool:
+        """Whether `output` has a label. A rule that has gone astray can make one that has none."""
+        if self.space.labels is None and output >= (INTEGER_OFFSET // 2 if self.names else 0):
+            return True
+        return NO_ANSWER < output < len(self.space.labels or self.names)
 
 
 def dot_text(automaton: Automaton, notation: Notation) -> str:
     """Return the DOT source of `automaton`.
 
-    Missing transitions go to a sink: always in an acceptor, and in a Moore machine only if
-    `notation` has one.
+    Missing transitions go to a sink: always in an acceptor, and otherwise only if `notation` has
+    one. A Mealy machine has each state's output on the transitions that enter it.
     """
     return "".join(f"{line}\n" for line in _statements(automaton, notation))
 
 
 def _statements(automaton: Automaton, notation: Notation) -> Iterator[str]:
-    rows, outputs = automaton.transitions.tolist(), automaton.outputs.tolist()
-    # A suffix follows the state's name inside its label, closes the quote and adds attributes.
-    if automaton.per_position:
-        suffixes = [_moore_suffix(notation.label(output)) for output in outputs]
-        sink = None if notation.sink is None else _moore_suffix(notation.sink)
-    else:
-        suffixes = ['", shape=doublecircle' if output > REJECT else '"' for output in outputs]
-        sink = '"'
-    names = [f"s{state}" for state in range(len(rows))]
-    if sink is not None and NOWHERE in automaton.transitions:
-        # NOWHERE is -1, so it indexes the sink if that comes last.
-        names, suffixes = [*names, "sink"], [*suffixes, sink]
-        rows.append([NOWHERE] * len(rows[0]))
+    rows, outputs, kind = automaton.transitions.tolist(), automaton.outputs.tolist(), notation.kind
+    wants_sink = kind is Kind.ACCEPTOR or notation.sink is not None
+    has_sink = wants_sink and NOWHERE in automaton.transitions
+    # NOWHERE is -1, so it indexes the sink if that comes last.
+    rows += [[NOWHERE] * len(rows[0])] * has_sink
+    labels = [*map(notation.label, outputs), notation.sink or ""]
+    # In a Mealy machine, states that differ only in their own outputs are one.
+    keys = list(map(tuple, rows)) if kind is Kind.MEALY else range(len(rows))
+    firsts: dict[object, int] = {}
+    same = [firsts.setdefault(key, state) for state, key in enumerate(keys)]
+    names = {state: f"s{number}" for number, state in enumerate(firsts.values())}
+    if has_sink and same[NOWHERE] != 0:
+        names[same[NOWHERE]] = "sink"
     symbols = [_escape(symbol) for symbol in notation.space.symbols]
+
     yield "digraph automaton {"
-    for name, suffix in zip(names, suffixes, strict=True):
-        yield f'{name} [label="{name}{suffix}];'
-    for name, row in zip(names, rows, strict=True):
-        for symbol, target in zip(symbols, row, strict=True):
-            if target != NOWHERE or sink is not None:
-                yield f'{name} -> {names[target]} [label="{symbol}"];'
+    for state, name in names.items():
+        if kind is Kind.MOORE:
+            output = _escape(labels[state], "|<>{}")
+            yield f'{name} [label="{name}|{output}", shape=record, style=rounded];'
+        elif kind is Kind.ACCEPTOR and state < len(outputs) and outputs[state] > REJECT:
+            yield f'{name} [label="{name}", shape=doublecircle];'
+        else:
+            yield f'{name} [label="{name}"];'
+    for state, name in names.items():
+        for symbol, target in zip(symbols, rows[state], strict=True):
+            if target != NOWHERE or has_sink:
+                output = "" if notation.slash is None else notation.slash + _escape(labels[target])
+                yield f'{name} -> {names[same[target]]} [label="{symbol}{output}"];'
     yield '__start0 [label="", shape=none];'
     yield '__start0 -> s0 [label=""];'
     yield "}"
-
-
-def _moore_suffix(output: str) -> str:
-    return f'|{_escape(output, "|<>{}")}", shape=record, style=rounded'
 
 
 def _escape(text: str, special: str = "") -> str:
