@@ -1,6 +1,7 @@
 """Every launcher gives the same records, and sees the other jobs through when one dies."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -23,6 +24,7 @@ SWEEP = [
     *("task=treacherous,dyck1", "method=successor", "depth=3", "seed=0,1"),
 ]
 FAILED, FINE = ["failed"] * 2, ["ok"] * 2
+submitit = pytest.mark.skipif(sys.platform == "win32", reason="submitit needs POSIX signals")
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +46,7 @@ def test_a_job_that_calls_exit_is_a_crash_like_any_other(tmp_path):
     assert export(tmp_path)[-1]["error"] == "SystemExit: the sampler gave up"
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+@pytest.mark.parametrize("launcher", ["joblib", pytest.param("submitit_local", marks=submitit)])
 def test_a_worker_that_dies_costs_only_its_own_job(launcher, serial, tmp_path):
     (tmp_path / "death").touch()
     result = peano(*SWEEP, f"hydra/launcher={launcher}", cwd=tmp_path, cold=True)
@@ -57,6 +59,7 @@ def test_a_worker_that_dies_costs_only_its_own_job(launcher, serial, tmp_path):
     assert results(tmp_path) == serial
 
 
+@submitit
 def test_a_job_that_is_preempted_has_not_crashed_and_goes_on(serial, tmp_path):
     (tmp_path / "preemption").touch()
     options = "task=treacherous", "checkpoint_seconds=0", "hydra/launcher=submitit_local"

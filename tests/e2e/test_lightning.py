@@ -215,7 +215,7 @@ class Mortal(Noisy):
     def on_train_batch_start(self, batch, batch_idx):
         print(self.calls, flush=True)
         if self.calls == int(os.environ["DIES_AT"]):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
 keys = {{"method": Mortal, "checkpoint_seconds": 0, "store": sys.argv[1]}}
 pb.run(*SMALL, *BUDGET, "method.form=plateau", **keys)
