@@ -4,26 +4,22 @@ A seed may train several networks, which are numbered from 1 in the order that t
 """
 
 import csv
-import glob
 import io
 import logging
-import os
-import shutil
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Literal, Protocol
 
 from peanobench.io.files import write_whole
+from peanobench.reporting import wandb_runs
 from peanobench.reporting.export import as_text
-from peanobench.store.record import FLAGS, MARKS
 
-CELL = ("task", "method", "paradigm", "model", "depth", "seed")
-SUMMARY = ("id", "status", "error", "failed_stage", "steps", "dgr", "reach", "length_control")
 FLUSH_SECONDS = 2
 
 Logged = dict[str, Any]
@@ -161,6 +157,10 @@ class LightningLogger(LiveLogger):
         self._make = make
 
     def open(self, record: Logged, folder: Path) -> Run:
+        from lightning.pytorch.utilities import rank_zero_only
+
+        # Lightning takes this from SLURM_PROCID or RANK, and above 0 its loggers do nothing.
+        rank_zero_only.rank = 0  # type: ignore[attr-defined]
         (logger := self._make()).log_hyperparams({"id": record["id"], **record["config"]})
         return _LightningRun(logger)
 
@@ -192,6 +192,7 @@ class WandbLogger(LiveLogger):
         self.mode, self.project, self.entity = mode, project, entity
 
     def log(self, record: Logged, folder: Path) -> None:
+        self._check_server()
         # On a full disk, W&B prints a traceback for each line that its debug log cannot take...
         loud, logging.raiseExceptions = logging.raiseExceptions, False
         try:
@@ -203,39 +204,29 @@ class WandbLogger(LiveLogger):
             probe.write(b"room")
 
     def open(self, record: Logged, folder: Path) -> Run:
-        # W&B reads this on import. Left on, it calls home even when offline.
-        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
-        # A table waits there until it is sent, so it belongs with its run.
-        os.environ.setdefault("WANDB_DATA_DIR", str(folder / "wandb"))
-        import wandb
+        self._check_server()
+        run = wandb_runs.Project(self.mode, self.project, self.entity).run_for(record, folder)
+        return _SentRun() if run is None else _WandbRun(run)
 
-        if self.mode == "offline":
-            # Of a crash that has been mended, of a rerun, or cut off while it was written.
-            for earlier in (folder / "wandb").glob(f"offline-run-*-{glob.escape(record['id'])}"):
-                shutil.rmtree(earlier, ignore_errors=True)
-        run = wandb.init(
-            id=record["id"],
-            resume="allow" if self.mode == "online" else None,
-            group=os.environ.get("WANDB_RUN_GROUP") or record["sweep"],
-            tags=[record["paradigm"], *filter(None, os.environ.get("WANDB_TAGS", "").split(","))],
-            dir=folder,
-            mode=self.mode,
-            project=self.project,
-            entity=self.entity,
-            name="{task}-{method}-{model}-depth{depth}-seed{seed}".format(**record),
-            config=record["config"],
-            # Otherwise a run that is already open would be reused.
-            reinit="create_new",
-            # Many runs share one process, so the machine's state would say nothing about one.
-            settings=wandb.Settings(
-                silent=True,
-                console="off",
-                disable_git=True,
-                x_disable_stats=True,
-                x_disable_meta=True,
-            ),
-        )
-        return _WandbRun(run)
+    def close(self) -> None:
+        runs, self._runs = self._runs.values(), {}
+        # All at once, since in an outage each waits for as long as it may.
+        with ThreadPoolExecutor(max(1, len(runs))) as threads:
+            list(threads.map(lambda run: run.close(None), runs))
+
+    def _check_server(self) -> None:
+        if self.mode == "online":
+            wandb_runs.SERVER.check()
+
+
+class _SentRun(Run):
+    """The server has all of this record already."""
+
+    def write(self, network: int, step: int, metrics: Mapping[str, float]) -> None:
+        pass
+
+    def close(self, record: Logged | None) -> None:
+        pass
 
 
 class _WandbRun(Run):
@@ -250,26 +241,10 @@ class _WandbRun(Run):
         self.experiment.log({"train_step": step, **named})
 
     def close(self, record: Logged | None) -> None:
-        exit_code = 1
+        is_ok = False
         try:
             if record is not None:
-                self._add_results(record)
-                exit_code = int(record["status"] != "ok")
+                wandb_runs.add_results(self.experiment, record)
+                is_ok = record["status"] == "ok"
         finally:
-            self.experiment.finish(exit_code)
-
-    def _add_results(self, record: Logged) -> None:
-        import wandb
-
-        run, cell = self.experiment, [record[key] for key in CELL]
-        run.define_metric("risk*", step_metric="level")
-        rows: list[Any] = []
-        for level, risk in record["risk"].items():
-            stages = record["stages"].items()
-            by_stage = {f"risk_{name}": stage["risk"][level] for name, stage in stages}
-            run.log({"level": int(level), "risk": risk, **by_stage})
-            # Each names its cell, so that a dashboard can join the tables of many runs.
-            rows.append([*cell, int(level), risk, int(level) <= record["depth"]])
-        if rows:
-            run.log({"by_level": wandb.Table([*CELL, "level", "risk", "trained"], data=rows)})
-        run.summary.update({key: record.get(key) for key in (*CELL, *SUMMARY, *FLAGS, *MARKS)})
+            wandb_runs.finish(self.experiment, is_ok)

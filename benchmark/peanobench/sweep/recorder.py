@@ -18,6 +18,7 @@ from peanobench.reporting.loggers import (
     Run,
     log_folder,
 )
+from peanobench.store.locks import locked
 from peanobench.store.record import Record, new_record
 from peanobench.store.store import Store
 
@@ -89,15 +90,24 @@ class Recorder:
         if not (self._logs and store.is_unlogged(id_)):
             return True
         try:
-            with store.locked(id_):
+            # Not the record's own lock: a logger may wait for a server, and no saving must.
+            with locked(store.root / "locks" / f"log-{id_[:2]}"):
                 if store.is_unlogged(id_) and (record := store.get(id_)):
                     logger = self.live_logger or build_logger(self.config)
                     logger.log({**record, "sweep": self.sweep}, store.root)
-                    store.mark_logged(id_)
+                    self._mark_logged(record)
         except Exception as error:
+            if is_order_to_stop(error):
+                raise
             log.warning("warning: record %s is stored, but logging it failed: %s", id_, error)
             return False
         return True
+
+    def _mark_logged(self, record: Record) -> None:
+        """Unless a rerun has replaced it meanwhile."""
+        with self.store.locked(record["id"]):
+            if self.store.get(record["id"]) == record:
+                self.store.mark_logged(record["id"])
 
 
 class Curves:

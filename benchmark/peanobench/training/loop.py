@@ -142,7 +142,7 @@ class IsolatedTrainer(Trainer):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         # Lightning takes this from SLURM_PROCID or RANK, and above 0 skips loggers and some hooks.
-        rank_zero_only.rank = 0
+        rank_zero_only.rank = 0  # type: ignore[attr-defined]
         # Under Slurm it would go on from any hpc_ckpt_*.ckpt that lies in its folder.
         vars(self._checkpoint_connector)["_select_ckpt_path"] = lambda _, path, **__: path
         # It would exit on SIGTERM, which submitit waits out so as to requeue the job.
