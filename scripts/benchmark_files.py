@@ -35,7 +35,7 @@ FORMATS: dict[str, tuple[str, Callable[[int, str], str]]] = {
     ),
 }
 LOAD = """
-from peanobench.core.randomness import stream
+from peanobench import stream
 from peanobench.tasks.files import Files
 task = Files(path)
 sets = [task.sample(level, 10**6, stream()) for level in range(1, task.last_level + 1)]

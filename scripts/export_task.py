@@ -21,8 +21,10 @@ def write_level(file: Path, space: Space, batch: Batch) -> None:
         writer = csv.writer(stream)
         writer.writerow(["input", "output" if space.form == "seq2seq" else "label"])
         for word, labels in zip(batch.inputs.tolist(), targets.tolist(), strict=True):
-            symbols = (space.symbols[each] for each in word if each != PAD)
-            answers = (label_text(space, each) for each in labels if each != PAD)
+            symbols = [space.symbols[each] for each in word if each != PAD]
+            # A position that is not scored keeps its place, as "?".
+            end = len(symbols) + 1 if space.form == "positions" else len(labels) - labels.count(PAD)
+            answers = (label_text(space, each) for each in labels[:end])
             writer.writerow([" ".join(symbols), " ".join(answers)])
 
 
