@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from peanobench import BadInput, Batch, Task, stream
-from peanobench.data import Flags, Ints
+from peanobench import BadInput, Batch, Task
+from peanobench.data import Flags
+from peanobench.io.data_holdout import hold_out, loses_evidence
 from peanobench.io.data_labels import NUMERALS
 from peanobench.io.data_rows import Options
-from peanobench.io.dataset import Level, read_dataset
+from peanobench.io.dataset import read_dataset
 from peanobench.limits import MAX_HORIZON
 from peanobench.utils import digest
 
 FORMS = ("word", "positions", "seq2seq")
 HELD_OUT = 0.1
-ALWAYS_TRAINED = 20
 
 
 class Files(Task):
@@ -45,12 +45,17 @@ class Files(Task):
         tested = Path(test_path).expanduser() if test_path else None
         self._data = read_dataset(Path(path).expanduser(), tested, options)
         self.space, self._levels, self._share = self._data.space, self._data.levels, held_out
-        self.last_level = len(self._levels)
+        self.last_level, self._depth = len(self._levels), depth
         if depth is not None:
             self._check_depth(path, depth)
-        # Release 0.1.0 held out even the rows that training needs. Where that matters, ids differ.
-        trained = range(1, self.last_level if depth is None else min(depth + 1, self.last_level))
-        self._keeps_needed = any(self._split(level)[1].any() for level in trained)
+        trained = self._levels[: -1 if depth is None else depth]
+        drawn = [
+            hold_out(level, number, self.space, self._share)
+            for number, level in enumerate(trained, start=1)
+            if level.is_test is None
+        ]
+        # Release 0.1.0 gave no rows back to training. Where it lost nothing, its ids still hold.
+        self._keeps_needed = loses_evidence(drawn, self.space)
         version = self._data.version
         self.version = digest([version, "needed rows"]) if self._keeps_needed else version
 
@@ -68,21 +73,19 @@ class Files(Task):
 
     def describe(self) -> str:
         if self._levels[0].is_test is not None:
-            split = "the levels up to depth train on their training rows, and no other rows are"
-            split += " trained on"
-        elif self._share:
-            split = (
-                f"the levels up to depth keep up to {self._share:.0%} of their inputs for testing"
-            )
-            split += " (task.held_out)"
+            split = "only training rows are trained on, and only at the levels up to depth"
+        elif share := self._share:
+            split = f"a training level keeps up to {share:.0%} of its inputs to test on"
         else:
-            split = "the levels up to depth are trained and tested on all their rows"
+            split = "a training level is trained and tested on all its rows"
         warnings = (f"warning: {each}" for each in self._data.warnings)
         return "\n".join([self._data.summary, f"  {split}", *warnings])
 
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        # A level that has only test rows is above the depth, where no ranked method gets labels.
-        return self._drawn(level, ~self._held_out(level), n, rng)
+        # Above the depth no ranked method gets labels, so there test rows may stand in.
+        if (held_out := self._held_out(level)).all() and self._depth is None:
+            raise BadInput(f"level {level} has only test rows")
+        return self._drawn(level, ~held_out, n, rng)
 
     def sample_test(self, level: int, n: int, rng: np.random.Generator) -> Batch:
         return self._drawn(level, self._held_out(level), n, rng)
@@ -104,44 +107,10 @@ class Files(Task):
         )
 
     def _held_out(self, level: int) -> Flags:
-        drawn, needed = self._split(level)
-        return drawn & ~needed if self._keeps_needed else drawn
-
-    def _split(self, level: int) -> tuple[Flags, Flags]:
-        own = self._levels[level - 1]
-        if own.is_test is not None:
-            return own.is_test, np.zeros_like(own.is_test)
-        if self._share not in own.splits:
-            drawn = _draw_held_out(own, level, self.space.form, self._share)
-            own.splits[self._share] = drawn, _needed(own, drawn)
-        return own.splits[self._share]
-
-
-def _draw_held_out(level: Level, number: int, form: str, share: float) -> Flags:
-    """The rows of a share of the distinct words, by a choice that no other level enters."""
-    free = _free(level, form)
-    count = min(len(free), max(share > 0, round(share * level.is_first.sum())))
-    chosen = stream("held out", number).choice(free, int(count), replace=False)
-    return np.isin(level.is_first.cumsum() - 1, chosen)
-
-
-def _free(level: Level, form: str) -> Ints:
-    """The distinct words that may be held out. No other stands in for a label's shortest."""
-    lengths = level.words.lengths[level.is_first]
-    labels = level.targets.indices[level.is_first] if form == "word" else np.zeros_like(lengths)
-    order = np.lexsort((lengths, labels))
-    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    return np.concatenate([g[min(ALWAYS_TRAINED, (len(g) + 1) // 2) :] for g in groups])
-
-
-def _needed(level: Level, held_out: Flags) -> Flags:
-    """Those of the held-out rows that training needs, to see each symbol and label of the level."""
-    needed, word = np.zeros_like(held_out), level.is_first.cumsum()
-    for column in level.words, level.targets:
-        for index in sorted(column.distinct(held_out) - column.distinct(~held_out)):
-            if not ((found := column.containing(index)) & needed).any():
-                needed |= word == word[found.argmax()]
-    return needed
+        if (own := self._levels[level - 1]).is_test is not None:
+            return own.is_test
+        found = hold_out(own, level, self.space, self._share)
+        return found.drawn & ~found.needed if self._keeps_needed else found.drawn
 
 
 def _bands(given: object) -> int | tuple[str, ...] | None:

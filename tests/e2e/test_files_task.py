@@ -1,5 +1,7 @@
 """Runs of task=files."""
 
+import shlex
+
 import pytest
 
 from export_task import export as export_task
@@ -26,6 +28,19 @@ def test_dyck1_from_files_reaches_dgr_0(exported):
     assert output("predict", record["id"], "-", cwd=folder, stdin=f"{deep}\n\n(()\n") == "1\n1\n0\n"
     assert "task=files" in (board := output("leaderboard", "--format", "html", cwd=folder))
     assert "task.path" in board
+
+
+def test_a_file_without_levels_runs_and_its_command_repeats_it(tmp_path):
+    (tmp_path / "words.txt").write_text("".join(f"{n:b}:{n % 3 == 0}\n" for n in range(1, 200)))
+    (tmp_path / "own.py").write_text("def ones(word):\n    return word.count('1')\n")
+    keys = "task.levels=own.py:ones", "task.bands=[2,4]", "task.held_out=0", "task.labels=[0,1]"
+    run = "run", "task=files", "task.path=words.txt", "method=chance", "logger=none"
+    result = peano(*run, *keys, "depth=2", cwd=tmp_path)
+    assert "3 levels, by the function own.py:ones" in result.stderr
+    (record,) = export(tmp_path)
+    command = output("show", record["id"], cwd=tmp_path).partition("Repeat it with:\n")[2]
+    again = shlex.split(command.partition("\n")[0])[1:]
+    assert "in the store [0]" in output(*again, "dry_run=true", cwd=tmp_path)
 
 
 def test_a_record_follows_the_data_and_not_its_path(exported):

@@ -146,7 +146,8 @@ class _Reader:
         present = f"there is {listed(map(quoted, names)) or 'none'}"
         for name in "input", split, None if level in (LEVEL, LENGTH) else level:
             if name and name not in names:
-                raise self._error(line, f"no column '{name}'; {present}")
+                hint = ". A function is named as FILE.py:NAME" * (name == level and "." in name)
+                raise self._error(line, f"no column '{name}'; {present}{hint}")
         if LABEL not in names and OUTPUT not in names:
             raise self._error(line, f"no column '{LABEL}' or '{OUTPUT}'; {present}")
         if LABEL in names and OUTPUT in names:

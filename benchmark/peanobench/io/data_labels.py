@@ -148,8 +148,9 @@ def read_labels(form: str, rows: Rows, words: list[str], options: Options) -> An
 def _marks_among(found: set[Label]) -> set[Label]:
     """The values that mean "not scored", apart from -1."""
     marks = found & MARKS
-    if not any(isinstance(each, str) for each in found - marks - MARKS_AMONG_NUMBERS):
-        marks |= found & MARKS_AMONG_NUMBERS if found - marks - MARKS_AMONG_NUMBERS else set()
+    others = found - marks - MARKS_AMONG_NUMBERS
+    if others and not any(isinstance(each, str) for each in others):
+        marks = found - others
     if IGNORE_INDEX in found and _could_be_mark(IGNORE_INDEX, found - {-1}):
         marks.add(IGNORE_INDEX)
     return marks
@@ -227,7 +228,7 @@ def name_labels(
 
 
 def _check_rare(rows: Rows, answers: Answers, low: set[Label], high: set[Label]) -> None:
-    """Name the rare labels. Refuse one that turns 0 and 1 into numerals, and is far from them."""
+    """Name the rare labels. Refuse one of several digits that turns 0 and 1 into numerals."""
     rare = {
         answers.labels[ord(code) - 1]: found
         for code, found in find_rare(answers.targets).items()
@@ -239,7 +240,7 @@ def _check_rare(rows: Rows, answers: Answers, low: set[Label], high: set[Label])
         effect = ""
     else:
         effect = f", and makes all the labels {NUMERALS if numerals else 'classes'}"
-    if numerals and common == {0, 1} and 2 not in labels:
+    if numerals and common == {0, 1} and min(map(int, rare)) >= 10:
         label, (row, *_) = next(iter(rare.items()))
         cause = f"the label {label} is among labels 0 and 1{effect}. If it is meant, set "
         cause += f"task.labels={NUMERALS}, or task.labels={_as_key(answers.labels)} for classes"

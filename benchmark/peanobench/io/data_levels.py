@@ -108,7 +108,8 @@ def _cells(rows: Rows, column: str, order: tuple[str, ...] | None) -> Floats:
         named = source.level if column == LEVEL else None
         if (value := known.get((cell, named))) is None:
             if cell is None and named is None:
-                raise rows.error(row, f"no column {quoted(column)} gives the level")
+                hint = ". A function is named as FILE.py:NAME" * ("." in column)
+                raise rows.error(row, f"no column {quoted(column)} gives the level{hint}")
             value = known[cell, named] = _value(
                 rows, row, column, str(named if cell is None else cell), order
             )
@@ -136,7 +137,8 @@ def _value(rows: Rows, row: int, column: str, cell: str, order: tuple[str, ...] 
 def _check_steps(rows: Rows, kept: Ints, values: Floats, distinct: Floats) -> None:
     """A gap among the levels is more likely a typo or a lost file than what the user wants."""
     steps = np.diff(distinct).round(9)
-    step = 1 if 1 in steps or len(steps) == 0 else steps.min()
+    # Two levels alone set no pattern, unless they do not start at 1.
+    step = 1 if 1 in steps or not len(steps) or (len(steps), distinct[0]) == (1, 1) else steps.min()
     if not (uneven := np.flatnonzero(steps != step)).size:
         return
     below, above = distinct[uneven[0] : uneven[0] + 2]

@@ -18,7 +18,6 @@ _CALL = r"(?:np\.|numpy\.|torch\.)?(?:array|tensor|list)|(?:np|numpy)\.\w+"
 _WRAPPED = re.compile(rf"(?:{_CALL})\((.*?)(?:,\s*(?:dtype|device|shape)=.*)?\)", re.S)
 _ITEM = re.compile(rf"""(?:{_CALL})\((?:'[^']*'|[^()]*)\)|'[^']*'|"[^"]*"|[^\s,'"\[\]]+""")
 _LITERAL = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?|True|False|None|nan|\.\.\.|['\"].*")
-_CUT_OFF = re.compile(r"\[.*,.*\.\.\.", re.S)
 _STARTS = "[", "(", "array(", "tensor(", "list(", "np.", "numpy.", "torch."
 
 
@@ -33,7 +32,7 @@ def parse_list(cell: str) -> Printed | None:
     """Read a cell as a list, or return None if it is not one."""
     if not cell.startswith(_STARTS):
         return None
-    if _CUT_OFF.fullmatch(cell):
+    if cell.endswith("...") and ", " in cell:
         return Printed(["..."], True)
     wrapped = _WRAPPED.fullmatch(cell)
     text = wrapped[1] if wrapped else cell
@@ -66,10 +65,12 @@ def read_lists(rows: Rows, start: int, answer: bool, has_marks: bool) -> None:
     if 2 * sum(cells[row].startswith(_STARTS) for row in filled) <= len(filled):
         return
     texts: dict[int, str] = {}
-    certain, others = list[int](), list[int]()
+    certain, others, spaced = list[int](), list[int](), list[int]()
     for row in filled:
         if (printed := parse_list(cells[row])) is None:
             others.append(row)
+            if 2 * len(others) > len(filled):
+                return
             continue
         if printed.certain:
             certain.append(row)
@@ -79,7 +80,7 @@ def read_lists(rows: Rows, start: int, answer: bool, has_marks: bool) -> None:
         symbols = [_symbol(item, has_marks) for item in printed.items]
         texts[row] = " ".join(symbols) + " "
         if len(texts[row].split()) != len(symbols):
-            raise rows.error(row, "a symbol in a list is empty, or holds a space", answer)
+            spaced.append(row)
     if not certain:
         return
     if len(others) > max(1, MAX_DAMAGED_SHARE * len(filled)):
@@ -91,6 +92,8 @@ def read_lists(rows: Rows, start: int, answer: bool, has_marks: bool) -> None:
     elif others:
         cause = f"{quoted(cells[others[0]])} is not a list, as the other cells of its column are"
         raise rows.error(others[0], cause, answer)
+    elif spaced:
+        raise rows.error(spaced[0], "a symbol in a list is empty, or holds a space", answer)
     else:
         for row, text in texts.items():
             cells[row] = text

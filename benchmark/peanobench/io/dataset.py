@@ -4,8 +4,9 @@ The result depends on the examples alone, and not on the files' format or the or
 """
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from operator import ne
 from pathlib import Path
@@ -90,7 +91,6 @@ class Level:
         is_first: Marks the first copy of each word.
         is_test: Marks the test rows of the user's own split, or is None if there is none.
         values: What puts a row in this level, such as its lengths, as text.
-        splits: Where the task keeps the rows that it holds out, since it is built many times.
     """
 
     words: Ragged
@@ -98,7 +98,6 @@ class Level:
     is_first: Flags
     is_test: Flags | None
     values: str
-    splits: dict[float, tuple[Flags, Flags]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,13 @@ def read_dataset(path: Path, test_path: Path | None, options: Options) -> Datase
         warnings.append(f"and {more:,} more")
     for folder in filter(None, (path, test_path)):
         if unread := unread_entries(folder, sources):
-            names = (str(each.relative_to(folder)) for each in unread)
+            copies = Counter(each.name for each in unread)
+            names = dict.fromkeys(
+                f"{each.name} (in {copies[each.name]} folders)"
+                if copies[each.name] > 1
+                else str(each.relative_to(folder))
+                for each in unread
+            )
             warnings.append(f"not read, in {folder}: {listed(names, MAX_LISTED)}")
     return replace(dataset, warnings=warnings)
 
@@ -163,6 +168,9 @@ def _build_dataset(
     if not symbols:
         raise BadInput(f"{path} has no input but the empty word")
     kept = np.arange(len(rows)) if form == "seq2seq" else _scored_rows(rows, answers)
+    if {rows.splits[row] for row in kept.tolist()} == {TRAIN}:
+        # With nothing to test on, the data is not split after all.
+        rows.splits = [None] * len(rows)
     ranking = assign_levels(rows, kept, words, symbols, options)
     labels: tuple[str, ...] | None = tuple(map(str, answers.labels))
     targets = answers.targets
@@ -292,6 +300,9 @@ def _summarise(
         size = counted(len(level.is_first), "row")
         if level.is_test is not None:
             size += f", {(~level.is_test).sum():,} to train and {level.is_test.sum():,} to test"
+            word = level.is_first.cumsum()
+            if seen := np.isin(word[level.is_test], word[~level.is_test]).sum():
+                size += f", of which {seen:,} repeat a training row"
         values = f" ({level.values})" * (level.values != str(number))
         sizes.append(f"  level {number}{values}: {size}")
     lines += listed(sizes, MAX_LISTED, "\n").split("\n")

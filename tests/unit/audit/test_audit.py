@@ -14,6 +14,8 @@ from peanobench.audit import contract
 from peanobench.audit.audit import BASE_LEARNER_FAILS, recommend_paradigm
 from peanobench.audit.gap import can_write, rewrite
 from peanobench.audit.order import code_lengths, empirical_entropy
+from peanobench.config.catalogue import Catalogue
+from peanobench.config.validation import checked_config
 from peanobench.data import subset
 from peanobench.tasks import _brackets as brackets
 from peanobench.tasks.counting import Counting
@@ -225,3 +227,49 @@ def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
 
     assert "otherwise prospective" in audited(ByTurns()).advice
     assert recommend_paradigm(BASE_LEARNER_FAILS.refuted("DGR 0"), None).startswith("invariance")
+
+
+def audit_of_file(audited, folder, rows, *keys):
+    lines = (",".join(map(str, row)) + "\n" for row in [("input", "label", "level"), *rows])
+    (folder / "data.csv").write_text("".join(lines))
+    path = f"task.path={folder / 'data.csv'}"
+    composed = Catalogue().composer(["task=files", path, "depth=1", "method=erm", *keys])
+    return audited(None, checked_config(composed))
+
+
+def test_a_looser_upper_bound_on_a_small_level_is_no_fall_in_entropy(audited, tmp_path):
+    # Level 1 has 16 words, or 4 bits. Level 2 has 240, or nearly 8.
+    sizes = [(20, 1), *((size, 2) for size in range(21, 36))]
+    rows = [
+        (each + "." * n, ord(each) % 2, level) for n, level in sizes for each in "abcdefghijklmnop"
+    ]
+    found = audit_of_file(audited, tmp_path, rows, "task.held_out=0")
+    small, large = (float(row[3]) for row in found.by_level[1:])
+    assert small > large
+    assert found.failures == []
+    assert findings(found)["The entropy of the inputs rises with the level"].verdict == "not tested"
+
+
+def test_entropy_that_does_fall_fails(audited, tmp_path):
+    many = [(f"{n:08b}", n.bit_count() % 2, 1) for n in range(256)]
+    few = [("23" * 4, 0, 2), ("32" * 4, 1, 2)] * 100
+    failures = audit_of_file(audited, tmp_path, many + few).failures
+    assert any(each.evidence.startswith("entropy falls from 7.8") for each in failures)
+
+
+@pytest.mark.parametrize(
+    ("share", "verdict", "evidence"),
+    [(0.1, "not refuted", "is 0%"), (0, "refuted", "is 100%; nothing is held out of level 1")],
+)
+def test_a_level_of_repeated_rows_is_said_to_be_split_if_it_is(
+    share, verdict, evidence, audited, tmp_path
+):
+    rows = [(f"{n:b}", n.bit_count() % 2, 1 + (n > 127)) for n in range(256)] * 2
+    found = audit_of_file(audited, tmp_path, rows, f"task.held_out={share}")
+    fresh = findings(found)["The test sets of training levels are drawn afresh"]
+    assert (fresh.verdict, fresh.fails) == (verdict, False)
+    assert fresh.evidence.endswith(evidence)
+    assert "read 512 rows" in auditing.report("", found)
+    # This is parity, which one network solves, and no network was trained to find that out.
+    assert found.advice.startswith("undecided")
+    assert "inductive" not in found.advice
