@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import MISSING, field, fields, is_dataclass, make_dataclass
 from pathlib import Path
@@ -42,6 +42,8 @@ from peanobench.config.schema import (
 from peanobench.errors import BadInput, raised_in
 
 CONFIG_NAME = "config"
+# The words that Hydra's grammar reads as something other than text, in any case.
+KEYWORDS = "true", "false", "null", "inf", "nan"
 Names = list[str]
 
 
@@ -199,18 +201,29 @@ def _register() -> None:
 
 
 def to_override(value: Any) -> str:
-    """Write `value` in Hydra's grammar for overrides."""
+    """Write `value` in Hydra's grammar for overrides, so that the config gets that very value."""
     if isinstance(value, list | tuple | range):
         return f"[{','.join(map(to_override, value))}]"
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{to_override(value[key])}" for key in value) + "}"
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if isinstance(value, str):
-        return value if _is_bare(value) else QuotedString(value, Quote.double).with_quotes()
-    return json.dumps(value, default=lambda number: number.item())
+        return value if _is_bare(value) else _quoted(value)
+    return json.dumps(value, default=lambda number: number.item()).replace("Infinity", "inf")
 
 
 def _is_bare(text: str) -> bool:
-    return text.isascii() and text.isidentifier()
+    return text.isascii() and text.isidentifier() and text.lower() not in KEYWORDS
+
+
+def _quoted(text: str) -> str:
+    """To OmegaConf `${` begins an interpolation, unless an odd number of backslashes precede it."""
+    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    if text == "???":
+        # The mark of a missing value has no escape, but an interpolation can give it.
+        literal = "${oc.select:_,'???'}"
+    return QuotedString(literal, Quote.double).with_quotes()
 
 
 @contextmanager
