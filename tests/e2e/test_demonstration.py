@@ -87,9 +87,9 @@ def test_without_training_the_successor_fails_and_says_where(tmp_path):
     (record,) = export(tmp_path)
     assert (record["status"], record["failed_stage"], record["steps"]) == ("ok", "base_model", 4)
     assert record["dgr"] > 0.3
-    assert "failed at base_model" in shown
+    assert "fell short at base_model" in shown
     assert (
-        "failed at base_model"
+        "fell short at base_model"
         in peano("predict", record["id"], "-", cwd=tmp_path, stdin="()").stderr
     )
 

@@ -3,17 +3,20 @@
 import csv
 import io
 import json
+from contextlib import redirect_stdout
 from dataclasses import replace
 
 from helpers import configured, output
+from peanobench.cli.main import _dispatch
 from peanobench.store.record import crash_record, new_record
 
 AWKWARD = ["<script>alert(1)</script>", "=cmd()", "a_b&c", "../x", '[$x^2$] | 5% "#" \\n {~} é→']
 
 
-def put(folder, overrides, scores, store="results", names=None, **fields):
+def put(folder, overrides, scores, store="results", names=None, sources=None, **fields):
     """A record for each of `scores`, with that risk above the depth. None is a crash."""
     config = configured(*overrides.split())
+    config = replace(config, sources=sources or {})
     for group, name in (names or {}).items():
         config = replace(config, **{group: replace(config.components[group], name=name)})
     (records := folder / store / "records").mkdir(parents=True, exist_ok=True)
@@ -24,6 +27,7 @@ def put(folder, overrides, scores, store="results", names=None, **fields):
             risk = {m: score * (m > config.depth) for m in range(1, config.horizon + 1)}
             usual = {"steps": 100 + seed, "reach": 4, "cost": {"cpu_seconds": 2.5}, "report": {}}
             record = new_record(config, seed, dgr=score, risk=risk, **usual | fields)
+        record["finished_at"] = fields.get("finished_at", record["finished_at"])
         (records / f"{record['id']}.json").write_text(json.dumps(record))
 
 
@@ -39,3 +43,10 @@ def board(folder, *arguments):
 
 def column(table, name):
     return {row: line[name] for row, line in table.items()}
+
+
+def printed(*arguments):
+    """What a command prints, without the cost of a new process."""
+    with redirect_stdout(io.StringIO()) as text:
+        _dispatch(list(map(str, arguments)))
+    return text.getvalue()

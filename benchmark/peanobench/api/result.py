@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from peanobench.api.calls import same_environment
 from peanobench.config.catalogue import Installed
+from peanobench.config.compose import first_line
 from peanobench.config.describing import class_for
 from peanobench.config.objects import using_classes
 from peanobench.config.plugins import own_folders, plugin_folders
@@ -25,7 +26,7 @@ from peanobench.reporting.leaderboard.selection import AnyStore
 from peanobench.slots import Slots, slotted_space
 from peanobench.store.migrations import from_storage
 from peanobench.store.published import Published
-from peanobench.store.record import NO_COMMAND, Record, decoding_of
+from peanobench.store.record import NO_COMMAND, Record, decoding_of, report_section
 from peanobench.store.store import Store
 from peanobench.tasks._mazes import SPACE as MAZE_SPACE
 
@@ -70,6 +71,7 @@ class Result:
 
     def __repr__(self) -> str:
         cell = "{id} task={task} method={method} model={model} depth={depth} seed={seed}"
+        cell += ", crashed" * (self.record["status"] != "ok")
         return f"<Result {cell.format(**self.record)}>"
 
     def _repr_html_(self) -> str:
@@ -82,8 +84,9 @@ class Result:
             raise BadInput(
                 f"record {record['id']} has no model, as its run crashed: {record['error']}"
             )
-        stored: Any = record["space"]
-        return Space(stored["form"], stored["symbols"], stored["labels"], stored.get("real", False))
+        with self._reading():
+            own: Any = record["space"]
+            return Space(own["form"], own["symbols"], own["labels"], own.get("real", False))
 
     def predict(self, inputs: Iterable[str], level: int | None = None) -> list[str]:
         """Answer inputs that are given as text, as `peano predict` does.
@@ -135,9 +138,8 @@ class Result:
                 method answers with automata, this is the base model that they came from.
         """
         # The kernel would bypass the module's layers, and any hooks on them.
-        fitted = self._load(kernel=False)
         with self._reaching(level):
-            if (network := fitted.network(level)) is None:
+            if (network := self._load(kernel=False).network(level)) is None:
                 raise BadInput(f"method {self.record['method']} keeps no network")
         return network
 
@@ -146,7 +148,7 @@ class Result:
         if self.record.get("external"):
             return NO_COMMAND
         config, path = self.record["config"], self.record.get("data_path")
-        with plugin_folders(self._source.folders):
+        with plugin_folders(self._source.folders), self._reading():
             return Installed().command(config, config["seed"], path)
 
     def _answer_lines(self, lines: Iterable[str], level: int | None, source: str) -> list[str]:
@@ -157,7 +159,8 @@ class Result:
 
     @property
     def _encoding(self) -> tuple[Slots, str]:
-        return Slots(**self.record.get("slots", {})), decoding_of(self.record)
+        with self._reading():
+            return Slots(**self.record.get("slots", {})), decoding_of(self.record)
 
     def _at(self, level: int | None) -> Hypothesis:
         with self._reaching(level):
@@ -168,11 +171,28 @@ class Result:
         if level is not None:
             check_range(f"level {level}", level, 1, MAX_LEVEL)
         try:
-            with same_environment():
+            with same_environment(), self._reading():
                 yield
         except OutOfReach as limit:
             last = self.record["depth"] + limit.times
             raise BadInput(f"--level {level} is past this model's last, {last}: {limit}") from limit
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """A record may have been edited, or a plugin changed, in more ways than can be checked."""
+        try:
+            yield
+        except (BadInput, OutOfReach):
+            raise
+        except Exception as error:
+            cause = first_line(error)
+            if isinstance(error, KeyError):
+                cause = f"it lacks {cause}"
+            raise BadInput(
+                f"cannot use record {self.record['id']} ({type(error).__name__}: {cause})\n"
+                "It or its model is damaged, or does not fit the installed code. "
+                "Repeat its run with rerun=true."
+            ) from error
 
     @cached_property
     def _fitted(self) -> "FittedMethod":
@@ -199,8 +219,8 @@ class Result:
                 space = slotted_space(space, config.encoding.decoding)
                 fitted = fitting.load(replace(config, train=train), space, state, record["seed"])
         if stage := record["failed_stage"]:
-            log.warning("warning: this run failed at %s (%s)", stage, record["reason"])
-        elif (report := record["report"].get("successor", {})).get("verdict") == "unchecked":
+            log.warning("warning: this run fell short at %s (%s)", stage, record["reason"])
+        elif (report := report_section(record, "successor")).get("verdict") == "unchecked":
             log.warning("warning: this run's rule is unchecked: %s", report.get("grounds"))
         return fitted
 

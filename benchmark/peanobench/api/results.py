@@ -1,5 +1,6 @@
 """Collections of results: loading them, and making frames, figures and tables of them."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from peanobench.config.plugins import look_again, plugin_folders
 from peanobench.errors import BadInput
 from peanobench.io.files import write_output
 from peanobench.reporting import notebook
+from peanobench.reporting.caveats import crashes
 from peanobench.reporting.export import to_frame
 from peanobench.reporting.leaderboard.board import ConfigLookup, build_leaderboard
 from peanobench.reporting.leaderboard.selection import Selection, meeting
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+log = logging.getLogger(__name__)
 
 
 class Results(Mapping[str, Result]):
@@ -42,7 +46,7 @@ class Results(Mapping[str, Result]):
     def __getitem__(self, record_id: str) -> Result:
         source = self._sources[record_id]
         if (record := source.store.get(record_id)) is None:
-            raise BadInput(f"record {record_id} is no longer in its store")
+            raise BadInput(f"record {record_id} is damaged, or no longer in its store")
         return Result(source, record)
 
     def __contains__(self, record_id: object) -> bool:
@@ -72,7 +76,8 @@ class Results(Mapping[str, Result]):
         return Results(joined)
 
     def __repr__(self) -> str:
-        return f"<Results: {len(self):,} records>"
+        crashed = sum(each["status"] != "ok" for each in self._summaries())
+        return f"<Results: {len(self):,} records{f', {crashed:,} crashed' * bool(crashed)}>"
 
     def _repr_html_(self) -> str:
         with self._configs() as configs:
@@ -93,7 +98,10 @@ class Results(Mapping[str, Result]):
         Its columns are those of `peano export --format csv`, such as `dgr` and `risk_5`, then
         `cost.cpu_seconds`, and one for each config key, such as `train.max_steps`.
         """
-        return to_frame(self._summaries())
+        records = self._summaries()
+        for caveat in crashes(records):
+            log.warning("warning: %s; their scores are NaN, which pandas' means skip", caveat)
+        return to_frame(records)
 
     def plot(
         self,

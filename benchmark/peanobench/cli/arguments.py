@@ -29,5 +29,14 @@ class Parser(argparse.ArgumentParser):
     def add_id(self) -> None:
         self.add_argument("id", metavar="ID", help="a record's id, or enough of its beginning")
 
+    def add_where(self) -> None:
+        self.add_argument(
+            "--where",
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help="such as task=dyck1,counting, model.hidden=16 or method!=oracle; may be repeated",
+        )
+
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}\nSee {self.prog} --help.")

@@ -31,6 +31,7 @@ COMMANDS = {
     "wandb": "a Weights & Biases run for every record of a store",
     "show": "one record in full, with the command that repeats it",
     "predict": "apply a stored result to your own inputs",
+    "remove": "take crashed, outdated or unwanted records out of a store",
     "induce": "learn a successor from your own automata, and write any level as DOT",
     "reproduce": "published and measured figures, side by side",
 }
@@ -38,7 +39,7 @@ COMMANDS = {
 MODULES = {
     "sweeps": ("run", "tune", "reproduce"),
     "components": ("list", "new", "check"),
-    "records": ("status", "export", "wandb", "show", "predict"),
+    "records": ("status", "export", "wandb", "show", "predict", "remove"),
     "ranking": ("leaderboard", "compare"),
     "induce": ("induce",),
 }

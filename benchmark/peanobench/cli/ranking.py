@@ -86,13 +86,7 @@ def _add_selection(parser: Parser) -> None:
     parser.add_argument(
         "--published", action="store_true", help="add the records that ship with peanobench"
     )
-    parser.add_argument(
-        "--where",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="such as task=dyck1,counting, model.hidden=16 or method!=oracle; may be repeated",
-    )
+    parser.add_where()
 
 
 def _selection_of(options: argparse.Namespace) -> Selection:

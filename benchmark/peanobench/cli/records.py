@@ -1,4 +1,4 @@
-"""The commands that read a store: `status`, `export`, `wandb`, `show` and `predict`."""
+"""The commands for a store's records: `status`, `export`, `wandb`, `show`, `predict`, `remove`."""
 
 import sys
 from pathlib import Path
@@ -12,11 +12,15 @@ from peanobench.config.plugins import plugin_folders
 from peanobench.errors import BadInput, RunFailed, check_range
 from peanobench.io.files import write_output
 from peanobench.limits import MAX_LEVEL
+from peanobench.reporting.caveats import outdated
 from peanobench.reporting.export import write_csv, write_json
 from peanobench.reporting.leaderboard.board import ConfigLookup
+from peanobench.reporting.leaderboard.selection import meeting
 from peanobench.reporting.loggers import WandbLogger
 from peanobench.reporting.status import status
 from peanobench.reporting.summary import cell_title, summarise
+from peanobench.reporting.table import table
+from peanobench.store.record import Summary
 from peanobench.utils import progress
 
 
@@ -91,6 +95,8 @@ def show_command(arguments: list[str]) -> None:
         print(f"The picture is in {options.draw}.")
         return
     print(summarise(cell_title(record["config"]), [record]), end="\n\n")
+    if record["failed_stage"]:
+        print("A seed that fell short is scored like any other, so its status below is ok.\n")
     print(f"Repeat it with:\n  {result.command()}\n")
     shown = dict(record)
     if (unused := record.get("no_effect")) is None or record["status"] != "ok":
@@ -122,3 +128,49 @@ def predict_command(arguments: list[str]) -> None:
     with plugin_folders(options.config_dir):
         result = find(options.store, options.id)
     sys.stdout.writelines(predict_file(result, options.file, options.level))
+
+
+def remove_command(arguments: list[str]) -> None:
+    """Move the records that meet everything you give, with their models, to DIR/removed."""
+    parser = Parser("remove", remove_command.__doc__)
+    parser.add_argument("ids", nargs="*", metavar="ID", help="an id, or enough of its beginning")
+    parser.add_store()
+    parser.add_where()
+    parser.add_argument("--crashed", action="store_true", help="only records of crashes")
+    parser.add_argument(
+        "--outdated",
+        action="store_true",
+        help="only records whose settings were run again later, with other code of a plugin",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="list them, and change nothing")
+    options = parser.parse_intermixed_args(arguments)
+    if not (options.ids or options.where or options.crashed or options.outdated):
+        parser.error("say what to remove: ids, --crashed, --outdated or --where KEY=VALUE")
+    store = options.store
+    store.check_format()
+    records, named = store.summaries(), {store.find(prefix)["id"] for prefix in options.ids}
+    old = outdated(records)
+    chosen = [
+        each
+        for each in meeting(records, options.where)
+        if (each["id"] in named or not options.ids)
+        and (each["status"] != "ok" or not options.crashed)
+        and (each["id"] in old or not options.outdated)
+    ]
+    if not chosen:
+        print("No record is like that, so nothing was removed.")
+        return
+    print(table(list(map(_line, chosen))), flush=True)
+    count = f"{len(chosen):,} of {len(records):,} records"
+    if options.dry_run:
+        print(f"Without --dry-run, these {count} would be removed.")
+        return
+    folder = store.remove([each["id"] for each in chosen])
+    print(f"Moved {count} to {folder}.")
+    print("To undo that, move its files back. To free the space, delete it.")
+
+
+def _line(record: Summary) -> list[str]:
+    cell = f"{cell_title(record['config'])} seed={record['seed']}"
+    state = "crashed" if record["status"] != "ok" else ""
+    return [record["id"], cell, record["finished_at"].partition("T")[0], state]

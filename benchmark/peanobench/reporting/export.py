@@ -32,7 +32,7 @@ def write_csv(records: Sequence[Mapping[str, Any]], out: TextIO) -> None:
 
 
 def to_frame(records: Sequence[Mapping[str, Any]]) -> "DataFrame":
-    """Add the cost and every config key to the columns of the CSV."""
+    """Add the cost and every config key to the columns of the CSV, and the device if it matters."""
     from pandas import DataFrame
 
     # A config leaves out a key of these sections while it has its default.
@@ -48,8 +48,13 @@ def to_frame(records: Sequence[Mapping[str, Any]]) -> "DataFrame":
         for each in records
     ]
     keys = sorted({key for each in settings for key in each} - set(columns))
+    if any(each.get("training_device") not in (None, "cpu") for each in records):
+        keys.append("training_device")
     data = [
-        own | row | {"cost.cpu_seconds": record.get("cost", {}).get("cpu_seconds")}
+        own
+        | row
+        | {"cost.cpu_seconds": record.get("cost", {}).get("cpu_seconds")}
+        | {"training_device": record.get("training_device")}
         for record, row, own in zip(records, rows, settings, strict=True)
     ]
     return DataFrame(data, columns=[*columns, "cost.cpu_seconds", *keys])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from peanobench.reporting.caveats import crashes
 from peanobench.reporting.leaderboard.board import ConfigLookup
 from peanobench.reporting.leaderboard.formatting import SCORE_COLUMNS, format_risk, format_score
 from peanobench.reporting.leaderboard.tables import build_tables
@@ -24,6 +25,7 @@ def tables_html(records: Sequence[Summary], configs: ConfigLookup) -> str:
         for table, row in rows[:MAX_ROWS]
     ]
     caption = f"{len(records):,} records. DGR is the mean risk on unseen levels; lower is better."
+    caption += "".join(f" {each}, and have no score." for each in crashes(records))
     if len(rows) > MAX_ROWS:
         caption += f" These are {MAX_ROWS} of {len(rows):,} rows: see where() and to_pandas()."
     return _html(caption, ("task", "row", *SCORE_COLUMNS, "note"), lines)

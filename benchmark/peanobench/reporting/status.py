@@ -39,7 +39,9 @@ def _sweep(
         if (record := records.get(cell["id"])) and record["status"] == "failed":
             place_text = "task={task} method={method} model={model} depth={depth} seed={seed}"
             error = (record["error"] or "").partition("\n")[0]
-            lines.append(printable(f"  {cell['id']} {place_text.format(**cell)} failed: {error}"))
+            lines.append(printable(f"  {cell['id']} {place_text.format(**cell)} crashed: {error}"))
+    if short := sum(bool(records[c["id"]]["failed_stage"]) for c in cells if c["id"] in records):
+        lines.append(f"  Of those done, {short:,} fell short. They are scored like the rest.")
     if command and _counts(cells, records)["ok"] < len(cells):
         lines.append(f"  Finish it with: {printable(command)}")
     return "\n".join(lines)

@@ -5,8 +5,9 @@ from statistics import fmean
 from typing import Any
 
 from peanobench.config.schema import PLAIN, RunConfig, Values, id_values, leaves
+from peanobench.reporting.caveats import crashes, mixed_devices
 from peanobench.reporting.table import table
-from peanobench.store.record import UNCHECKED, Record
+from peanobench.store.record import UNCHECKED, Record, report_section
 
 CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "depth": "depth"}
 RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
@@ -42,7 +43,7 @@ def summarise(title: str, records: list[Record]) -> str:
     scored = [record for record in records if record["status"] == "ok"]
     parts = [f"{title} ({_standing(records[0])})" if records else title]
     if scored:
-        parts.append(_risk_table(scored))
+        parts.append(_risk_table(scored, [*crashes(records), *mixed_devices(scored)]))
     if scored and "risk_matrix" in scored[0]:
         parts.append(_stage_table(scored))
     parts.append(_seed_table(records) if records else "  No records.")
@@ -72,24 +73,24 @@ def shown_levels(record: Record) -> list[str]:
     return [level for level in levels if int(level) in shown or len(levels) <= 10]
 
 
-def _risk_table(records: list[Record]) -> str:
+def _risk_table(records: list[Record], caveats: list[str]) -> str:
     first = records[0]
     depth, horizon = first["depth"], first["horizon"]
     # A stage that some seed never reached would be a mean over other seeds than the rest.
     columns: dict[str, list[Any]] = {
         name.replace("_", " "): [record["stages"][name] for record in records]
-        for name in first["stages"]
-        if all(name in record["stages"] for record in records)
+        for name in first.get("stages", {})
+        if all(name in record.get("stages", {}) for record in records)
     }
     columns[first["method"]] = records
 
-    def row(label: str, note: str, values: list[list[float]]) -> list[str]:
-        return [label, note, *(f"{fmean(column):.3f}" for column in values)]
+    def row(label: str, note: str, values: list[list[Any]]) -> list[str]:
+        return [label, note, *(_mean(column, ".3f") for column in values)]
 
     rows = [["level", "", *columns]]
     for level in shown_levels(first):
-        values = [[each["risk"][level] for each in column] for column in columns.values()]
-        trained = int(level) <= depth or level in first["overlap"]
+        values = [[each["risk"].get(level) for each in column] for column in columns.values()]
+        trained = int(level) <= depth or level in first.get("overlap", {})
         rows.append(row(level, "trained" if trained else "unseen", values))
     totals = [
         ("DGR", f"{depth + 1}-{horizon}", "dgr"),
@@ -99,21 +100,26 @@ def _risk_table(records: list[Record]) -> str:
         if first.get(key) is not None:
             rows.append(row(label, note, [[each[key] for each in col] for col in columns.values()]))
     mean = f", mean of {len(records)} seeds" if len(records) > 1 else ""
+    mean += f" ({'; '.join(caveats)})" if caveats else ""
     return f"  Risk (the share of test examples that are wrong){mean}:\n{table(rows, '    ')}"
 
 
 def _stage_table(records: list[Record]) -> str:
     """Tabulate the resources used at each stage, if they were reported, and the forgetting."""
     rows = [["stage", *(name.replace("_", " ") for name in RESOURCES)]]
-    for level in records[0]["report"].get("stages", {}):
-        stages = [record["report"].get("stages", {}).get(level) for record in records]
+    for level in report_section(records[0], "stages"):
+        stages: list[Any] = [report_section(record, "stages").get(level) for record in records]
         if all(isinstance(each, dict) and each.keys() >= set(RESOURCES) for each in stages):
-            means = (fmean(each[name] for each in stages) for name in RESOURCES)
-            rows.append([level, *(f"{mean:,.0f}" for mean in means)])
+            rows.append([level, *(_mean([s[name] for s in stages], ",.0f") for name in RESOURCES)])
     lines = [table(rows, "    ")] if len(rows) > 1 else []
     if measured := [each for record in records if (each := record.get("forgetting")) is not None]:
         lines.append(f"    Forgetting: {fmean(measured):.3f}")
     return "\n".join(["  After each stage:", *lines])
+
+
+def _mean(values: list[Any], style: str) -> str:
+    """A dash stands for a mean that some record has no number for."""
+    return format(fmean(values), style) if all(isinstance(v, int | float) for v in values) else "-"
 
 
 def _seed_table(records: list[Record]) -> str:
@@ -121,7 +127,7 @@ def _seed_table(records: list[Record]) -> str:
     for record in records:
         if record["status"] == "ok":
             steps = "-" if record["steps"] is None else record["steps"]
-            figures = [f"{record['dgr']:.3f}", record["reach"], steps, remark_on(record)]
+            figures = [_mean([record["dgr"]], ".3f"), record["reach"], steps, remark_on(record)]
         else:
             figures = ["-", "-", "-", "crashed: " + str(record["error"]).partition("\n")[0]]
         rows.append([record["seed"], record["id"], *figures])
@@ -132,7 +138,7 @@ def remark_on(record: Record) -> str:
     if record.get("external"):
         return UNCHECKED
     if record["failed_stage"]:
-        return f"failed at {record['failed_stage']} ({record['reason']})"
+        return f"fell short at {record['failed_stage']} ({record['reason']})"
     if record.get("diverged"):
         return str(record["reason"])
     right = [int(level) for level, exact in record.get("exact", {}).items() if exact]
@@ -143,7 +149,8 @@ def remark_on(record: Record) -> str:
 
 
 def _rule(record: Record) -> list[str]:
-    report = record["report"].get("successor", {})
+    report = report_section(record, "successor")
+    lines = list(map(str, rule)) if isinstance(rule := report.get("rule"), list) else []
     if report.keys() >= {"rule", "verdict", "grounds"}:
-        return [*report["rule"], f"verdict: {report['verdict']} ({report['grounds']})"]
-    return list(report.get("rule", []))
+        lines.append(f"verdict: {report['verdict']} ({report['grounds']})")
+    return lines

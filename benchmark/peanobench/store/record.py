@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict, TypeVar, cast
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -22,6 +22,7 @@ from peanobench.config.schema import PLAIN, MethodConfig, ModelConfig, RunConfig
 from peanobench.config.sources import own_source
 from peanobench.data import SLOTS
 from peanobench.errors import BadInput
+from peanobench.limits import MAX_LEVEL
 from peanobench.method import Curve
 
 FORMAT = 2
@@ -42,6 +43,7 @@ NO_COMMAND = "# There is no command: the model was trained elsewhere, and given 
 LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "numba", "aalpy")
 
 T = TypeVar("T")
+Level = Annotated[int, msgspec.Meta(ge=1, le=MAX_LEVEL)]
 
 
 class Versioned(TypedDict):
@@ -55,13 +57,14 @@ class Cell(TypedDict):
     task: str
     method: str
     model: str
-    depth: int
+    depth: Level
     seed: int
 
 
 class CellStatus(Cell):
     status: Literal["ok", "failed"]
     error: str | None
+    failed_stage: str | None
 
 
 class Cost(TypedDict):
@@ -86,8 +89,7 @@ class Common(Versioned, CellStatus):
     """The fields that a `Summary` and a `Record` share."""
 
     paradigm: str
-    horizon: int
-    failed_stage: str | None
+    horizon: Level
     reason: str | None
     steps: int | None
     finished_at: str
@@ -104,6 +106,7 @@ class Common(Versioned, CellStatus):
     given: NotRequired[Given]
     data_path: NotRequired[str]
     training_examples: NotRequired[int]
+    training_device: NotRequired[str | None]
     cost: NotRequired[Cost]
     space: NotRequired[StoredSpace]
     report: NotRequired[dict[str, Any]]
@@ -124,21 +127,25 @@ class StageScores(TypedDict):
     exact: dict[str, bool]
 
 
-class Details(TypedDict, total=False):
+class Shown(TypedDict, total=False):
+    """The further fields that a run's summary and its model need. A crashed run lacks them."""
+
+    exact: dict[str, bool]
+    overlap: dict[str, float]
+    stages: dict[str, StageScores]
+    forgetting: float | None
+    slots: dict[str, int]
+
+
+class Details(Shown, total=False):
     """The fields that a crashed run lacks, or that only some methods have."""
 
     training_path: str | None
-    training_device: str | None
-    exact: dict[str, bool]
     counts: dict[str, dict[str, int]]
     position_accuracy: dict[str, float]
     risk_by_kind: dict[str, dict[str, float]]
-    overlap: dict[str, float]
-    stages: dict[str, StageScores]
     risk_matrix: list[list[float]]
-    forgetting: float | None
     curves: dict[str, Curve]
-    slots: dict[str, int]
     traceback: str
 
 
@@ -164,6 +171,15 @@ class StoredConfig(TypedDict):
     train: dict[str, Any]
     eval: dict[str, Any]
     sizes: NotRequired[dict[str, int | None]]
+    sources: NotRequired[dict[str, str]]
+    encoding: NotRequired[dict[str, Any]]
+
+
+class WholeConfig(TypedDict):
+    """What the command that repeats a record needs of its config, and tables do without."""
+
+    depth: Level
+    seed: int
 
 
 class Manifest(Versioned):
@@ -179,6 +195,19 @@ def summary_of(path: Path, content: bytes) -> Summary:
     msgspec.convert(summary["config"], StoredConfig)
     if path.name != f"{summary['id']}.json":
         raise ValueError("its name is not that of the record in it")
+    return summary
+
+
+def record_of(path: Path, content: bytes) -> Record:
+    usable_summary_of(path, content)
+    return cast(Record, json.loads(content))
+
+
+def usable_summary_of(path: Path, content: bytes) -> Summary:
+    """Check the rest that is shown of a record too, so that a damaged one never counts as done."""
+    summary = summary_of(path, content)
+    msgspec.json.decode(json_text(content), type=Shown)
+    msgspec.convert(summary["config"], WholeConfig)
     return summary
 
 
@@ -211,6 +240,12 @@ def _refuse_newer(path: Path, file: Versioned) -> None:
             f"{path} is in store format {file['format']}, and this peanobench reads up to "
             f"{FORMAT}; upgrade peanobench"
         )
+
+
+def report_section(record: Common, name: str) -> dict[str, Any]:
+    """Return `record["report"][name]` if it is a dict, and else {}. Methods report anything."""
+    found = record.get("report", {}).get(name)
+    return found if isinstance(found, dict) else {}
 
 
 def decoding_of(record: Common) -> str:

@@ -12,12 +12,13 @@ import tempfile
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, suppress
+from datetime import UTC, datetime
 from functools import cache
 from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import msgspec
 
@@ -33,7 +34,9 @@ from peanobench.store.record import (
     Summary,
     json_text,
     manifest_of,
+    record_of,
     summary_of,
+    usable_summary_of,
 )
 from peanobench.utils import digest
 
@@ -95,7 +98,7 @@ class Store:
         with self.locked(id_):
             if (keep_done or record["status"] != "ok") and self.is_done(id_):
                 return
-            set_aside_if_damaged(self._record_path(id_), summary_of)
+            set_aside_if_damaged(self._record_path(id_), record_of)
             set_aside_if_damaged(self._model_path(id_), lambda _, content: unpack(content))
             write_whole(files)
 
@@ -109,6 +112,32 @@ class Store:
         except OSError as error:
             raise self._unwritable(error) from error
 
+    def remove(self, record_ids: Collection[str]) -> Path:
+        """Move records and their models to a new folder, and strike them from the manifests.
+
+        Returns that folder, which is laid out as a store.
+        """
+        self.prepare()
+        stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
+        removed = Store(self.root / "removed" / f"{stamp}-{uuid.uuid4().hex[:4]}")
+        for folder in removed._records, removed._models:
+            folder.mkdir(parents=True)
+        for id_ in record_ids:
+            with self.locked(id_), suppress(FileNotFoundError):
+                self.mark_logged(id_)
+                # The record goes first, so that none is ever left without its model.
+                self._record_path(id_).rename(removed._record_path(id_))
+                self._model_path(id_).rename(removed._model_path(id_))
+        gone = set(record_ids)
+        for path in listing(self._sweeps):
+            if (manifest := read(path, manifest_of)) is None:
+                continue
+            if not (left := [cell for cell in manifest["cells"] if cell["id"] not in gone]):
+                path.unlink()
+            elif left != manifest["cells"]:
+                write_whole({path: json.dumps(manifest | {"cells": left}).encode()})
+        return removed.root
+
     def is_unlogged(self, record_id: str) -> bool:
         return (self._unlogged / record_id).exists()
 
@@ -116,10 +145,10 @@ class Store:
         (self._unlogged / record_id).unlink(missing_ok=True)
 
     def get(self, record_id: str) -> Record | None:
-        return read(self._record_path(record_id), _record)
+        return read(self._record_path(record_id), record_of)
 
     def summary(self, record_id: str) -> Summary | None:
-        return read(self._record_path(record_id), summary_of)
+        return read(self._record_path(record_id), usable_summary_of)
 
     def is_done(self, record_id: str) -> bool:
         summary = self.summary(record_id)
@@ -150,10 +179,12 @@ class Store:
     def find(self, prefix: str) -> Record:
         """The one record whose id begins with `prefix`."""
         self._check_exists()
-        paths = (path for path in listing(self._records) if prefix and path.stem.startswith(prefix))
-        matches = [record for path in paths if (record := read(path, _record))]
+        paths = [path for path in listing(self._records) if prefix and path.stem.startswith(prefix)]
+        matches = [record for path in paths if (record := read(path, record_of))]
         if len(matches) > 1:
             raise BadInput(f"{len(matches)} record ids begin with {prefix!r}; give more of the id")
+        if paths and not matches:
+            raise BadInput(f"record {paths[0].stem} is damaged; repeat its run to replace it")
         if not matches:
             raise BadInput(f"no record {prefix!r} in {self.root}; peano export lists the ids")
         return matches[0]
@@ -180,11 +211,6 @@ class Store:
 
     def _unwritable(self, error: OSError) -> BadInput:
         return BadInput(f"cannot write to the store {self.root}: {error.strerror}")
-
-
-def _record(path: Path, content: bytes) -> Record:
-    summary_of(path, content)
-    return cast(Record, json.loads(content))
 
 
 def _with_order(path: Path, content: bytes) -> tuple[tuple[object, ...], bytes]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from peanobench.config.schema import ALL_EXAMPLES, RunConfig, id_values
 from peanobench.io.files import write_output
+from peanobench.reporting.caveats import crashes, mixed_devices
 from peanobench.reporting.efficiency import (
     Sizes,
     Transfer,
@@ -42,7 +43,9 @@ def describe_results(plan: list[Planned]) -> Iterator[str]:
             if sizes not in paired or any(each["status"] != "ok" for each in records[sizes]):
                 yield summarise(names[index], records[sizes]) + "\n"
         if surface:
-            yield from _describe_surface(unsized[index], plan[index], surface)
+            used = [each for sizes in paired for each in records[sizes]]
+            caveats = (f" ({each})" for each in (*crashes(used), *mixed_devices(used)))
+            yield from _describe_surface(unsized[index] + "".join(caveats), plan[index], surface)
     for root in dict.fromkeys(planned.store.root for planned in plan):
         yield f"Results are in {root}"
         yield f"See one in full with: peano show ID --store {shlex.quote(str(root))}"

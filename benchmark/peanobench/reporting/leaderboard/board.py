@@ -14,9 +14,11 @@ from peanobench.config.catalogue import Installed
 from peanobench.config.effects import declared, effective
 from peanobench.config.schema import Values, id_values
 from peanobench.config.validation import incompatibility
+from peanobench.reporting.caveats import mixed_devices
 from peanobench.reporting.leaderboard.ranking import Entry, overall_score, rank_entries
 from peanobench.reporting.leaderboard.selection import Selection
 from peanobench.reporting.leaderboard.tables import (
+    OUTDATED,
     FlatSettings,
     Row,
     Table,
@@ -102,12 +104,14 @@ class OverallEntry(Entry):
 
     Attributes:
         model: None if it uses each task's default model.
+        overrides: Its other changes to each task's defaults.
         rows: Its row in each table that has one.
         missing: The reason, for each table in which it has no score.
     """
 
     method: str
     model: str | None
+    overrides: FlatSettings
     rows: Mapping[Table, Row]
     missing: dict[Table, str]
 
@@ -175,9 +179,8 @@ def _rank_overall(tables: Sequence[Table], configs: ConfigLookup) -> list[Overal
     entries = []
     for label, ((method, overrides), rows) in zip(labels, commands.items(), strict=True):
         scored = [(table.task, row.by_seed) for table, row in rows.items() if row.score]
-        crashes = sum(len(row.records) - len(row.scored) for row in rows.values())
-        remarks = [UNCHECKED] if any(row.external for row in rows.values()) else []
-        remarks += [f"{crashes} crashed"] if crashes else []
+        caveats = overall_caveats(list(rows.values()))
+        remarks = list(caveats)
         if len(scored) < len(tables):
             remarks.append(f"scored in {len(scored)} of {len(tables)} tables")
         entries.append(
@@ -186,14 +189,27 @@ def _rank_overall(tables: Sequence[Table], configs: ConfigLookup) -> list[Overal
                 paradigm=next(iter(rows.values())).paradigm,
                 score=overall_score(scored) if len(scored) == len(tables) else None,
                 remarks=remarks,
+                caveats=caveats,
                 track=next(iter(rows.values())).track,
                 method=method,
                 model=dict(overrides).get(MODEL),
+                overrides={key: value for key, value in overrides if key != MODEL},
                 rows=rows,
                 missing={table: row.note for table, row in rows.items() if row.score is None},
             )
         )
     return rank_entries(entries)
+
+
+def overall_caveats(rows: Sequence[Row]) -> list[str]:
+    """Say what the caveats of rows from several tables come to."""
+    crashed = sum(len(row.records) - len(row.scored) for row in rows)
+    return [
+        *[UNCHECKED] * any(row.external for row in rows),
+        *[f"{crashed} crashed"] * bool(crashed),
+        *mixed_devices([each for row in rows for each in row.scored]),
+        *[OUTDATED] * any(OUTDATED in row.caveats for row in rows),
+    ]
 
 
 def _rows_by_command(
@@ -247,9 +263,25 @@ def _add_absent_entries(
             runs = {pair for pair in pending if pair[0] == method and model in (None, pair[1])}
             reason = PLANNED if runs else configs.incompatibility(table, method, model) or NOT_RUN
             entry.missing[table], listed = reason, listed | runs
-            table.absent.append(_absent_entry(entry.label, entry.paradigm, reason))
+            table.absent.append(_absent_entry(_label_in(table, entry), entry.paradigm, reason))
     for method, model in sorted(pending - listed):
         table.absent.append(_absent_entry(f"{method}/{model}", configs.paradigm(method), PLANNED))
+
+
+def _label_in(table: Table, entry: OverallEntry) -> str:
+    """Name a command that `table` lacks, so that it is not taken for a row with other settings."""
+    if not any(
+        row.method == entry.method and entry.model in (None, row.model) for row in table.rows
+    ):
+        return entry.label
+    name = "/".join(filter(None, [entry.method, entry.model]))
+    # A plugin's hash is no override, and is worth naming only if it tells two entries apart.
+    changes = " ".join(
+        f"{key}={value}"
+        for key, value in entry.overrides.items()
+        if not key.startswith("sources.") or f" {key}=" in entry.label
+    )
+    return f"{name} with {changes} and no other change" if changes else f"{name} with its defaults"
 
 
 def _absent_entry(label: str, paradigm: str, reason: str) -> Entry:
@@ -261,6 +293,17 @@ def _notes(selection: Selection, tables: list[Table], overall: list[OverallEntry
         yield f"Only records with {' '.join(selection.where)}."
     if selection.missing:
         yield f"Planned cells with no record yet: {len(selection.missing):,}. See peano status."
+    rows = [row for table in tables for row in table.rows]
+    if any(mixed_devices(row.scored) for row in rows):
+        yield (
+            "A row with mixed devices has seeds that were trained on different hardware, which "
+            "rounds differently. Keep one kind with, for example, --where training_device!=cuda."
+        )
+    if any(OUTDATED in row.caveats for row in rows):
+        yield (
+            "An outdated row was run again later with the same settings, and with another hash of "
+            "a plugin's code and data files (sources). peano remove --outdated clears such rows."
+        )
     if len(tables) == 1:
         yield "There is one table, so its ranking is also the overall one."
     if overall and not any(entry.score for entry in overall):

@@ -4,11 +4,10 @@ A seed gives both rows the same training data, so pairing removes that source of
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from peanobench.config.schema import PLAIN
 from peanobench.errors import BadInput
-from peanobench.reporting.leaderboard.board import ConfigLookup, poolable
+from peanobench.reporting.leaderboard.board import ConfigLookup, overall_caveats, poolable
 from peanobench.reporting.leaderboard.ranking import (
     SEEDS_TO_RANK,
     BySeed,
@@ -16,13 +15,13 @@ from peanobench.reporting.leaderboard.ranking import (
     mean_score,
     overall_score,
 )
-from peanobench.reporting.leaderboard.tables import Row, Table
+from peanobench.reporting.leaderboard.tables import OUTDATED, FlatSettings, Row, Table
 from peanobench.reporting.table import printable
 from peanobench.reporting.table import table as format_table
-from peanobench.store.record import UNCHECKED
 
-HEADER = ("table", "first", "second", "difference", "95% interval", "n", "wins-ties-losses", "")
+HEADER = ("table", "first", "second", "difference", "95% interval", "n", "wins-ties-losses", "", "")
 LEGEND = "The difference is the first's DGR less the second's, on the n seeds that both have."
+SURVIVORS = "A seed that crashed is left out, which may favour the row that it crashed in."
 
 
 def compare(first: str, second: str, tables: Sequence[Table], configs: ConfigLookup) -> str:
@@ -37,29 +36,42 @@ def compare(first: str, second: str, tables: Sequence[Table], configs: ConfigLoo
     first_rows, second_rows = (_find_rows(name, tables, configs) for name in (first, second))
     lines: list[Sequence[object]] = [HEADER]
     paired: dict[Table, BySeed] = {}
-    unpaired = []
+    unpaired, notes = [], []
     for table in tables:
         one, other = first_rows.get(table), second_rows.get(table)
+        rows = [row for row in dict.fromkeys([one, other]) if row]
+        notes += [
+            f"{table.title}, {row.label}: {'; '.join(row.marks)}." for row in rows if row.marks
+        ]
         if one and other and (differences := _differences(one.by_seed, other.by_seed)):
             paired[table] = differences
             cells = _result_cells(mean_score(differences), [*differences.values()], first, second)
-            lines.append([table.title, one.label, other.label, *cells])
+            caveats = _caveats({first: one.caveats, second: other.caveats})
+            lines.append([table.title, one.label, other.label, *cells, caveats])
         elif one or other:
             lacking = "no seed of both" if one and other else f"no {second if one else first}"
-            unpaired.append(printable(f"{table.title} has {lacking}."))
+            unpaired.append(f"{table.title} has {lacking}.")
+    sides = {first: first_rows, second: second_rows}
+    in_all = _caveats({name: overall_caveats([*own.values()]) for name, own in sides.items()})
     if not paired:
-        raise BadInput(f"{first} and {second} have no task, depth, protocol and seed in common")
+        fault = f"{first} and {second} have no task, depth, protocol and seed in common"
+        raise BadInput(f"{fault} {in_all}".strip())
     pooled, _ = poolable(list(paired))
     if len(pooled) > 1:
         score = overall_score((table.task, paired[table]) for table in pooled)
         everything = [value for table in pooled for value in paired[table].values()]
-        lines.append(["overall", first, second, *_result_cells(score, everything, first, second)])
-    marked = {
-        printable(f"{row.label}: {mark}.")
-        for row in (*first_rows.values(), *second_rows.values())
-        for mark in [UNCHECKED] * row.external + [f"{row.track} track"] * (row.track != PLAIN)
-    }
-    return "\n".join([format_table(lines, indent=""), "", LEGEND, *sorted(marked), *unpaired])
+        cells = _result_cells(score, everything, first, second)
+        lines.append(["overall", first, second, *cells, in_all])
+    rows = [*first_rows.values(), *second_rows.values()]
+    legend = [LEGEND, *[SURVIVORS] * any(len(row.scored) < len(row.records) for row in rows)]
+    return "\n".join(
+        [format_table(lines, indent=""), "", *legend, *map(printable, notes + unpaired)]
+    )
+
+
+def _caveats(by_name: Mapping[str, list[str]]) -> str:
+    said = [f"{name}: {', '.join(own)}" for name, own in by_name.items() if own]
+    return f"({'; '.join(said)})" if said else ""
 
 
 def _differences(one: BySeed, other: BySeed) -> BySeed:
@@ -89,9 +101,16 @@ def rows_called(name: str, rows: Sequence[Row]) -> list[Row]:
         if name == row.method
         or (
             head in (row.method, f"{row.method}/{row.model}")
-            and set(settings) <= {f"{key}={value}" for key, value in row.settings.items()}
+            and set(settings) <= _spellings(row.settings)
         )
     ]
+
+
+def _spellings(settings: FlatSettings) -> set[str]:
+    """A text, such as a hash of code, may be named without its quotes."""
+    return {
+        f"{key}={each}" for key, value in settings.items() for each in (value, value.strip('"'))
+    }
 
 
 def _find_rows(name: str, tables: Sequence[Table], configs: ConfigLookup) -> dict[Table, Row]:
@@ -108,6 +127,7 @@ def _find_rows(name: str, tables: Sequence[Table], configs: ConfigLookup) -> dic
 
 def _base_row(name: str, table: Table, rows: Sequence[Row], configs: ConfigLookup) -> Row:
     """Choose the row that all the others only add overrides to. Choosing by score would bias."""
+    rows = [row for row in rows if OUTDATED not in row.caveats] or rows
     overrides = {row: configs.overrides(row).items() for row in rows}
     base = min(rows, key=lambda row: len(overrides[row]))
     if not all(overrides[base] <= each for each in overrides.values()):

@@ -26,7 +26,6 @@ from peanobench.reporting.leaderboard.formatting import (
 from peanobench.reporting.leaderboard.ranking import Entry
 from peanobench.reporting.leaderboard.tables import Row, Table
 from peanobench.reporting.table import printable
-from peanobench.store.record import UNCHECKED
 from peanobench.utils import digest
 
 MAX_ENTRIES, MAX_LABEL = 40, 45
@@ -78,7 +77,8 @@ def _plot_risk(table: Table) -> Figure:
     ]
     draw_risk(axes, curves, table.depth, table.horizon)
     axes.set_title(printable(table.title), y=1)
-    figure.legend(loc="lower center", ncols=2, fontsize=7, frameon=False, handlelength=4)
+    columns = 1 if any(row.caveats for row, _, _ in curves) else 2
+    figure.legend(loc="lower center", ncols=columns, fontsize=7, frameon=False, handlelength=4)
     return figure
 
 
@@ -102,7 +102,7 @@ def draw_risk(
 
 
 def _label(entry: Entry) -> str:
-    marks = [UNCHECKED] * (UNCHECKED in entry.remarks) + [entry.track] * (entry.track != PLAIN)
+    marks = entry.caveats + [entry.track] * (entry.track != PLAIN)
     return ", ".join([entry.label[:MAX_LABEL], *marks])
 
 

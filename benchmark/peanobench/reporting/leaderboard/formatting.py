@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from peanobench.reporting.leaderboard.ranking import Entry, Score, group_by_para
 from peanobench.reporting.leaderboard.tables import Row, Table
 
 EMPTY = "-"
+MAX_NOTED_ROWS = 3
 HOW_TO_READ = (
     "DGR is the mean risk on the levels above the depth, and lower is better. Its 95% interval "
     "comes from resampling the n seeds. Rows share a rank (=) where their intervals meet that of "
@@ -110,9 +112,17 @@ def paradigm_table(board: Leaderboard) -> TextTable:
         for paradigm, group in group_by_paradigm(entries).items():
             best, middle = group[0], median(entry.score.mean for entry in group if entry.score)
             cells = *format_score(best.score), str(len(group)), format_risk(middle)
-            rows.append([title, paradigm, best.label, format_rank(best), *cells])
-    header = "table", "paradigm", "best row", "rank", *SCORE_COLUMNS, "rows", "median"
+            rows.append([title, paradigm, best.label, format_rank(best), *cells, _note(group)])
+    header = ["table", "paradigm", "best row", "rank", *SCORE_COLUMNS, "rows", "median", "note"]
+    if not any(row[-1] for row in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
     return TextTable("By paradigm", PARADIGM_LEGEND, header, rows)
+
+
+def _note(group: Sequence[Entry]) -> str:
+    """Give the caveats of a paradigm's best row, and then those of the others in its median."""
+    others = (f"{each.label}: {', '.join(each.caveats)}" for each in group[1:] if each.caveats)
+    return "; ".join([*group[0].caveats, *islice(others, MAX_NOTED_ROWS)])
 
 
 def _ranking_table(title: str, legend: str, entries: Sequence[Entry]) -> TextTable:

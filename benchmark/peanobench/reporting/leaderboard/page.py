@@ -19,9 +19,9 @@ from peanobench.reporting.leaderboard import formatting
 from peanobench.reporting.leaderboard.board import Leaderboard
 from peanobench.reporting.leaderboard.formatting import Curve, level_ticks, mean_curve, seed_curves
 from peanobench.reporting.leaderboard.selection import AnyStore
-from peanobench.reporting.leaderboard.tables import Row, cpu_seconds, report_section
+from peanobench.reporting.leaderboard.tables import Row, cpu_seconds
 from peanobench.slots import slotted_space
-from peanobench.store.record import Summary, decoding_of
+from peanobench.store.record import Summary, decoding_of, report_section
 from peanobench.store.store import UNREADABLE
 from peanobench.utils import digest
 

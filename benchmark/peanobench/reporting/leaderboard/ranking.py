@@ -107,6 +107,8 @@ class Entry:
         paradigm: The learning paradigm of its method.
         score: None if it has no result.
         remarks: What a reader should know, such as "2 diverged".
+        caveats: The part of that which changes what its score stands for, in few words. It goes
+            beside the score where there is no room for the remarks.
         track: It is ranked only against the entries of its own track.
         rank: Set by `rank_entries`, unless the entry cannot be ranked.
     """
@@ -115,6 +117,7 @@ class Entry:
     paradigm: str
     score: Score | None
     remarks: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
     track: str = PLAIN
     rank: Rank | None = None
 

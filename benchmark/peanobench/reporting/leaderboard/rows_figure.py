@@ -1,6 +1,7 @@
 """The figure of `Results.plot`: the risk by level of the rows that a user chooses."""
 
 import io
+import logging
 import textwrap
 from collections.abc import Collection, Sequence
 from itertools import cycle
@@ -18,6 +19,8 @@ from peanobench.reporting.leaderboard.formatting import LineStyle, best_per_para
 from peanobench.reporting.leaderboard.tables import Row, Table, build_tables, varying_keys
 from peanobench.reporting.table import printable
 from peanobench.store.record import Summary
+
+log = logging.getLogger(__name__)
 
 # Okabe and Ito's palette. Seven colours and four dashes give 28 styles.
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
@@ -53,6 +56,8 @@ def rows_figure(
     names = [names] if isinstance(names, str) else names
     depth = _chosen_depth(tables, own, names or (), depth)
     chosen = _chosen_rows([each for each in tables if each.depth == depth], own, names)
+    for row in (each for each in chosen if not each.scored):
+        log.warning("warning: %s is not drawn: %s", row.label, row.note)
     if not (chosen := {row: table for row, table in chosen.items() if row.scored}):
         raise BadInput(f"none of these rows of {task} has a score")
     labels = [_label(row, table, list(chosen.values())) for row, table in chosen.items()]

@@ -14,13 +14,14 @@ from typing import Any
 
 from peanobench.config.schema import leaves
 from peanobench.errors import BadInput
+from peanobench.reporting.caveats import mixed_devices
 from peanobench.store.published import Published
 from peanobench.store.record import FLAGS, MARKS, SCALARS, UNMARKED, Cell, Summary
 from peanobench.store.store import Store
 
 log = logging.getLogger(__name__)
 
-RECORD_FIELDS = (*SCALARS, *FLAGS, *MARKS)
+RECORD_FIELDS = (*SCALARS, *FLAGS, *MARKS, "training_device")
 # These keys are valid even if no record has them.
 OPTIONAL_KEYS = ("sizes.target", "sizes.source")
 MAX_LISTED_VALUES = 12
@@ -114,7 +115,9 @@ def _lookup(record: Mapping[str, Any], key: str) -> object:
 def _supersedes(new: Summary, old: Summary) -> bool:
     """Of two copies of a record, prefer the one that succeeded, and then the later one."""
     if new["status"] == old["status"] == "ok" and new["risk"] != old["risk"]:
-        log.warning("warning: two stores disagree on record %s; the later is used", new["id"])
+        cause = "".join(f" ({each})" for each in mixed_devices([new, old]))
+        message = "warning: two stores disagree on record %s%s; the later is used"
+        log.warning(message, new["id"], cause)
     return (new["status"] == "ok", new["finished_at"]) > (old["status"] == "ok", old["finished_at"])
 
 

@@ -11,19 +11,21 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from peanobench.config.compose import to_override
 from peanobench.config.effects import effective, is_among
 from peanobench.config.schema import COMPONENTS, PLAIN, Values, examples_by_level, leaves
+from peanobench.reporting.caveats import crashes, mixed_devices, outdated
 from peanobench.reporting.leaderboard.ranking import BySeed, Entry, mean_score, rank_entries
-from peanobench.store.record import UNCHECKED, Summary
+from peanobench.store.record import UNCHECKED, Summary, report_section
 
 PROTOCOL_KEYS = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task|encoding\..*slots.*")
 # These say which run a record is, so they are not listed among its settings.
 IDENTITY_KEYS = ("task.name", "method.name", "model.name", "method.paradigm", "depth", "seed")
+OUTDATED = "outdated"
 
 FlatSettings = Mapping[str, str]
 """Settings under their dotted keys, spelled as on the command line: {"model.hidden": "64"}."""
@@ -167,10 +169,22 @@ def build_tables(
         by_table[group.config["task"]["name"], group.config["depth"], protocol].append(group)
     ordered = sorted(by_table)
     variants = distinct_labels([(task, dict(protocol)) for task, _, protocol in ordered])
-    return [
+    tables = [
         Table(task, variant, depth, dict(protocol), _build_rows(by_table[task, depth, protocol]))
         for variant, (task, depth, protocol) in zip(variants, ordered, strict=True)
     ]
+    _mark_outdated((row for table in tables for row in table.rows), outdated(records))
+    return tables
+
+
+def _mark_outdated(rows: Iterable[Row], changed: Mapping[str, list[str]]) -> None:
+    """The hashes in their labels tell twin rows apart, but not which of them is the old one."""
+    for row in rows:
+        if all(each["id"] in changed for each in row.records):
+            last = max(row.records, key=lambda each: each["finished_at"])
+            parts, day = " and ".join(changed[last["id"]]), last["finished_at"].partition("T")[0]
+            row.remarks.append(f"{OUTDATED}: earlier code of the {parts}, last run on {day}")
+            row.caveats.append(OUTDATED)
 
 
 def _config_without_seed(record: Summary) -> Values:
@@ -210,6 +224,11 @@ def _build_row(label: str, settings: FlatSettings, group: _Group) -> Row:
         paradigm=records[0]["paradigm"],
         score=mean_score(_dgr_by_seed(scored)) if scored else None,
         remarks=list(_remarks(records, scored)),
+        caveats=[
+            *[UNCHECKED] * bool(records[0].get("external")),
+            *crashes(records),
+            *mixed_devices(scored),
+        ],
         method=records[0]["method"],
         model=records[0]["model"],
         track=records[0].get("track", PLAIN),
@@ -237,6 +256,7 @@ def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
         yield f"{count} fell short at {stage}"
     if diverged := sum(bool(each.get("diverged")) for each in scored):
         yield f"{diverged} diverged"
+    yield from mixed_devices(scored)
 
 
 def flatten_settings(config: Values, protocol: bool = False) -> FlatSettings:
@@ -277,12 +297,6 @@ def distinct_labels(
         " ".join([name, *(f"{key}={settings[key]}" for key in keys[name] if key in settings)])
         for name, settings in named
     ]
-
-
-def report_section(record: Summary, name: str) -> dict[str, Any]:
-    """Return `record["report"][name]` if it is a dict, and else {}. Methods report anything."""
-    found = record.get("report", {}).get(name)
-    return found if isinstance(found, dict) else {}
 
 
 def cpu_seconds(record: Summary) -> float | None:

@@ -1,0 +1,49 @@
+"""What must be said beside a mean of records, as it changes what the mean stands for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from peanobench.store.record import Common
+from peanobench.utils import digest
+
+
+def crashes(records: Sequence[Common]) -> list[str]:
+    """A crash has no score, so the mean is of the seeds that happened to survive."""
+    crashed = sum(each["status"] != "ok" or each["dgr"] is None for each in records)
+    return [f"{crashed} of {len(records)} seeds crashed"] if crashed else []
+
+
+def mixed_devices(records: Sequence[Common]) -> list[str]:
+    """With `train.accelerator=auto` or `gpu`, one config can be trained on several devices."""
+    counts = Counter(filter(None, (each.get("training_device") for each in records)))
+    shares = ", ".join(f"{counts[device]} on {device}" for device in sorted(counts))
+    return [f"mixed devices: {shares}"] if len(counts) > 1 else []
+
+
+def outdated(records: Sequence[Common]) -> dict[str, list[str]]:
+    """Find the records whose settings were run again later, with other code of a plugin.
+
+    That later run must have given a score. Returns, by id, the components whose code differs.
+    """
+    by_cell: dict[object, list[Common]] = defaultdict(list)
+    for each in records:
+        by_cell[each["task"], each["method"], each["model"], each["depth"]].append(each)
+    twins: dict[str, list[Common]] = defaultdict(list)
+    for cell in by_cell.values():
+        # Few cells have twins, and hashing every config would be slow.
+        if any(_sources(each) != _sources(cell[0]) for each in cell):
+            for each in cell:
+                twins[digest(each["config"] | {"seed": None, "sources": None})].append(each)
+    found = {}
+    for group in twins.values():
+        last = max(group, key=lambda each: (each["status"] == "ok", each["finished_at"]))
+        since = [_sources(each) for each in group if each["finished_at"] >= last["finished_at"]]
+        for each in group if last["status"] == "ok" else []:
+            if (own := _sources(each)) not in since:
+                found[each["id"]] = sorted(dict(own.items() ^ _sources(last).items()))
+    return found
+
+
+def _sources(record: Common) -> dict[str, str]:
+    sources: dict[str, str] = record["config"].get("sources", {})
+    return sources
