@@ -160,8 +160,9 @@ def test_a_stored_result_needs_its_plugin_and_says_if_that_has_changed(tmp_path)
     output("run", *HERE, "model=net", *TINY, cwd=tmp_path)
     predict = "predict", export(tmp_path)[0]["id"], "-"
     assert_refused(peano(*predict, cwd=tmp_path), "model 'net'", "--config-dir")
+    (tmp_path / "net.py").write_text("from torch.nn import GRU  # only a comment")
     assert "changed" not in peano(*predict, *HERE, cwd=tmp_path, stdin="()\n").stderr
-    (tmp_path / "net.py").write_text("from torch.nn import GRU  # mended")
+    (tmp_path / "net.py").write_text("from torch.nn import GRU, RNN")
     result = peano(*predict, *HERE, cwd=tmp_path, stdin="()\n")
     assert result.stdout in ("0\n", "1\n")
     assert "the code of model net has changed" in result.stderr

@@ -111,10 +111,12 @@ def _code_hash(text: bytes) -> str:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
         return hashlib.sha256(text).hexdigest()
-    tokens, reads_docstrings = [], b"__doc__" in text
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list) and not reads_docstrings:
+    # Docstrings count only where the code may read them.
+    for node in () if b"__doc__" in text else ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
             body[:] = [each for each in body if not _is_inert(each)]
+    tokens = []
+    for node in ast.walk(tree):
         tokens.append(type(node).__name__)
         for name, value in ast.iter_fields(node):
             if isinstance(value, list):

@@ -19,6 +19,8 @@ WRITES = os.O_WRONLY | os.O_RDWR
 SYSTEM = ("/proc", "/sys", "/dev", "/etc")
 # These read source code only to show it.
 VIEWERS = ("tokenize", "linecache")
+# The function of ours that takes the place of `open` in a trial.
+STAND_IN = "open_harmlessly"
 
 _listeners: list[Callable[[str, tuple[Any, ...]], None]] = []
 
@@ -84,9 +86,10 @@ def _asked(frame: FrameType | None, packages: set[str | None]) -> bool:
     while frame is not None:
         top = str(frame.f_globals.get("__name__")).partition(".")[0]
         file = frame.f_globals.get("__file__")
-        if top in (OURS, *VIEWERS):
+        if top in VIEWERS or (top == OURS and frame.f_code.co_name != STAND_IN):
             return False
-        if top in packages or not (top in sys.stdlib_module_names or is_library(Path(file or ""))):
+        is_theirs = top in (OURS, *sys.stdlib_module_names) or is_library(Path(file or ""))
+        if top in packages or not is_theirs:
             return True
         if frame.f_code.co_name == "<module>":
             return False

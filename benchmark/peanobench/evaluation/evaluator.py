@@ -96,7 +96,9 @@ class Evaluator:
         """
         space, level = self.datasets.task.space, self.depth + 1
         batch = self.datasets.test(level, trained_on=False)
-        doubts = (check_hypothesis(space, _at(own, level), batch) for own in fitted.values())
+        doubts = (
+            check_hypothesis(space, hypothesis_at(own, level), batch) for own in fitted.values()
+        )
         for doubt in dict.fromkeys(filter(None, doubts)):
             log.warning("warning: %s", doubt)
 
@@ -126,7 +128,8 @@ def check_hypothesis(space: Space, hypothesis: Hypothesis, batch: Batch) -> str 
     return check_independence(partial(answers, space, hypothesis), batch, "the method")
 
 
-def _at(fitted: ByLevel, level: int) -> Hypothesis:
+def hypothesis_at(fitted: ByLevel, level: int) -> Hypothesis:
+    """Give that of `level`, or of the highest that a successor can reach."""
     try:
         return fitted.at(level)
     except OutOfReach as limit:
@@ -143,7 +146,7 @@ class _Scored:
         self.stages = {name: (Scorecard(), model) for name, model in fitted.stages().items()}
 
     def at(self, level: int) -> list[tuple["Scorecard", Hypothesis]]:
-        hypothesis = _at(self.fitted, level)
+        hypothesis = hypothesis_at(self.fitted, level)
         stages = [
             (card, stage.at(level) if isinstance(stage, ByLevel) else stage)
             for card, stage in self.stages.values()

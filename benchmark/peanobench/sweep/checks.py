@@ -18,7 +18,7 @@ from peanobench.contract import (
 )
 from peanobench.data import Batch, Floats, Ints, Space
 from peanobench.evaluation.datasets import encoded_datasets
-from peanobench.evaluation.evaluator import check_hypothesis
+from peanobench.evaluation.evaluator import check_hypothesis, hypothesis_at
 from peanobench.io.archive import as_stored
 from peanobench.methods import fitting
 from peanobench.methods.inductive import OnAutomata
@@ -96,7 +96,7 @@ class MethodCheck(_Check):
         else:
             unlabelled = partial(self.datasets.unlabelled, config.horizon)
             fitted = fitting.fit(config, self.trainer, {SEED: self.data}, unlabelled)[SEED]
-        hypothesis, batch = fitted.at(depth + 1), self.data[depth]
+        hypothesis, batch = hypothesis_at(fitted, depth + 1), self.data[depth]
         # What is so little trained may overshoot the labels.
         any_label = replace(self.space, labels=None)
         checked_answers(any_label, answers(self.space, hypothesis, batch.inputs), batch.targets)

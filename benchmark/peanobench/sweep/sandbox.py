@@ -51,11 +51,11 @@ def _may_fork() -> bool:
 
 def _in_new_interpreter(function: Callable[[Send], None]) -> list[Any]:
     # This pickles the classes of a script or a notebook by their code.
-    from joblib.externals.loky import dumps  # type: ignore[attr-defined,unused-ignore]
+    from joblib import wrap_non_picklable_objects
 
     # Without -P, a user's random.py in the working folder would shadow Python's.
-    command = [sys.executable, "-P", "-m", __name__]
-    given = pickle.dumps(sys.path) + dumps(function)
+    command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
+    given = pickle.dumps(sys.path) + pickle.dumps(wrap_non_picklable_objects(function))
     return _received(io.BytesIO(subprocess.run(command, input=given, capture_output=True).stdout))
 
 
@@ -116,7 +116,8 @@ def change_nothing(written: Callable[[Path], None]) -> None:
     sys.addaudithook(guard)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Serve in a new interpreter. Only the messages go to standard output."""
     results = os.dup(1)
     os.dup2(2, 1)
     sys.path[:] = pickle.load(sys.stdin.buffer)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from helpers import dyck, encode
-from peanobench import Batch
+from peanobench import BadInput, Batch
 from peanobench.config.schema import EvalConfig
 from peanobench.evaluation.datasets import DatasetCache, Datasets, levels_to_test, overlap
 from peanobench.evaluation.evaluator import Evaluator
@@ -103,7 +103,7 @@ def test_a_sequence_is_scored_up_to_and_including_its_end(filler, risk):
 
 
 def test_outputs_of_the_wrong_shape_are_not_broadcast():
-    with pytest.raises(ValueError, match="shape"):
+    with pytest.raises(BadInput, match="shape"):
         score(Dyck1(), Given(lambda level: lambda inputs: np.zeros((len(inputs), 1), int)))
 
 
