@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import sys
 import sysconfig
 from collections.abc import Collection, Iterable, Iterator
@@ -20,6 +21,7 @@ from peanobench.utils import digest
 
 OURS = "peanobench"
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+PYTHON = sysconfig.get_path("stdlib") + os.sep
 # A `_target_` in one of these counts by its name alone. A record has their versions.
 FRAMEWORKS = ("torch", "lightning", "numpy")
 
@@ -317,8 +319,7 @@ def own_package(target: str) -> str | None:
 
 
 def is_library(path: Path) -> bool:
-    in_python = path.is_relative_to(sysconfig.get_path("stdlib"))
-    return in_python or any(folder in path.parts for folder in LIBRARY_FOLDERS)
+    return str(path).startswith(PYTHON) or any(each in path.parts for each in LIBRARY_FOLDERS)
 
 
 def _text_hash(paths: Iterable[Path]) -> str:

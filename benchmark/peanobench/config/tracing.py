@@ -69,16 +69,17 @@ def _install() -> None:
 
 def is_users(path: Path, packages: set[str | None]) -> bool:
     """Tell that it is not the system's, a library's or ours."""
-    if "__pycache__" in path.parts or any(map(path.is_relative_to, _not_users())):
+    if "__pycache__" in path.parts or str(path).startswith(_not_users()):
         return False
     installed = (top for above, top in pairwise(path.parts) if above in LIBRARY_FOLDERS)
     return not is_library(path) or any(top.removesuffix(".py") in packages for top in installed)
 
 
 @cache
-def _not_users() -> list[Path]:
+def _not_users() -> tuple[str, ...]:
     ours = Path(__file__).parents[1]
-    return [*map(Path, SYSTEM), ours, *((ours / part).resolve() for part in ("", "tasks", "conf"))]
+    linked = ((ours / part).resolve() for part in ("", "tasks", "conf"))
+    return tuple(f"{folder}{os.sep}" for folder in (*SYSTEM, ours, *linked))
 
 
 def _asked(frame: FrameType | None, packages: set[str | None]) -> bool:
