@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 # What NFS without its lock daemon answers, or Lustre that was mounted without `flock`.
 NO_LOCKS = errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP
-# A lock is held only while one record is written, which takes far less than either of these.
+# To write or log one record takes far less than either of these, unless a server is down.
 QUIET_SECONDS, STALE_SECONDS = 2.0, 20.0
 POLL_SECONDS = 0.05
 

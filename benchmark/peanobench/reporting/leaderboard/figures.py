@@ -68,8 +68,10 @@ def _file_name(table: Table) -> str:
 
 def _plot_risk(table: Table) -> Figure:
     """Plot risk against level for the best row of each paradigm, with a thin line per seed."""
+    # Labels with caveats are too long for two columns, and one column needs more room.
+    columns, bottom = (1, 0.36) if any(r.caveats for r in best_per_paradigm(table)) else (2, 0.29)
     figure = Figure(figsize=(5.5, 3.3))
-    axes = figure.add_axes((0.09, 0.29, 0.88, 0.62))
+    axes = figure.add_axes((0.09, bottom, 0.88, round(0.91 - bottom, 2)))
     curves = [
         (row, printable(f"{row.paradigm}: {_label(row)} (n={len(row.scored)})"), style)
         for row in best_per_paradigm(table)
@@ -77,7 +79,6 @@ def _plot_risk(table: Table) -> Figure:
     ]
     draw_risk(axes, curves, table.depth, table.horizon)
     axes.set_title(printable(table.title), y=1)
-    columns = 1 if any(row.caveats for row, _, _ in curves) else 2
     figure.legend(loc="lower center", ncols=columns, fontsize=7, frameon=False, handlelength=4)
     return figure
 
