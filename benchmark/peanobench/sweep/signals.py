@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from functools import wraps
 from types import FrameType
@@ -91,7 +92,8 @@ class _Guard:
             # `threading` takes locks, which the interrupted code may hold.
             _thread.start_new_thread(self._repeat, (number,))
         is_unwinding = STANDING_ORDER[0] in causes_of(sys.exception())
-        if not (self.ended or (is_unwinding and time.monotonic() < self._deadline)):
+        is_in_grace = is_unwinding and time.monotonic() < self._deadline
+        if not (self.ended or is_in_grace or _is_importing_torch(frame)):
             raise STANDING_ORDER[0]
 
     def _repeat(self, number: int) -> None:
@@ -100,3 +102,11 @@ class _Guard:
             with self._repeating:
                 if not self.ended:
                     _thread.interrupt_main(signal.Signals(number))
+
+
+def _is_importing_torch(frame: FrameType | None) -> bool:
+    """An exception there can abort the process from C++, or leave a notebook with half of torch."""
+    return any(
+        (each.f_code.co_name, each.f_globals.get("__name__")) == ("<module>", "torch")
+        for each, _ in traceback.walk_stack(frame)
+    )

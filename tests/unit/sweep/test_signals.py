@@ -71,6 +71,14 @@ def test_cleaning_up_is_not_interrupted():
     assert cleaned
 
 
+def test_the_import_of_torch_is_finished_first():
+    module = {"__name__": "torch"}
+    code = "import signal; signal.raise_signal(signal.SIGINT); finished = True"
+    with pytest.raises(KeyboardInterrupt):
+        stoppable(exec)(code, module)
+    assert module["finished"]
+
+
 def test_a_handler_that_does_not_raise_stops_nothing():
     seen = []
     signal.signal(signal.SIGINT, lambda number, _: seen.append(number))
