@@ -389,6 +389,9 @@ class Successor(_WithHooks, ABC, Generic[Model]):
         {'bias': 3.0}
     """
 
+    checks_itself = False
+    """Set this to skip the second `fit`, without level k, by which the last step is tested."""
+
     @abstractmethod
     def fit(
         self, space: Space, models: Sequence[Model], data: Levels, seed: int
@@ -411,7 +414,7 @@ class Successor(_WithHooks, ABC, Generic[Model]):
         """Make the model of the next level. `model` is a copy, and may be changed in place."""
 
     def advance(self, state: State, model: Model, times: int) -> Model | Hypothesis:
-        """Make the model `times` levels above `model`, which must be left as it is.
+        """Make the model `times` levels above `model`, which is a copy.
 
         Override this to get there more cheaply than step by step, or to be lazy: any function from
         inputs to labels will do. It may raise `OutOfReach`.

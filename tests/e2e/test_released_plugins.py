@@ -91,3 +91,16 @@ def test_every_released_class_and_schema_can_still_be_named(tmp_path):
 )
 def test_a_new_state_is_never_taken_for_a_released_one(state):
     assert from_storage(as_stored(for_storage(state, seed=0)), {"format": 2}) == state
+
+
+def test_a_subclass_need_not_take_the_keys_that_its_parent_gained_later(tmp_path):
+    (tmp_path / "narrow_files.py").write_text(
+        "from peanobench.tasks.files import Files\n\n"
+        "class Narrow(Files):\n"
+        "    def __init__(self, path, read_as):\n"
+        "        super().__init__(path, read_as)\n"
+    )
+    (tmp_path / "rows.csv").write_text("input,label,level\na,1,1\nb,0,1\naa,1,2\nab,0,2\n")
+    keys = f"_target_: narrow_files.Narrow\npath: {tmp_path / 'rows.csv'}"
+    (tmp_path / "narrow.yaml").write_text(f"kind: task\ndefaults: [files, _self_]\n{keys}")
+    assert len(peanobench.dataset("narrow", levels=[2], split="test", config_dir=tmp_path)) == 2

@@ -1,5 +1,6 @@
 """Making objects from a config."""
 
+import inspect
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, cast
@@ -22,7 +23,7 @@ def build(node: Mapping[str, Any]) -> Any:
 
 def arguments_of(component: ComponentConfig) -> dict[str, Any]:
     """Make the keyword arguments of a component's class. They share nothing with the config."""
-    return _arguments(component.arguments)
+    return _arguments(component.node())
 
 
 def build_task(config: TaskConfig) -> Task:
@@ -30,8 +31,23 @@ def build_task(config: TaskConfig) -> Task:
 
 
 def _arguments(node: Mapping[str, Any]) -> dict[str, Any]:
+    left_out = NODE_KEYS | _not_taken(node)
     return {
         name: build(value) if has_target(value) else deepcopy(value)
         for name, value in node.items()
-        if name not in NODE_KEYS
+        if name not in left_out
     }
+
+
+def _not_taken(node: Mapping[str, Any]) -> set[str]:
+    """A subclass that was written before its parent gained a key need not take the default."""
+    later = {
+        name
+        for name, rule in node.get("_schema_", {}).items()
+        if rule.get("id") is False or ("default" in rule and node.get(name) == rule["default"])
+    }
+    if not (later and isinstance(cls := locate(node["_target_"]), type)):
+        return set()
+    parameters = inspect.signature(cls).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return set() if takes_any else later - parameters.keys()

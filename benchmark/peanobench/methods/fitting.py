@@ -46,9 +46,10 @@ def build_method(config: RunConfig) -> Method:
         raise BadInput(f"{target!r}: 'kind: successor' goes with peanobench.Successor, and only so")
     if Successor in bases:
         reads, extractor = keys.pop("reads"), keys.pop("extractor")
+        inducer, min_depth = target(**keys), config.method.min_depth
         if reads == "automata":
-            return Inductive(extractor=extractor, inducer=target(**keys))
-        return OnWeights(inducer=target(**keys), reads=reads)
+            return Inductive(extractor=extractor, inducer=inducer, min_depth=min_depth)
+        return OnWeights(inducer=inducer, reads=reads, min_depth=min_depth)
     if LightningModule in bases and Method not in bases:
         return LightningMethod(
             partial(target, **keys), overrides_hook(target, "configure_optimizers")

@@ -9,6 +9,7 @@ The models are automata, or the networks themselves. A plugin of `kind: successo
 
 import logging
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -109,8 +110,8 @@ class Inductive(OnAutomata):
             return state
         extracted = {}
         for level, each in trained.items():
-            network = learner.network(each.value)
-            extracted[level] = self.extractor.extract(learner.space, network, data[level])
+            network, own = learner.network(each.value), deepcopy(data[level])
+            extracted[level] = self.extractor.extract(learner.space, network, own)
             if extracted[level].failed_stage:
                 log.info("seed %d, level %d: %s", learner.seed, level, extracted[level].reason)
         learner.report_outcome(extraction := Outcome.over_levels(extracted), "extraction")

@@ -34,7 +34,7 @@ from peanobench.training.network import (
     seeded_torch,
     weights_of,
 )
-from peanobench.utils import stream
+from peanobench.utils import digest, stream
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +51,14 @@ class Steps(ABC, Generic[Model]):
         self.successor, self.state = successor, state
         self._advances = overrides(type(successor), "advance", shortcut_for="step")
         self._start: Model | None = None
-        self._times = 0
+        self._copy: Any = None
+        self._hash, self._times = "", 0
 
     def __call__(self, model: Model, times: int) -> Hypothesis:
         with one_thread():
             if self._advances:
-                made = call_hook(self.successor, "advance", self.state, self.given(model), times)
+                given = self.given(self._copy_of(model))
+                made = call_hook(self.successor, "advance", self.state, given, times)
             else:
                 made = self._stepped(model, times)
         return self.hypothesis(made, model)
@@ -75,6 +77,18 @@ class Steps(ABC, Generic[Model]):
     @abstractmethod
     def check(self, models: Sequence[Model], data: Levels) -> str | None:
         """Say what is wrong, if the step from the last level but one does not give the last."""
+
+    @abstractmethod
+    def _arrays(self, model: Model) -> object:
+        """Give the numbers that `model` is made of."""
+
+    def _copy_of(self, model: Model) -> Model:
+        """It is the same object until the successor writes in it, so that its caches hold."""
+        if model is not self._start or digest(self._arrays(self._copy)) != self._hash:
+            self._start, self._copy = model, deepcopy(model)
+            self._hash = digest(self._arrays(model))
+        copy: Model = self._copy
+        return copy
 
     def _stepped(self, model: Model, times: int) -> Any:
         # Levels are asked for in rising order, so go on from the last model that was made.
@@ -98,6 +112,9 @@ class AutomatonSteps(Steps[Automaton]):
             if _same_answers(self(models[-2], 1), models[-1], data):
                 return None
         return f"its step from level {len(models) - 1} does not give level {len(models)}"
+
+    def _arrays(self, model: Automaton) -> object:
+        return [model.transitions, model.outputs]
 
     def _accept(self, made: Any) -> None:
         if not isinstance(made, Automaton):
@@ -142,6 +159,9 @@ class NetworkSteps(Steps[Network[Any]]):
         reason = f"made from the level below, level {max(data)}'s training risk is {risk:.3f}"
         return reason if risk > TOLERANCE else None
 
+    def _arrays(self, model: Network[Any]) -> object:
+        return weights_of(model.module)
+
     def without_level(self, model: Network[Any], depth: int, inputs: Ints) -> Ints:
         """Answer inputs of unknown level. None is of a level above its length, or its cells."""
         if model.space.form == "grid":
@@ -183,7 +203,7 @@ def learn_step(
 
     def fit(depth: int) -> State | Outcome[State | None] | None:
         given = list(map(steps_of({}).given, deepcopy(models[:depth])))
-        own = {level: batch for level, batch in data.items() if level <= depth}
+        own = {level: deepcopy(batch) for level, batch in data.items() if level <= depth}
         with one_thread(), seeded_torch(stream("own successor", seed)):
             return successor.fit(space, given, own, seed)
 
@@ -200,7 +220,7 @@ def learn_step(
         return outcome
     if reason := steps_of(state).check(models, data):
         return replace(outcome, failed_stage="successor", reason=reason)
-    if getattr(successor, "checks_itself", False):
+    if successor.checks_itself:
         return outcome
     if len(models) < (needed := max(LEVELS_TO_CHECK, min_depth + 1)):
         message = "warning: seed %d: the step is unchecked, as it takes depth=%d to hold one out"

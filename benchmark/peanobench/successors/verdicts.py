@@ -32,3 +32,11 @@ def unseen_symbol(space: Space, data: Levels) -> str | None:
     if len(missing) == 0:
         return None
     return f"no training example of level {max(data)} has the symbol {space.symbols[missing[0]]!r}"
+
+
+def wrong_training_level(risk: Mapping[int, float], depth: int, threshold: float) -> str | None:
+    """Say so if the method gets test examples wrong at a level that it was trained on."""
+    wrong = (level for level in risk if level <= depth and risk[level] >= threshold)
+    if (level := next(wrong, None)) is None:
+        return None
+    return f"its risk on the test examples of training level {level} is {risk[level]:.3f}"

@@ -22,6 +22,7 @@ from peanobench.slots import Slotted, slotted_space
 from peanobench.store.migrations import for_storage
 from peanobench.store.record import Record, new_record, versions
 from peanobench.store.store import Store
+from peanobench.successors.verdicts import with_doubt, wrong_training_level
 from peanobench.sweep.recorder import Recorder
 from peanobench.training.cache import BaseModelCache, CheckpointManager
 from peanobench.training.learner import SeedLearner
@@ -80,11 +81,16 @@ def train_and_score(
     results = []
     for seed, each in fitted.items():
         backend, device = each.learner.backend_and_device()
+        outcome = each.learner.summary()
+        if isinstance(step := outcome.report.get("successor"), dict):
+            protocol = config.depth, config.eval.reach_threshold
+            doubt = wrong_training_level(scores[seed]["risk"], *protocol)
+            outcome.report["successor"] = with_doubt(step, doubt)
         record = new_record(
             config,
             seed,
             _no_effect(config, each.learner),
-            **_fields(each.learner.summary(), scores[seed].get("not_finite", [])),
+            **_fields(outcome, scores[seed].get("not_finite", [])),
             training_path=backend,
             training_device=device,
             training_examples=sum(map(len, training[seed].values())),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from helpers import dyck, encode, trainer_for
-from peanobench import Automaton, Batch, Outcome, Successor
+from peanobench import Automaton, Batch, Outcome, Successor, run
 from peanobench.methods.inductive import OnWeights
 from peanobench.successors.stepping import AutomatonSteps, learn_step
 from peanobench.tasks.dyck1 import Dyck1
@@ -114,3 +114,32 @@ def test_a_step_on_weights_is_held_out_too(biases, verdict):
     data = {level: Batch(encode(["()"]), [level == 4]) for level in trained}
     OnWeights(inducer=Drift(), reads="weights")._after_training(trained, data, learner)
     assert learner.summary().report["successor"]["verdict"] == verdict
+
+
+def test_a_successor_that_writes_in_its_model_spoils_no_other_level():
+    class Raising(Successor):
+        fit = step = None
+
+        def advance(self, state, model, times):
+            model.outputs[:] += times
+            return model
+
+    steps, model = AutomatonSteps(Raising(), {}), dyck(1)
+    assert [steps(model, times).outputs.tolist() for times in (1, 2)] == [[2, 1], [3, 2]]
+    assert model.outputs.tolist() == [1, 0]
+
+
+class Contrary(Dyck1):
+    """Its test examples have the opposite labels."""
+
+    def sample_test(self, level, n, rng):
+        batch = self.sample(level, n, rng)
+        return Batch(batch.inputs, 1 - batch.targets)
+
+
+def test_a_rule_is_not_checked_if_the_method_is_wrong_at_a_training_level(tmp_path):
+    keys = "task.examples=500", "task.test_examples=20", "horizon=5", "logger=none"
+    (result,) = run(*keys, task=Contrary, method="successor_rpni", store=tmp_path).values()
+    report = result.record["report"]["successor"]
+    assert report["verdict"] == "unchecked"
+    assert "exactly right, but its risk on the test examples of training level" in report["grounds"]
