@@ -3,6 +3,7 @@
 import _thread
 import argparse
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -43,6 +44,7 @@ MODULES = {
     "ranking": ("leaderboard", "compare"),
     "induce": ("induce",),
 }
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def main() -> int:
@@ -62,6 +64,12 @@ def main() -> int:
         # The reader has gone, as `head` does.
         return 1
     except OSError as error:
+        if error.errno in NO_ROOM:
+            print(
+                f"peano: cannot write {error.filename or 'a file'}: {error.strerror}",
+                file=sys.stderr,
+            )
+            return 1
         if error.filename is None:
             raise
         print(f"peano: cannot use {error.filename}: {error.strerror}", file=sys.stderr)
