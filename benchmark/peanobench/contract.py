@@ -22,6 +22,8 @@ MUST_RETURN = (
 DECLARE = "give its class the attribute random_answers = True"
 PROBED_EXAMPLES = 32
 EXTRA_PADDING = 2
+# Enough to notice a model that guesses for only one example.
+REPEATS = 20
 
 
 class ContractError(BadInput):
@@ -78,18 +80,21 @@ def check_independence(
         differs = ~close.reshape(*scored.shape, -1).all(axis=-1) & scored
         return int(differs.reshape(len(rows), -1).any(axis=1)[rows].sum())
 
-    if changes(inputs, everyone):
-        return f"{who} answers the same inputs differently each time; if that is meant, {DECLARE}"
     # The examples that are kept stay in place in a batch as large and as long, and so round alike.
     sizes = _present(inputs).reshape(len(inputs), -1).sum(axis=1)
     for kept in np.arange(len(batch)) % 2 == 0, np.arange(len(batch)) % 2 == 1:
         kept[sizes.argmax()] = True
         for neighbour in {0, len(batch) - 1, int(sizes.argmin())}:
-            if changes(inputs[np.where(kept, np.arange(len(batch)), neighbour)], kept):
-                raise ContractError(
-                    f"{who} gives an example another answer when its neighbours in the batch "
-                    f"change{hint}. If its answers are meant to be random, {DECLARE}"
+            if not changes(inputs[np.where(kept, np.arange(len(batch)), neighbour)], kept):
+                continue
+            if any(changes(inputs, everyone) for _ in range(REPEATS)):
+                return (
+                    f"{who} answers the same inputs in different ways; if it is meant to, {DECLARE}"
                 )
+            raise ContractError(
+                f"{who} gives an example another answer when its neighbours in the batch "
+                f"change{hint}. If its answers are meant to be random, {DECLARE}"
+            )
     # A model of inputs that are all of one size need not take padding at all.
     with suppress(Exception):
         if sizes.min() < sizes.max() and changes(_padded(inputs), everyone):

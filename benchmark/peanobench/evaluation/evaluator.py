@@ -13,7 +13,7 @@ import numpy as np
 from peanobench.automata.algorithms import equivalent
 from peanobench.automata.automaton import Automaton, LazyAutomaton, TooLarge
 from peanobench.config.schema import EvalConfig
-from peanobench.contract import check_independence, checked_answers, watching_numbers
+from peanobench.contract import ContractError, check_independence, checked_answers, watching_numbers
 from peanobench.data import (
     PAD,
     Batch,
@@ -25,6 +25,7 @@ from peanobench.data import (
     mistakes,
     wrong_examples,
 )
+from peanobench.errors import is_order_to_stop
 from peanobench.evaluation.datasets import Datasets, Repeats, levels_to_test, overlap
 from peanobench.method import OutOfReach
 from peanobench.metrics import degradation, forgetting, reach
@@ -125,7 +126,13 @@ class Evaluator:
 
 def check_hypothesis(space: Space, hypothesis: Hypothesis, batch: Batch) -> str | None:
     """Refuse answers that depend on an example's neighbours. Returns a warning, if there is one."""
-    return check_independence(partial(answers, space, hypothesis), batch, "the method")
+    try:
+        return check_independence(partial(answers, space, hypothesis), batch, "the method")
+    except Exception as error:
+        if isinstance(error, ContractError) or is_order_to_stop(error):
+            raise
+        # The check must not cost a run its scores.
+        return f"the method could not be checked on a small batch, as it raised {error!r}"
 
 
 def hypothesis_at(fitted: ByLevel, level: int) -> Hypothesis:
