@@ -185,6 +185,10 @@ def test_so_does_a_built_in_method_with_callbacks(cell, tmp_path):
     assert resumed_and_whole(config, tmp_path) > 2
 
 
+@pytest.mark.skipif(
+    "state_dict" not in vars(torch.optim.swa_utils.SWALR),
+    reason="an older torch keeps a function in the schedule's state, so the training starts again",
+)
 def test_so_does_one_with_weight_averaging_and_files_of_its_own(tmp_path):
     own = "_target_: lightning.pytorch.callbacks.StochasticWeightAveraging, swa_epoch_start: 3"
     Path("mine/callbacks").mkdir(parents=True)

@@ -108,5 +108,5 @@ def test_an_offline_run_is_sent_with_its_table_after_its_store_has_moved(server,
     assert b"wandb-client-artifact" not in next(folder.glob("*.wandb")).read_bytes()
     subprocess.run([sys.executable, "-m", "wandb", "sync", folder], cwd=tmp_path, check=True)
     run = server.runs[record["id"]]
-    table = json.loads(run.files[run.summary["by_level"]["path"]])
+    table = json.loads(run.files[run.rows[-1]["by_level"]["path"]])
     assert [row[-3:] for row in table["data"]] == [[1, 0, True], [5, 0.5, False]]

@@ -61,9 +61,9 @@ def gpu(monkeypatch):
         monkeypatch.setattr(owner, "trainer_options", on_the_mock)
     monkeypatch.setattr(CPUAccelerator, "setup_device", lambda *_: None)
     # This asks torch whether it has fused kernels for the device.
-    monkeypatch.setattr(
-        sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", lambda *_: None
-    )
+    for name in "adam", "adamw":
+        owner, check = sys.modules[f"torch.optim.{name}"], "_device_dtype_check_for_fused"
+        monkeypatch.setattr(owner, check, lambda *_: None, raising=False)
     return MockGpu()
 
 
