@@ -12,6 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from dev import lower_bounds
 from helpers import ROOT
 
 FOLDERS = {"benchmark": "", "tasks": "peanobench/tasks", "conf": "peanobench/conf"}
@@ -161,3 +162,14 @@ def test_the_lock_file_pins_every_dependency_within_its_range():
     for line in project["dependencies"] + project["optional-dependencies"]["dev"]:
         requirement = Requirement(line)
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
+
+
+def test_the_oldest_environment_pins_every_dependency_to_its_lower_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    bounds = [
+        f"{requirement.name}=={each.version}"
+        for requirement in map(Requirement, project["dependencies"])
+        for each in requirement.specifier
+        if each.operator == ">="
+    ]
+    assert lower_bounds() == bounds
