@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
                 run_id = given.get("name") or given["id"]
                 runs[run_id].fields |= {key: each for key, each in given.items() if each}
                 bucket = {"id": run_id, "name": run_id, "project": project}
-                return {"upsertBucket": {"bucket": bucket}}
+                return {"upsertBucket": {"bucket": bucket, "inserted": True}}
             case "CreateRunFiles":
                 place = f"{self.server.url}/{given['run']}"
                 files = [{"name": each, "uploadUrl": f"{place}/{each}"} for each in given["files"]]
