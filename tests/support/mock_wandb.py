@@ -69,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
             case "CreateRunFiles":
                 place = f"{self.server.url}/{given['run']}"
                 files = [{"name": each, "uploadUrl": f"{place}/{each}"} for each in given["files"]]
-                return {"createRunFiles": {"uploadHeaders": [], "files": files}}
+                return {"createRunFiles": {"runID": "r", "uploadHeaders": [], "files": files}}
         return {"viewer": {"id": "u", "entity": "lab", "username": "me", "teams": {"edges": []}}}
 
     def _stream(self, run, request):
