@@ -72,6 +72,7 @@ def test_online_reaches_wandb_with_the_project_and_the_records_id(folder, monkey
     monkeypatch.setenv("WANDB_TAGS", "a,b")
     arguments = ["--store", str(folder / "results"), "--mode", "online", "--entity", "lab"]
     with patch("wandb.init") as init:
+        init.return_value.dir = str(folder / "files")
         wandb_command(arguments)
         asked = [call.kwargs for call in init.call_args_list]
         assert [each["id"] for each in asked] == [record["id"] for record in export(folder)]
