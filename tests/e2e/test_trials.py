@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 import peanobench as pb
-from helpers import QUICK, heights, texts
+from helpers import QUICK, heights, texts, trainer_for
 from peanobench.config.build import locate
 from peanobench.config.catalogue import Catalogue
 from peanobench.config.plugins import look_again, plugin_folders
@@ -335,3 +335,16 @@ def test_an_unseen_level_that_repeats_training_data_is_told(caplog):
     (record,) = run("task.test_examples=120", task=Growing, method="chance")
     assert record["unseen_overlap"] == pytest.approx({"5": 4 / 5, "6": 4 / 6})
     assert "80% of level 5, 67% of level 6 is training data" in caplog.text
+
+
+def test_networks_share_nothing_through_the_models_keys():
+    class Taking(nn.Module):
+        def __init__(self, inputs, hidden, biases, gate):
+            super().__init__()
+            self.linear, self.gate = nn.Linear(inputs, hidden, biases.pop()), gate
+
+    keys = {"biases": [False, True], "gate": nn.PReLU()}
+    trainer = trainer_for(pb.Space("word", "ab", "01"), Taking, keys=keys)
+    first, second = trainer.build().body, trainer.build().body
+    assert second.linear.bias is not None
+    assert first.gate.weight is not second.gate.weight

@@ -7,8 +7,10 @@ from unicodedata import normalize
 
 import numpy as np
 
+from peanobench.contract import answered, checked_answers
 from peanobench.data import (
     NO_ANSWER,
+    PAD,
     SLOTS,
     UNANSWERED,
     Hypothesis,
@@ -74,7 +76,7 @@ def _labels(words: list[Ints], hypothesis: Hypothesis, space: Space) -> list[lis
     """For each word its label, or for a per-position task the label after each symbol."""
     texts: list[list[str]] = [[] for _ in words]
     for group in _groups(words):
-        outputs = hypothesis(pad_words([words[index] for index in group]))
+        outputs = _answers(space, hypothesis, pad_words([words[index] for index in group]))
         for index, output in zip(group, outputs.tolist(), strict=True):
             scored = [output] if space.form == "word" else output[1 : len(words[index]) + 1]
             texts[index] = [label_text(space, each) for each in scored]
@@ -92,13 +94,23 @@ def answer_sequences(
         for group in _groups([words[index] for index in pending], wider.extra):
             indices = [pending[place] for place in group]
             inputs = with_slots(space, pad_words([words[index] for index in indices]), wider)
-            for index, output in zip(indices, answers(given, hypothesis, inputs), strict=True):
+            for index, output in zip(indices, _answers(given, hypothesis, inputs), strict=True):
                 if (labels := written(output, len(words[index]), wider)) is None:
                     unfinished.append(index)
                 else:
                     found[index] = labels
         pending = unfinished
     return found
+
+
+def _answers(space: Space, hypothesis: Hypothesis, inputs: Ints) -> Ints:
+    """With no targets, all that is not padding counts. A method may leave any of that blank."""
+    outputs = answers(space, hypothesis, inputs)
+    if outputs.dtype.kind == "f":
+        outputs = np.where(np.isfinite(outputs), outputs, NO_ANSWER)
+    outputs = checked_answers(replace(space, labels=None), outputs, answered(space, inputs) + PAD)
+    known = np.inf if space.labels is None else len(space.labels)
+    return np.where((outputs < 0) | (outputs >= known), NO_ANSWER, outputs)
 
 
 def _groups(words: list[Ints], spare: int = 0) -> Iterator[list[int]]:

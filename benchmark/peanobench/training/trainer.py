@@ -64,7 +64,7 @@ class ModelTrainer:
         if "hidden" not in keys:
             raise BadInput("the model's YAML file needs 'kind: model', or else the key hidden")
         self.space, self.config, self._cache, self.hidden = space, config, cache, keys["hidden"]
-        self._model = partial(model, **{key: keys[key] for key in keys if key != "hidden"})
+        self._class, self._keys = model, {key: keys[key] for key in keys if key != "hidden"}
         self._has_blocks = isinstance(model, type) and issubclass(model, BlockModel)
         self._embedding, self._has_callbacks = embedding, has_callbacks
 
@@ -85,7 +85,7 @@ class ModelTrainer:
     def batches_seeds(self) -> bool:
         """Whether many seeds train faster side by side than one by one."""
         # The process that schedules jobs asks this, and should not build a model if it need not.
-        model = self._model.func
+        model = self._class
         may_batch = not isinstance(model, type) or issubclass(model, Recurrent)
         return may_batch and not self._has_callbacks and backends.can_batch(self._sample_network)
 
@@ -116,6 +116,14 @@ class ModelTrainer:
         if self._cache is None:
             return train(requests)
         return self._cache.get_or_train(requests, train, device_for(self.config.accelerator))
+
+    def _model(self, inputs: int, hidden: int) -> Any:
+        """No two networks share a list that they might change, or a layer that was a key."""
+        keys = {
+            name: deepcopy(value) if isinstance(value, list | dict | nn.Module) else value
+            for name, value in self._keys.items()
+        }
+        return self._class(inputs, hidden, **keys)
 
     @cached_property
     def _sample_network(self) -> nn.Module:

@@ -55,7 +55,7 @@ def test_every_path_follows_a_plain_loop_on_torchs_optimiser(path, optimizer, sc
     model = partial(torch.nn.GRU, batch_first=True) if path == "single" else "gru"
     trainer = trainer_for(Dyck1.space, model, early_stop=False, **keys)
     if path == "callbacks":
-        given = Dyck1.space, trainer._model.func, {"hidden": 16}, trainer.config
+        given = Dyck1.space, trainer._class, {"hidden": 16}, trainer.config
         trainer = ModelTrainer(*given, has_callbacks=True)
     outcome = trained(trainer, 0, DATA)
     assert trainer.backend_name == {"callbacks": "single"}.get(path, path)
