@@ -1,7 +1,10 @@
 """Small tools that every package uses: random streams, hashes and progress bars."""
 
+import atexit
+import gc
 import hashlib
 import json
+import sys
 from collections.abc import Collection, Generator
 from threading import Event, RLock
 from typing import TypeVar
@@ -57,6 +60,16 @@ def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, 
 
     hidden = _progress_hidden.is_set() or None
     yield from tqdm(items, desc=title, unit=unit, leave=False, disable=hidden)
+
+
+def exit_quickly() -> None:
+    """Spare Python most of a second on its way out, searching torch's modules for garbage."""
+
+    @atexit.register
+    def freeze() -> None:
+        # Triton, which comes with torch for CUDA, would print a page about the objects that stay.
+        if "triton" not in sys.modules:
+            gc.freeze()
 
 
 def hide_progress() -> None:

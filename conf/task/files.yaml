@@ -22,8 +22,6 @@ held_out: 0.1
 labels: null
 # true says that rare symbols, labels and levels are meant.
 allow_rare: false
-# Not for setting: the task must know which of its levels are trained on.
-depth: ${depth}
 # These three come from the data.
 version: null
 form: null
@@ -41,4 +39,3 @@ _schema_:
   held_out: {type: float, default: 0.1}
   labels: {default: null}
   allow_rare: {type: bool, default: false}
-  depth: {type: int, id: false}

@@ -15,6 +15,7 @@ from peanobench.config.build import locate
 from peanobench.config.catalogue import Catalogue
 from peanobench.config.plugins import look_again, plugin_folders
 from peanobench.config.validation import checked_config
+from peanobench.reporting.summary import summarise
 from peanobench.sweep import sandbox, trial
 
 TINY = *QUICK, "logger=none"
@@ -137,6 +138,24 @@ def test_a_file_that_only_the_real_run_loads_is_named(tmp_path, caplog):
     (tmp_path / "late.txt").touch()
     run(task, "method=chance", config_dir=tmp_path)
     assert "late.txt was loaded, but not in the plugins' trials" in caplog.text
+
+
+def test_a_loaded_model_says_if_a_file_that_it_read_has_changed(tmp_path, caplog):
+    (table := tmp_path / "answer.txt").write_text("1")
+
+    class Reading(pb.Method):
+        def fit(self, data, learner):
+            return {}
+
+        def hypothesis(self, state, level, learner):
+            return lambda words: np.full(len(words), int(table.read_text()))
+
+    (id_,) = pb.run(*TINY, method=Reading)
+    assert (pb.load("results")[id_].predict(["()"]), caplog.text) == (["1"], "")
+    table.write_text("0")
+    assert pb.load("results")[id_].predict(["()"]) == ["0"]
+    assert "answer.txt has changed since this run" in caplog.text
+    assert list(pb.run(*TINY, method=Reading)) != [id_]
 
 
 def test_data_that_is_edited_during_a_sweep_fails_its_jobs(tmp_path):
@@ -334,7 +353,8 @@ def test_an_unseen_level_that_repeats_training_data_is_told(caplog):
 
     (record,) = run("task.test_examples=120", task=Growing, method="chance")
     assert record["unseen_overlap"] == pytest.approx({"5": 4 / 5, "6": 4 / 6})
-    assert "80% of level 5, 67% of level 6 is training data" in caplog.text
+    assert "80% of unseen level 5 is training data" in caplog.text
+    assert "67% seen" in summarise("", [record])
 
 
 def test_networks_share_nothing_through_the_models_keys():

@@ -36,6 +36,7 @@ from peanobench.store.record import EXTERNAL, Record, new_record
 from peanobench.store.store import Store
 from peanobench.sweep.preflight import settled
 from peanobench.sweep.recorder import Recorder
+from peanobench.sweep.signals import stoppable
 from peanobench.sweep.trial import forget_trials
 from peanobench.utils import DIGEST_LENGTH, digest
 
@@ -44,6 +45,7 @@ log = logging.getLogger(__name__)
 Model = Callable[[Any], Any] | ByLevel
 
 
+@stoppable
 def evaluate(
     models: Mapping[int, Model] | Model,
     *overrides: str,

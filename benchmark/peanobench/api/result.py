@@ -14,6 +14,7 @@ from peanobench.config.compose import first_line
 from peanobench.config.describing import class_for
 from peanobench.config.objects import using_classes
 from peanobench.config.plugins import own_folders, plugin_folders
+from peanobench.config.sources import file_hash
 from peanobench.data import PAD, Hypothesis, Ints, Space, pad_words
 from peanobench.errors import BadInput, RunFailed, check_range
 from peanobench.evaluation.mazes import Maze, answer_mazes, parse_mazes
@@ -98,7 +99,7 @@ class Result:
 
         Returns:
             An answer for each input. A "?" means that the model has none. A maze comes back with
-            its path marked, or as it was, with a warning, if the model's path is wrong.
+            the model's marks in it, and with a warning if they are not its path.
         """
         if isinstance(inputs, str):
             raise BadInput("predict takes a list of inputs, not one string")
@@ -218,6 +219,10 @@ class Result:
                 train = replace(config.train, kernel=kernel and config.train.kernel)
                 space = slotted_space(space, config.encoding.decoding)
                 fitted = fitting.load(replace(config, train=train), space, state, record["seed"])
+        for name, hashed in record.get("files", {}).items():
+            # On another machine the files are elsewhere, and cannot be compared.
+            if Path(name).is_file() and file_hash(Path(name)) != hashed:
+                log.warning("warning: %s has changed since this run", name)
         if stage := record["failed_stage"]:
             log.warning("warning: this run fell short at %s (%s)", stage, record["reason"])
         elif (report := report_section(record, "successor")).get("verdict") == "unchecked":

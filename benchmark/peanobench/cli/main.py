@@ -2,9 +2,7 @@
 
 import _thread
 import argparse
-import atexit
 import errno
-import gc
 import logging
 import os
 import signal
@@ -18,6 +16,7 @@ from typing import NoReturn
 from peanobench.cli.output import standard_output
 from peanobench.errors import BadInput, RunFailed
 from peanobench.sweep.signals import GRACE_SECONDS, SIGNALS, stoppable
+from peanobench.utils import exit_quickly
 
 COMMANDS = {
     "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
@@ -52,8 +51,7 @@ def main() -> int:
     for number in SIGNALS:
         signal.signal(number, _stop)
     sys.unraisablehook = _stop_regardless
-    # Python would spend most of a second on its way out, searching torch's modules for garbage.
-    atexit.register(gc.freeze)
+    exit_quickly()
     try:
         with standard_output():
             stoppable(_dispatch)(sys.argv[1:])

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Container
 from dataclasses import fields
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import yaml
@@ -162,7 +162,13 @@ class Installed:
             cell["callbacks"] = names
         if not self.lacks(stored):
             defaults = dict(leaves(settable_values(self.defaults(stored))))
-            own = {key: value for key, value in own.items() if defaults.get(key, value) != value}
+            # As text, since 1, 1.0 and true are equal and give three ids.
+            own = {
+                k: v for k, v in own.items() if to_override(defaults.get(k, v)) != to_override(v)
+            }
+            # A dict in place of a single value has no default for its own keys.
+            wholes = {key: reduce(_part, key.split("."), stored) for key in defaults}
+            own |= {key: value for key, value in wholes.items() if isinstance(value, dict)}
         if data_path is not None:
             own = {"task.path": data_path} | own
         overrides = [
@@ -187,6 +193,10 @@ class Installed:
                 message = "warning: the code of %s %s has changed since this run"
                 log.warning(message, group, component.name)
         return with_id_values(config, stored)
+
+
+def _part(values: Any, name: str) -> Any:
+    return values.get(name) if isinstance(values, dict) else None
 
 
 def _has_changed(group: str, component: ComponentConfig, stored: str | None) -> bool:

@@ -182,7 +182,13 @@ FILES_SCHEMA = _new_schema("FilesSchema", _FROM_DATA, (yaml_schema(TaskConfig),)
 _FILES_KEYS = {
     "path": None,
     "read_as": None,
-    "_schema_": {"path": {"type": "str | null", "id": False}, "read_as": {"type": "str | null"}},
+    # The task must know which of its levels are trained on.
+    "depth": "${depth}",
+    "_schema_": {
+        "path": {"type": "str | null", "id": False},
+        "read_as": {"type": "str | null"},
+        "depth": {"type": "int", "id": False},
+    },
 }
 
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import peanobench
 from peanobench.config.released import released_name
-from peanobench.utils import digest
+from peanobench.utils import DIGEST_LENGTH, digest
 
 OURS = "peanobench"
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
@@ -78,7 +78,7 @@ def code_of(target: str) -> set[Path]:
 
 def hash_files(paths: Collection[Path]) -> str:
     """Hash what one plugin's files hold. `forget_edited` will watch them."""
-    hashes = {path: _current_hash(path) for path in paths if path not in _code_hashes}
+    hashes = {path: file_hash(path) for path in paths if path not in _code_hashes}
     _code_hashes.update({path: each for path, each in hashes.items() if path.suffix == ".py"})
     hashes = {path: _code_hashes.get(path) or hashes[path] for path in paths}
     _watched.setdefault(frozenset(paths), hashes)
@@ -90,7 +90,8 @@ def hash_files(paths: Collection[Path]) -> str:
     return digest(sorted([names.get(path, ()), hashes[path]] for path in paths))
 
 
-def _current_hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
+    """Hash what the file holds now."""
     try:
         if path.suffix == ".py":
             return _code_hash(path.read_bytes())
@@ -103,7 +104,7 @@ def _current_hash(path: Path) -> str:
 @lru_cache(maxsize=4096)
 def _data_hash(path: Path, *_stamp: int) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
 
 
 @lru_cache(maxsize=4096)
@@ -143,7 +144,7 @@ def forget_edited() -> None:
     A process that lives on, such as a notebook's, then runs the code that its ids describe.
     """
     for paths, hashes in list(_watched.items()):
-        if any(_current_hash(path) != hashed for path, hashed in hashes.items()):
+        if any(file_hash(path) != hashed for path, hashed in hashes.items()):
             unload(paths)
     _followed.cache_clear()
     invalidate_caches()

@@ -1,7 +1,8 @@
 """What must be said beside a mean of records, as it changes what the mean stands for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from peanobench.store.record import Common
 from peanobench.utils import digest
@@ -18,6 +19,12 @@ def mixed_devices(records: Sequence[Common]) -> list[str]:
     counts = Counter(filter(None, (each.get("training_device") for each in records)))
     shares = ", ".join(f"{counts[device]} on {device}" for device in sorted(counts))
     return [f"mixed devices: {shares}"] if len(counts) > 1 else []
+
+
+def repeats(overlaps: Iterable[Mapping[Any, float]]) -> list[str]:
+    """Name the unseen level with the most training data, by the seeds' `unseen_overlap`."""
+    shares = sorted((-share, int(level)) for each in overlaps for level, share in each.items())
+    return [f"{-share:.0%} of unseen level {level} is training data" for share, level in shares[:1]]
 
 
 def outdated(records: Sequence[Common]) -> dict[str, list[str]]:

@@ -91,7 +91,9 @@ def _risk_table(records: list[Record], caveats: list[str]) -> str:
     for level in shown_levels(first):
         values = [[each["risk"].get(level) for each in column] for column in columns.values()]
         trained = int(level) <= depth or level in first.get("overlap", {})
-        rows.append(row(level, "trained" if trained else "unseen", values))
+        seen = max(record.get("unseen_overlap", {}).get(level, 0) for record in records)
+        note = "trained" if trained else f"{seen:.0%} seen" if seen else "unseen"
+        rows.append(row(level, note, values))
     totals = [
         ("DGR", f"{depth + 1}-{horizon}", "dgr"),
         (str(depth), "long inputs", "length_control"),

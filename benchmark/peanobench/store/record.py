@@ -107,6 +107,7 @@ class Common(Versioned, CellStatus):
     data_path: NotRequired[str]
     training_examples: NotRequired[int]
     training_device: NotRequired[str | None]
+    unseen_overlap: NotRequired[dict[str, float]]
     cost: NotRequired[Cost]
     space: NotRequired[StoredSpace]
     report: NotRequired[dict[str, Any]]
@@ -135,6 +136,7 @@ class Shown(TypedDict, total=False):
     stages: dict[str, StageScores]
     forgetting: float | None
     slots: dict[str, int]
+    files: dict[str, str]
 
 
 class Details(Shown, total=False):
@@ -146,6 +148,7 @@ class Details(Shown, total=False):
     risk_by_kind: dict[str, dict[str, float]]
     risk_matrix: list[list[float]]
     curves: dict[str, Curve]
+    not_finite: list[int]
     traceback: str
 
 

@@ -18,6 +18,7 @@ from peanobench.evaluation.datasets import DATASETS, Datasets, encoded_datasets,
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.method import Outcome
 from peanobench.methods import fitting
+from peanobench.reporting.caveats import repeats
 from peanobench.slots import Slotted, slotted_space
 from peanobench.store.migrations import for_storage
 from peanobench.store.record import Record, new_record, versions
@@ -27,6 +28,7 @@ from peanobench.sweep.recorder import Recorder
 from peanobench.training.cache import BaseModelCache, CheckpointManager
 from peanobench.training.learner import SeedLearner
 from peanobench.training.monitor import Monitor, monitoring
+from peanobench.training.network import device_for
 from peanobench.utils import digest, progress
 
 log = logging.getLogger(__name__)
@@ -75,7 +77,8 @@ def train_and_score(
         scores = evaluator.score(fitted, training, own_levels)
         if not fitting.answers_at_random(config):
             evaluator.check(fitted)
-    _warn_of_repeats(scores)
+    for caveat in repeats(each.get("unseen_overlap", {}) for each in scores.values()):
+        log.warning("warning: %s, so the score there overstates generalisation", caveat)
     cpu_seconds = round((clock() - started) / len(seeds), 3)
 
     results = []
@@ -142,7 +145,9 @@ def cache_for(
     values = id_values(config)
     # A base model that is taken from the store has no curves, and blocks save them another way.
     has_curves = _is_live(config, recorder) or bool(given_objects().loggers)
-    job = digest([values, seeds, versions(), has_curves])
+    # A job with `auto` must not go on from another device's weights.
+    device = config.train.accelerator == "auto" and device_for("auto")
+    job = digest([values, seeds, versions(), has_curves, device])
     checkpoints = CheckpointManager(store.checkpoints, job, config.checkpoint_seconds)
     model = values["model"], config.sources.get("model"), config.encoding.embedding
     recipe = digest([model, values["train"], versions()])
@@ -159,16 +164,6 @@ def _no_effect(config: RunConfig, learner: SeedLearner) -> list[str]:
     if learner.trainings and not (config.train.kernel or learner.trainer.could_compile):
         unused.append("train.kernel")
     return declared + unless_referenced(unused, config)
-
-
-def _warn_of_repeats(scores: dict[int, dict[str, Any]]) -> None:
-    repeats = (each.get("unseen_overlap", {}).items() for each in scores.values())
-    if found := dict(sorted(pair for own in repeats for pair in own)):
-        shares = [f"{share:.0%} of level {level}" for level, share in found.items()]
-        log.warning(
-            "warning: %s is training data, so the score there overstates generalisation",
-            ", ".join(shares[:3]) + ", ..." * (len(shares) > 3),
-        )
 
 
 def _fields(outcome: Outcome[object], not_finite: list[int]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from hydra.core.singleton import Singleton
 
 from peanobench.config.schema import RunConfig, id_values
-from peanobench.config.sources import hash_files
+from peanobench.config.sources import file_hash, hash_files
 from peanobench.config.tracing import tracing
 from peanobench.contract import ContractError
 from peanobench.errors import BadInput
@@ -60,10 +60,14 @@ def _key(config: RunConfig) -> str:
 
 
 @contextmanager
-def as_recorded(config: RunConfig) -> Iterator[None]:
-    """Run a job whose plugins passed their trials. Their files must not change meanwhile."""
+def as_recorded(config: RunConfig) -> Iterator[dict[str, str]]:
+    """Run a job whose plugins passed their trials. Their files must not change meanwhile.
+
+    Yields:
+        The hash of each file that the model and the method load, besides their code.
+    """
     if not (trials := trials_of(config)):
-        yield
+        yield {}
         return
 
     def check_files() -> None:
@@ -77,7 +81,8 @@ def as_recorded(config: RunConfig) -> Iterator[None]:
     check_files()
     loaded = list[Path]()
     with tracing(loaded.append, packages_of(config, list(trials))):
-        yield
+        further = (path for group in trials.keys() - {"task"} for path in trials[group].further)
+        yield {str(path): file_hash(path) for path in sorted(further)}
     check_files()
     known = {path.resolve() for trial in trials.values() for path in trial.files}
     if missed := [path for path in loaded if path.resolve() not in known]:

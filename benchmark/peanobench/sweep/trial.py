@@ -65,7 +65,8 @@ class Trial:
         source: The plugin's entry in `config.sources`.
         released: The entry that release 0.1.0 gave it, if that covered all its files.
         files: Its code, and all else that it loaded.
-        files_hash: What they held.
+        further: Those of them that its import statements do not reach.
+        files_hash: What they all held.
         fault: How it broke the contract.
         warning: What else its user should know.
     """
@@ -73,6 +74,7 @@ class Trial:
     source: str
     released: str | None
     files: frozenset[Path]
+    further: frozenset[Path]
     files_hash: str
     fault: str | None
     warning: str | None
@@ -128,6 +130,7 @@ def _trial(group: str, config: RunConfig) -> Trial:
         with_files(source_of(targets), further),
         None if further or fault else released_source_of(targets),
         frozenset(code | further),
+        frozenset(further),
         hash_files(code | further),
         fault,
         next((each for each in sent if isinstance(each, str)), None),

@@ -1,7 +1,5 @@
 """What a launcher runs for each job, so that its results or crashes end up in the store."""
 
-import atexit
-import gc
 import logging
 import multiprocessing
 import os
@@ -32,7 +30,8 @@ from peanobench.store.store import Store
 from peanobench.sweep.preflight import settled
 from peanobench.sweep.provenance import as_in_the_plan, as_recorded, forget_plan
 from peanobench.sweep.recorder import Recorder
-from peanobench.utils import hide_progress
+from peanobench.sweep.signals import stoppable
+from peanobench.utils import exit_quickly, hide_progress
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +54,7 @@ class TaskFunction:
     def __post_init__(self) -> None:
         forget_plan()
 
+    @stoppable
     def __call__(self, composed: DictConfig) -> list[str]:
         """Run the job. Returns what went wrong, since to raise would end the other jobs."""
         _set_up_pool_worker()
@@ -112,8 +112,10 @@ class Worker:
 
         cache = job.cache_for(self.config, seeds, self.recorder.store, self.recorder)
         try:
-            with as_recorded(self.config):
+            with as_recorded(self.config) as files:
                 results = job.train_and_score(self.config, seeds, cache, self.recorder)
+            for record, _ in results if files else ():
+                record["files"] = files
             if self._save(results):
                 cache.checkpoints.discard()
             return
@@ -154,7 +156,7 @@ def _set_up_pool_worker() -> None:
         return
     # Several workers would draw over each other.
     hide_progress()
-    atexit.register(gc.freeze)
+    exit_quickly()
     # Not asked of the system, since the sweep may be dead already.
     parent = vars(process)["_parent_pid"]
     if os.name == "posix":

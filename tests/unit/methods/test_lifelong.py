@@ -97,7 +97,7 @@ def test_every_stage_takes_its_steps_on_its_own_data(method, requests_made):
     result = fitted_as(overrides, Dyck1(), data)
     assert (stage_figures(result, "steps"), result.learner.summary().steps) == ([70] * 3, 210)
     for level, request in zip(data, requests_made, strict=True):
-        assert request.data[level] is data[level]
+        assert np.array_equal(request.data[level].inputs, data[level].inputs)
         assert max(request.data) == level
         remembered = sum(map(len, request.data.values())) - len(data[level])
         assert remembered == [0, *stage_figures(result, "stored_examples")][level - 1]

@@ -18,7 +18,7 @@ import msgspec
 from peanobench.config.compose import to_override
 from peanobench.config.effects import effective, is_among
 from peanobench.config.schema import COMPONENTS, PLAIN, Values, examples_by_level, leaves
-from peanobench.reporting.caveats import crashes, mixed_devices, outdated
+from peanobench.reporting.caveats import crashes, mixed_devices, outdated, repeats
 from peanobench.reporting.leaderboard.ranking import BySeed, Entry, mean_score, rank_entries
 from peanobench.store.record import UNCHECKED, Summary, report_section
 
@@ -256,6 +256,7 @@ def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
         yield f"{count} fell short at {stage}"
     if diverged := sum(bool(each.get("diverged")) for each in scored):
         yield f"{diverged} diverged"
+    yield from repeats(each.get("unseen_overlap", {}) for each in scored)
     yield from mixed_devices(scored)
 
 
