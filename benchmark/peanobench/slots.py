@@ -199,7 +199,8 @@ def _greedy(space: Space, hypothesis: Hypothesis, prompts: Ints, slots: int) -> 
     read_on = (decoder and decoder()) or _rereading(space, hypothesis)
     symbols, ended, columns = prompts, np.full(len(prompts), False), list[Ints]()
     while len(columns) < slots and not ended.all():
-        labels = np.where(ended, END_LABEL, read_on(symbols))
+        # An answer that has ended gets the same, whether or not its neighbours go on.
+        labels = np.where(ended, NO_ANSWER, read_on(symbols))
         columns.append(labels)
         ended |= labels == END_LABEL
         is_label = (labels > END_LABEL) & (labels < len(space.labels or ()))

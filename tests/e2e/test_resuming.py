@@ -98,7 +98,7 @@ def test_a_change_of_config_version_or_source_is_never_skipped(plugin, tmp_path)
     assert not pending()
     assert all(map(pending, ["rerun=true", "task.version=2", "train.clip_norm=2"]))
     edits = {
-        "mine.py": SOURCE + "# mended\n",
+        "mine.py": SOURCE + "MENDED = True\n",
         "my_limits.py": "HIGHEST = 3",
         "conf/task/walk.yaml": TASK.format(target="Stroll"),
     }

@@ -72,6 +72,16 @@ def test_decoding_feeds_back_the_models_own_answers():
     assert np.array_equal(labelled.targets[-9:], taught.targets)
 
 
+def test_what_follows_an_early_end_does_not_depend_on_the_neighbours():
+    def ends_at_once_on_a(inputs):
+        return np.repeat(inputs[:, :1], inputs.shape[1] + 1, axis=1)
+
+    inputs = np.array([[0, 2, 2, 2], [1, 2, 2, 2]])
+    alone, together = (answers(SPACE, ends_at_once_on_a, each) for each in (inputs[:1], inputs))
+    assert together.tolist() == [[-1, -1, 0, -1, -1], [-1, -1, 1, 1, 1]]
+    assert alone.tolist() == [[-1, -1, 0, -1, -1]]
+
+
 def test_a_model_that_copies_the_next_input_gains_nothing_by_it():
     def peeking(inputs):
         return np.pad(np.maximum(inputs - 2, 0), [(0, 0), (0, 1)])
