@@ -12,7 +12,6 @@ from functools import cache, cached_property, reduce
 from typing import Any
 
 import yaml
-from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from peanobench.config.compose import (
@@ -61,8 +60,7 @@ class Catalogue:
 
     @cached_property
     def composer(self) -> Composer:
-        master = self.hydra.compose_config(CONFIG_NAME, [], RunMode.RUN, from_shell=False)
-        return Composer(self.hydra.config_loader, master)
+        return Composer(self.hydra.config_loader, CONFIG_NAME)
 
     def names(self, group: str) -> list[str]:
         return self.hydra.config_loader.get_group_options(group)

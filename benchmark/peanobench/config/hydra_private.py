@@ -75,11 +75,15 @@ class Composed(NamedTuple):
 class Composer:
     """Composes many configs several times faster than Hydra does one by one.
 
-    Each choice of groups is composed once, and the other overrides go on a copy of it.
+    Each choice of groups is composed once, and the other overrides go on a copy of it. `master`
+    is the config that Hydra composed for a sweep or, outside one, the name of the primary config.
     """
 
-    def __init__(self, loader: ConfigLoader, master: DictConfig) -> None:
+    def __init__(self, loader: ConfigLoader, master: DictConfig | str) -> None:
         assert isinstance(loader, ConfigLoaderImpl)
+        if isinstance(master, str):
+            hydra = {"job": {"config_name": master}, "overrides": {"hydra": []}}
+            master = OmegaConf.create({"hydra": hydra})
         self.loader, self._master, self._name = loader, master, master.hydra.job.config_name
         # Hydra's own overrides may add to its search path.
         own = list(master.hydra.overrides.hydra)

@@ -27,6 +27,7 @@ def test_the_composer_gives_what_hydra_gives(overrides):
     composer = Composer(hydra.config_loader, master)
     composer([*overrides.split(), "train.clip_norm=9"])
     ours, _, choices = composer(overrides.split())
+    assert Catalogue().composer(overrides.split()).config == ours
     hydras = hydra.config_loader.load_sweep_config(master, overrides.split())
     assert choices == {
         group: name
