@@ -47,7 +47,9 @@ def set_up() -> None:
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     call("python", "-m", "pip", "install", "--quiet", "--no-compile", "--requirement", str(LOCK))
     # pip would use one core. Like pip, ignore the few files that are for another Python.
-    subprocess.run([BIN / "python", "-W", "ignore", "-m", "compileall", "-qq", "-j", "0", VENV])
+    # Nothing imports the libraries' own tests.
+    compile_all = "-m", "compileall", "-qq", "-j", "0", "-x", r"site-packages.*[/\\]tests[/\\]"
+    subprocess.run([BIN / "python", "-W", "ignore", *compile_all, VENV])
     call("python", "-m", "pip", "install", "--quiet", "--no-deps", "--editable", ".")
     STAMP.write_text(fingerprint)
 

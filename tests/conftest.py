@@ -1,5 +1,6 @@
 import gc
 import os
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -28,6 +29,13 @@ def _keep_wandb_to_itself(tmp_path_factory):
     os.environ["WANDB_ERROR_REPORTING"] = "false"
     for name in "DATA", "CACHE", "CONFIG":
         os.environ[f"WANDB_{name}_DIR"] = str(tmp_path_factory.mktemp("wandb"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_workers_unless_asked_for():
+    """Each would import torch again, which takes longer than the runs of a test."""
+    with patch("joblib.cpu_count", return_value=1):
+        yield
 
 
 @pytest.fixture

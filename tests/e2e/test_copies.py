@@ -20,6 +20,7 @@ WORDS, MAZES = (
 OWN_KEYS = {
     "successor": "task.examples=500 train.max_steps=1000",
     "successor_lm": "task.examples=500 train.max_steps=1000 method.inducer.steps=2",
+    "successor_rpni": "task.examples=500",
     "successor_adapter": "method.inducer.steps=2",
     "transformer": "train.max_steps=5",
     # Only the built-in's own blocks are known to the kernel.

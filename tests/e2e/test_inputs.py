@@ -67,9 +67,8 @@ class HalfMissing(SignOfSum):
 def test_the_audit_reads_real_inputs(task, failure, monkeypatch):
     monkeypatch.setattr("peanobench.audit.contract._in_new_process", lambda *_: {})
     with using_classes([describe_class("task", task)]):
-        found = audit(
-            Catalogue().defaults(task=task.__name__, method="erm", horizon="9", depth="7"), None
-        )
+        sizes = {"horizon": "9", "depth": "7", "task.examples": "500", "task.test_examples": "200"}
+        found = audit(Catalogue().defaults(task=task.__name__, method="erm", **sizes), None)
     assert [failure in each.evidence for each in found.failures] == [True] * bool(failure)
 
 

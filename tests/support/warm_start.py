@@ -14,7 +14,7 @@ OURS = "cli.sweeps", "cli.ranking", "cli.records", "sweep.job", "training.backen
 OURS += "models.recurrent", "successors.extraction"
 try:
     PROCESSES = multiprocessing.get_context("forkserver")
-    PROCESSES.set_forkserver_preload([f"peanobench.{name}" for name in OURS])
+    PROCESSES.set_forkserver_preload(["pandas", *(f"peanobench.{name}" for name in OURS)])
 except ValueError:
     # Windows cannot fork, so there every process starts cold.
     PROCESSES = multiprocessing.get_context("spawn")
