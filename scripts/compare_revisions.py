@@ -5,6 +5,7 @@
 
 Do `run` once with the Python of each revision's environment, on one machine. `compare` then
 wants the same ids, the same records and the same weights, bit for bit. It exits with 1 otherwise.
+Revisions may hash a plugin's source in different ways, so its records are matched by their config.
 """
 
 import json
@@ -78,7 +79,10 @@ def contents(store: Path) -> dict[str, dict[str, Any]]:
     found = {}
     for path in (store / "records").glob("*.json"):
         record = json.loads(path.read_text()) | dict.fromkeys(INCIDENTAL)
-        found[path.stem] = record | {"stored model": _model(store / "models" / f"{path.stem}.npz")}
+        if record["config"].pop("sources", None):
+            record["id"] = json.dumps([record["config"], record["seed"]], sort_keys=True)
+        model = _model(store / "models" / f"{path.stem}.npz")
+        found[record["id"]] = record | {"stored model": model}
     return found
 
 
