@@ -1,7 +1,6 @@
 """Run `peano` in a fork of a process that has already imported torch, which takes seconds."""
 
 import atexit
-import gc
 import multiprocessing
 import os
 import runpy
@@ -9,12 +8,11 @@ import sys
 from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
-OURS = "cli.sweeps", "cli.ranking", "cli.records", "sweep.job", "training.backends.compiled"
-OURS += "models.recurrent", "successors.extraction"
 try:
     PROCESSES = multiprocessing.get_context("forkserver")
-    PROCESSES.set_forkserver_preload(["pandas", *(f"peanobench.{name}" for name in OURS)])
+    PROCESSES.set_forkserver_preload(["preloaded"])
 except ValueError:
     # Windows cannot fork, so there every process starts cold.
     PROCESSES = multiprocessing.get_context("spawn")
@@ -34,13 +32,13 @@ def start_warm(arguments, cwd, env, folder, stdin=None):
     for path, text in zip(streams, [stdin or "", "", ""], strict=True):
         path.write_bytes(text.encode())
     process = PROCESSES.Process(target=_become_peano, args=(arguments, cwd, env, streams))
-    process.start()
+    # The first start launches the process to fork from, which does not get our `sys.path`.
+    with patch.dict(os.environ, PYTHONPATH=env["PYTHONPATH"]):
+        process.start()
     return process, streams[1:]
 
 
 def _become_peano(arguments, cwd, env, streams):
-    # Collecting garbage among what was inherited would copy most of its pages.
-    gc.freeze()
     os.chdir(cwd)
     # Workers of its own would each import torch again.
     os.environ.update(env, LOKY_MAX_CPU_COUNT="1")
