@@ -60,7 +60,7 @@ def test_a_csv_for_each_record_has_the_loss_the_rate_and_the_risks():
         "method=successor",
         "method=ewc train.kernel=false",
         "method=progressive model=transformer task.examples=100",
-        "method=successor task=mazes task.examples=30 method.inducer.max_steps=1",
+        "method=successor task=mazes task.examples=10 method.inducer.max_steps=1",
     ],
 )
 def test_watching_changes_no_id_and_no_weight_and_every_network_has_curves(cell):

@@ -2,8 +2,6 @@
 
 import os
 import signal
-import subprocess
-import sys
 from copy import deepcopy
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from peanobench.config.describing import describe_class
 from peanobench.config.objects import using_classes
 from peanobench.config.plugins import plugin_folders
 from peanobench.store.store import Store
+from warm_start import run_warm
 
 SMALL = "depth=2", "horizon=3", "task.examples=80", "task.test_examples=20", "logger=none"
 # An epoch is 160 / 32 steps.
@@ -175,7 +174,7 @@ def test_a_module_that_is_cut_off_again_and_again_ends_as_it_does_in_one_go(form
     "cell",
     [
         "method=groupdro train.schedule=cosine train.restarts=2",
-        "method=ewc model=transformer",
+        "method=ewc model=transformer task.examples=32 train.max_steps=9",
         "method=deep_thinking task=mazes task.examples=30 train.max_steps=12",
     ],
 )
@@ -230,8 +229,8 @@ def test_a_script_that_is_killed_goes_on_from_its_last_epoch():
     Path("script.py").write_text(KILLED.format(tests=str(Path(__file__).parent)))
 
     def steps(store, dies_at):
-        command, env = [sys.executable, "script.py", store], environment(DIES_AT=str(dies_at))
-        return list(map(int, subprocess.run(command, env=env, capture_output=True).stdout.split()))
+        ran = run_warm(["script.py", store], Path.cwd(), environment(DIES_AT=str(dies_at)), None)
+        return list(map(int, ran.stdout.split()))
 
     assert steps("killed", 23) == list(range(24))
     assert steps("killed", -1) == list(range(20, 43))

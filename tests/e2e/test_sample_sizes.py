@@ -37,7 +37,7 @@ def test_every_paradigm_runs_with_levels_left_out(tmp_path):
         "sizes.target=0,9",
         "sizes.source=0,9",
     )
-    brief = "train.max_steps=2", "seed=0"
+    brief = "train.max_steps=2", "seed=0", "task.test_examples=10"
     printed = output("run", "experiment=efficiency", *sweep, *SMALL, *brief, cwd=tmp_path)
     assert printed.count("Learning efficiency") == 4
     # The successor cannot learn from one level alone.

@@ -1,4 +1,4 @@
-"""Run `peano` in a fork of a process that has already imported torch, which takes seconds."""
+"""Run `peano` or a script in a fork of a process that has done the slow imports already."""
 
 import atexit
 import multiprocessing
@@ -27,27 +27,34 @@ def run_warm(arguments, cwd, env, stdin):
 
 
 def start_warm(arguments, cwd, env, folder, stdin=None):
-    """The process, and the files in `folder` that have its standard output and error."""
+    """The process, and the files in `folder` that have its standard output and error.
+
+    The arguments are those of `peano`, unless the first is a Python file.
+    """
     streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
     for path, text in zip(streams, [stdin or "", "", ""], strict=True):
         path.write_bytes(text.encode())
-    process = PROCESSES.Process(target=_become_peano, args=(arguments, cwd, env, streams))
+    process = PROCESSES.Process(target=_become_command, args=(arguments, cwd, env, streams))
     # The first start launches the process to fork from, which does not get our `sys.path`.
     with patch.dict(os.environ, PYTHONPATH=env["PYTHONPATH"]):
         process.start()
     return process, streams[1:]
 
 
-def _become_peano(arguments, cwd, env, streams):
+def _become_command(arguments, cwd, env, streams):
     os.chdir(cwd)
     # Workers of its own would each import torch again.
     os.environ.update(env, LOKY_MAX_CPU_COUNT="1")
     for descriptor, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR), descriptor)
-    sys.argv = ["peano", *arguments]
     with open(0, closefd=False) as sys.stdin:
         try:
-            runpy.run_module("peanobench", run_name="__main__")
+            if arguments and arguments[0].endswith(".py"):
+                sys.argv = list(arguments)
+                runpy.run_path(arguments[0], run_name="__main__")
+            else:
+                sys.argv = ["peano", *arguments]
+                runpy.run_module("peanobench", run_name="__main__")
         finally:
             # A fork skips these, and W&B ends its service in one.
             atexit._run_exitfuncs()
