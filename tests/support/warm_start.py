@@ -10,6 +10,8 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from peanobench.config.plugins import _folders_on_path
+
 try:
     PROCESSES = multiprocessing.get_context("forkserver")
     PROCESSES.set_forkserver_preload(["preloaded"])
@@ -35,8 +37,12 @@ def start_warm(arguments, cwd, env, folder, stdin=None):
     for path, text in zip(streams, [stdin or "", "", ""], strict=True):
         path.write_bytes(text.encode())
     process = PROCESSES.Process(target=_become_command, args=(arguments, cwd, env, streams))
-    # The first start launches the process to fork from, which does not get our `sys.path`.
-    with patch.dict(os.environ, PYTHONPATH=env["PYTHONPATH"]):
+    # It is given our `sys.path`, but should not see the plugins that other tests have loaded here.
+    own_path = [
+        each for each in sys.path if _folders_on_path.isdisjoint([Path(each), Path(each).parent])
+    ]
+    # The first start launches the process to fork from, which finds `preloaded` by PYTHONPATH.
+    with patch.dict(os.environ, PYTHONPATH=env["PYTHONPATH"]), patch("sys.path", own_path):
         process.start()
     return process, streams[1:]
 
