@@ -20,7 +20,6 @@ from peanobench.models.recurrent import Lstm
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.tasks.mazes import Mazes
 from toy_tasks import Invert
-from warm_start import run_warm
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 
@@ -151,8 +150,7 @@ def test_a_scripts_class_reaches_workers_and_is_found_again_by_another_process()
     script(SCRIPT + call % "hydra.launcher.cores=2")
     predict = "print([len(each.predict(['()'])) for each in pb.load(%s).values()])"
     assert script(SCRIPT + call % "dry_run=false" + "\n" + predict % "").stdout == "[1, 1]\n"
-    Path("again.py").write_text(SCRIPT + predict % "")
-    assert run_warm(["again.py"], Path.cwd(), environment(), None).stdout == "[1, 1]\n"
+    assert script(SCRIPT + predict % "").stdout == "[1, 1]\n"
     first, _ = pb.load().values()
     with pytest.raises(pb.BadInput, match=r"needs model 'Net'.*classes="):
         first.predict(["()"])
