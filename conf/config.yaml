@@ -58,6 +58,8 @@ eval:
   decay: 1.0
   reach_threshold: 0.01
   exact_level: 1000
+  # How many levels above the depth are tested, spread geometrically. null is all, up to 64.
+  unseen_levels: null
 
 # Fewer training examples: at level `depth`, and at each level below it.
 sizes:

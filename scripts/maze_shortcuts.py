@@ -6,8 +6,9 @@ python scripts/maze_shortcuts.py
 import numpy as np
 
 from peanobench.config.catalogue import Catalogue
+from peanobench.config.schema import levels_to_test
 from peanobench.data import Flags, Ints, wrong_examples
-from peanobench.evaluation.datasets import Datasets, levels_to_test
+from peanobench.evaluation.datasets import Datasets
 from peanobench.tasks._mazes import END, OPEN, START, WALL, find_symbol
 from peanobench.tasks.mazes import Mazes
 

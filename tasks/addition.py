@@ -4,6 +4,7 @@ import numpy as np
 
 from peanobench import Batch, Space, Task, pad_words
 from peanobench.data import Hypothesis, Ints
+from peanobench.tasks._solver import solver
 
 
 class Addition(Task):
@@ -19,7 +20,11 @@ class Addition(Task):
         return Batch(words, self._sums(words))
 
     def reference(self, level: int) -> Hypothesis:
-        return self._sums
+        def solve(text: str) -> str:
+            total = sum(int(each, self._base) for each in text.split("+"))
+            return np.base_repr(total, self._base)
+
+        return solver(self.space, solve)
 
     def _sums(self, words: Ints) -> Ints:
         level = words.shape[1] // 2

@@ -23,7 +23,8 @@ class Binary(Task):
 
     def reference(self, level: int) -> Automaton:
         def step(value: int, symbol: int) -> int | None:
-            return after if (after := _read(value, symbol)) <= 2 * level + 1 else None
+            after = value if symbol == FILLER else value << 1 | symbol
+            return after if after <= 2 * level + 1 else None
 
         return explore(0, step, int, symbols=3, per_position=True)
 

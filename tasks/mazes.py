@@ -15,7 +15,6 @@ from peanobench.tasks._mazes import (
     WALL,
     distances,
     grid_size,
-    solve,
     trace_back,
 )
 
@@ -51,7 +50,7 @@ class Mazes(Task):
         return self.with_paths(np.full(n, level + 1), side_of(horizon), rng)
 
     def reference(self, level: int) -> Hypothesis:
-        return solve
+        return _without_dead_ends
 
     def with_paths(self, moves: Ints, side: int, rng: np.random.Generator) -> Batch:
         """A maze for each path length in `moves`. The generators take turns."""
@@ -86,6 +85,20 @@ def _with_ends(is_open: Flags, lengths: Ints, rng: np.random.Generator) -> tuple
     np.put_along_axis(inputs.reshape(n, -1), ends, [START, END], axis=1)
     targets = np.where(is_open, trace_back(distance, second), np.int8(PAD))
     return Batch(inputs, targets), distance.max(axis=(1, 2)) >= lengths
+
+
+def _without_dead_ends(mazes: Ints) -> Ints:
+    """Fill in dead ends until none is left. In a perfect maze, only the path stays open."""
+    squares, width = mazes.ravel(), mazes.shape[2]
+    is_open, steps = squares > WALL, np.array([-width, width, -1, 1])
+    # Every maze has a wall round it, so no step leaves it.
+    candidates = np.flatnonzero(squares == OPEN)
+    while len(candidates):
+        dead_ends = candidates[sum(is_open[candidates + step] * np.int8(1) for step in steps) <= 1]
+        is_open[dead_ends] = False
+        beside = (dead_ends[:, None] + steps).ravel()
+        candidates = np.unique(beside[is_open[beside] & (squares[beside] == OPEN)])
+    return is_open.reshape(mazes.shape).astype(np.int8)
 
 
 def _one_of(choices: Flags, rng: np.random.Generator) -> Ints:

@@ -72,6 +72,9 @@ class Task(ABC):
     space: Space
     last_level: int = MAX_HORIZON
     """The highest level that it has. A higher horizon is refused."""
+    has_negatives: bool = True
+    """Whether the first of two labels marks invalid words, which belong to no level. If it is a
+    class like the other, set this to False, and the audit will look at all the words."""
 
     @abstractmethod
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:

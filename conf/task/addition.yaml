@@ -1,6 +1,7 @@
 kind: task
 _target_: peanobench.tasks.addition.Addition
 description: The sum of two numbers, by their digits
+group: context_sensitive
 version: 1
 form: seq2seq
 horizon: 20

@@ -1,6 +1,7 @@
 kind: task
 _target_: peanobench.tasks.anbn.Anbn
 description: Some a and then as many b
+group: counting
 version: 1
 form: word
 horizon: 52

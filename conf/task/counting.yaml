@@ -1,6 +1,7 @@
 kind: task
 _target_: peanobench.tasks.counting.Counting
 description: The running count of one symbol among distractors
+group: counting
 version: 1
 form: positions
 horizon: 52

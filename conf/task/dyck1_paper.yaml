@@ -1,6 +1,7 @@
 kind: task
 _target_: peanobench.tasks.dyck1_paper.Dyck1Paper
 description: Balanced brackets by the paper's recipe, on which shortcuts score well
+group: brackets
 version: 1
 form: word
 horizon: 52

@@ -5,6 +5,7 @@ defaults:
 
 _target_: peanobench.tasks.files.Files
 description: Your own data, from task.path
+group: own_data
 path: null
 # word, positions or seq2seq, where the files leave that open.
 read_as: null

@@ -1,6 +1,7 @@
 kind: task
 _target_: peanobench.tasks.mazes.Mazes
 description: The path through a perfect maze, by its length
+group: mazes
 version: 1
 form: grid
 horizon: 180

@@ -1,6 +1,7 @@
 kind: task
 _target_: peanobench.tasks.reverse.Reverse
 description: A word backwards, by its length
+group: context_free
 version: 1
 form: seq2seq
 horizon: 20

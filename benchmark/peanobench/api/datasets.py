@@ -12,7 +12,7 @@ from peanobench.config.build import build_task
 from peanobench.config.validation import checked_seeds
 from peanobench.data import Batch, Levels, Space
 from peanobench.errors import BadInput, check_range
-from peanobench.evaluation.datasets import datasets_of, levels_to_test
+from peanobench.evaluation.datasets import datasets_of
 
 with same_environment():
     import torch
@@ -89,7 +89,7 @@ def dataset(
             datasets_of(build_task(config.task), config.task),
             config.examples_by_level(),
         )
-        usual = levels_to_test(config.depth, config.horizon) if split == "test" else sizes
+        usual = config.tested_levels if split == "test" else sizes
         chosen = _checked_levels(usual if levels is None else levels, datasets.task.last_level)
         if split == "train":
             sets = datasets.training_sets(

@@ -1,4 +1,4 @@
-"""Running all the checks on one task, recommending a paradigm for it, and writing the report."""
+"""Running all the checks on one task, and writing the report."""
 
 import textwrap
 import traceback
@@ -8,8 +8,10 @@ from pathlib import Path
 from statistics import fmean
 
 from peanobench.audit import contract, leaks, order
+from peanobench.audit.advice import recommend_paradigm
 from peanobench.audit.base import Finding, Samples, Verdict
 from peanobench.audit.gap import Gap, check_gap
+from peanobench.audit.rule import RuleChanges, check_rule
 from peanobench.config.build import build_task
 from peanobench.config.schema import RunConfig
 from peanobench.config.validation import incompatibility_in
@@ -62,14 +64,14 @@ def audit(config: RunConfig, seeds: list[int] | None) -> Audit:
     try:
         datasets = datasets_of(build_task(config.task), config.task)
         result.description = datasets.task.describe()
-        samples = Samples(datasets, config.depth, config.horizon)
-        gap = _check_data(samples, config, result)
+        samples = Samples(datasets, config.depth, config.horizon, config.tested_levels)
+        steps = _check_data(samples, config, result)
     except BadInput:
         raise
     except Exception as error:
         result.contract.append(CODE_RUNS.failed(_describe_crash(error)))
         return result
-    if gap is None:
+    if steps is None:
         return result
     if result.failures or seeds is None:
         cause = "the task fails the check" if result.failures else "no network was trained"
@@ -81,11 +83,13 @@ def audit(config: RunConfig, seeds: list[int] | None) -> Audit:
             base_learner = BASE_LEARNER_FAILS.failed(f"erm crashed: {_describe_crash(error)}")
     result.progression.append(base_learner)
     if not result.failures:
-        result.advice = recommend_paradigm(base_learner, gap)
+        result.advice = recommend_paradigm(base_learner, *steps)
     return result
 
 
-def _check_data(samples: Samples, config: RunConfig, result: Audit) -> Gap | None:
+def _check_data(
+    samples: Samples, config: RunConfig, result: Audit
+) -> tuple[Gap, RuleChanges] | None:
     """Add to `result` the checks that need no training. Returns None if the data is malformed."""
     result.contract.append(contract.check_shapes(samples))
     if result.failures:
@@ -101,24 +105,25 @@ def _check_data(samples: Samples, config: RunConfig, result: Audit) -> Gap | Non
     ):
         result.contract.append(check(samples))
     result.contract += leaks.check_shortcuts(samples)
+    rule = check_rule(samples)
     if samples.space.real:
         result.progression.append(IS_A_PROGRESSION.untested("its checks are made on symbols"))
-        return check_gap(samples)
+        return check_gap(samples), rule
     training, _ = splits = order.measure_splits(samples)
     result.progression += [
         order.check_entropy(training),
         order.check_order(splits),
-        order.check_distinct(samples, splits),
+        order.check_distinct(samples, splits, rule.period),
     ]
     gap = check_gap(samples)
-    result.progression += gap.findings
+    result.progression += gap.findings + rule.findings
     result.by_level = [["level", "examples", "entropy in bits: seen", "at most", "states", "gap"]]
     for level, batch in samples.training.items():
         upper_bound = training.measures[order.ENTROPY][level].mean
         bits = (f"{each:.2f}" for each in (order.empirical_entropy(batch.inputs), upper_bound))
         states = len(samples.automata[level]) if level in samples.automata else "-"
         result.by_level.append([level, f"{len(batch):,}", *bits, states, gap.sizes.get(level, "-")])
-    return gap
+    return gap, rule
 
 
 def _check_base_learner(config: RunConfig, seeds: list[int]) -> Finding:
@@ -136,31 +141,6 @@ def _check_base_learner(config: RunConfig, seeds: list[int]) -> Finding:
     if all(each["failed_stage"] for each in records):
         return BASE_LEARNER_FAILS.untested(f"{name} does not fit: {records[0]['reason']}")
     return BASE_LEARNER_FAILS.not_refuted(evidence)
-
-
-def recommend_paradigm(base_learner: Finding, gap: Gap) -> str:
-    """Name the learning paradigm that suits the task, by table 3 of Chang and Bisk, and say why."""
-    if base_learner.verdict is Verdict.REFUTED:
-        return "invariance, since one model already generalises, and a successor has little to add"
-    otherwise = _paradigm_for_step(gap)
-    if base_learner.verdict is Verdict.UNTESTED:
-        return (
-            f"undecided, as {base_learner.evidence}. It is invariance if one model generalises"
-            + (f", and otherwise {otherwise}" if otherwise else "")
-        )
-    return otherwise or "inductive, by default: one model is not enough, but the step is untested"
-
-
-def _paradigm_for_step(gap: Gap) -> str | None:
-    """The paradigm for a task that one model does not solve, or None if the step was not tested."""
-    # This comes first because a periodic gap is not constant either, but can be predicted.
-    if gap.no_simpler.verdict is Verdict.REFUTED:
-        return "prospective, since simpler subsequences take turns"
-    if gap.constant.verdict is Verdict.REFUTED:
-        return "lifelong, since the step keeps changing, and the easy levels cannot teach it"
-    if Verdict.UNTESTED in (gap.constant.verdict, gap.no_simpler.verdict):
-        return None
-    return "inductive, since the step is constant and the simplest"
 
 
 def report(title: str, result: Audit) -> str:

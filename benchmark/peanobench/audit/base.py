@@ -1,6 +1,6 @@
 """What every check of the audit takes and returns: `Samples` and a `Finding`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -10,7 +10,8 @@ import numpy as np
 
 from peanobench.automata.automaton import Automaton
 from peanobench.data import REJECT, Batch, Hypothesis, Levels, Space, input_keys, subset
-from peanobench.evaluation.datasets import Datasets, levels_to_test
+from peanobench.evaluation.datasets import Datasets
+from peanobench.evaluation.overlap import FixedAnswers
 from peanobench.task import Finite, Task
 from peanobench.utils import progress, stream
 
@@ -67,6 +68,7 @@ class Samples:
     datasets: Datasets
     depth: int
     horizon: int
+    tested_levels: Sequence[int]
 
     @property
     def task(self) -> Task:
@@ -90,7 +92,7 @@ class Samples:
     @cached_property
     def tests(self) -> Levels:
         """Test sets by level."""
-        levels = progress(levels_to_test(self.depth, self.horizon), "sampling", "level")
+        levels = progress(self.tested_levels, "sampling", "level")
         return {level: self.datasets.test(level, level <= self.depth) for level in levels}
 
     @cached_property
@@ -118,19 +120,23 @@ class Samples:
         """Those of the references that are automata."""
         return {level: r for level, r in self.references.items() if isinstance(r, Automaton)}
 
+    @cached_property
+    def fixed_answers(self) -> FixedAnswers:
+        return FixedAnswers.of(self.space, self.training)
+
+    def valid(self, batch: Batch) -> Batch:
+        """Drop the negatives of an accept-or-reject task: they belong to no particular level."""
+        is_binary = self.space.form == "word" and len(self.space.labels or ()) == 2
+        if not (is_binary and self.task.has_negatives):
+            return batch
+        return subset(batch, np.flatnonzero(batch.targets != REJECT))
+
 
 def subsample(batch: Batch, count: int = MAX_MEASURED_EXAMPLES) -> Batch:
     """Take at most `count` examples, the same ones on every call."""
     if len(batch) <= count:
         return batch
     return subset(batch, stream("audit").choice(len(batch), count, replace=False))
-
-
-def valid_examples(space: Space, batch: Batch) -> Batch:
-    """Drop the rejected words of an accept-or-reject task: they belong to no particular level."""
-    if space.form != "word" or space.labels is None or len(space.labels) != 2:
-        return batch
-    return subset(batch, np.flatnonzero(batch.targets != REJECT))
 
 
 def example_keys(batch: Batch) -> list[tuple[bytes, bytes]]:

@@ -18,7 +18,6 @@ from peanobench.audit.base import (
     Verdict,
     format_levels,
     subsample,
-    valid_examples,
 )
 from peanobench.audit.order import Z_SIGNIFICANT, Estimate, measure_inputs
 from peanobench.automata.automaton import NOWHERE, Automaton, reachable
@@ -181,7 +180,7 @@ def _levels_with_automata(samples: Samples, transducers: Mapping[int, Transducer
 
 
 def _valid_words(samples: Samples, level: int) -> Words:
-    valid = valid_examples(samples.space, samples.full_tests[level])
+    valid = samples.valid(samples.full_tests[level])
     return [row[row != PAD].tolist() for row in subsample(valid, WORDS_PER_LEVEL).inputs]
 
 

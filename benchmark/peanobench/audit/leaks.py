@@ -16,7 +16,6 @@ from peanobench.audit.base import (
     example_keys,
     format_levels,
     subsample,
-    valid_examples,
 )
 from peanobench.data import PAD, Batch, Ints, Space, ranked_counts, subset, word_lengths
 from peanobench.task import Finite
@@ -64,10 +63,12 @@ def check_unseen(samples: Samples) -> Finding:
     for level in samples.unseen:
         test = samples.tests[level]
         shares[level], distinct = _overlap(test, seen)
-        valid, _ = _overlap(valid_examples(samples.space, test), seen)
-        if valid > MAX_VALID_OVERLAP or (
+        valid, _ = _overlap(samples.valid(test), seen)
+        is_leak = valid > MAX_VALID_OVERLAP or (
             shares[level] > MAX_TOTAL_OVERLAP and distinct >= LARGE_TEST_SET
-        ):
+        )
+        # A rule that changes shows only on inputs that recur, and memorising them cannot solve it.
+        if is_leak and not samples.fixed_answers.fail:
             which = "" if shares[level] >= valid else "valid "
             return UNSEEN.failed(
                 f"a leak: {max(shares[level], valid):.0%} of level {level}'s distinct {which}test "
@@ -76,6 +77,8 @@ def check_unseen(samples: Samples) -> Finding:
     level = max(shares, key=shares.__getitem__)
     worst = f"the most overlap is {shares[level]:.1%}, at level {level}"
     if shares[level] > MAX_VALID_OVERLAP:
+        if samples.fixed_answers.fail:
+            return UNSEEN.refuted(f"{worst}; that is no leak, as the answers change with the level")
         return UNSEEN.refuted(f"{worst}, in rejected words")
     return UNSEEN.not_refuted(worst if shares[level] else "they have no example in common with it")
 

@@ -21,7 +21,6 @@ from peanobench.audit.base import (
     example_keys,
     format_levels,
     subsample,
-    valid_examples,
 )
 from peanobench.automata.algorithms import equivalent
 from peanobench.data import PAD, Batch, Floats, Ints, Levels, Space, input_keys
@@ -168,14 +167,17 @@ def _all_rise(z_scores: Mapping[Step, float]) -> bool:
     return bool(z_scores) and min(z_scores.values()) > Z_CHANGE
 
 
-def check_distinct(samples: Samples, splits: list[SplitMeasures]) -> Finding:
-    """Check that no level is a copy of another.
+def check_distinct(samples: Samples, splits: list[SplitMeasures], period: int | None) -> Finding:
+    """Check that no level is a copy of another, unless the answers come round with a `period`.
 
     Two neighbours also count as copies if nothing tells them apart, although some measure rises
     steeply at the steps before and after.
     """
     for earlier, level, cause in _exact_copies(samples):
-        return DISTINCT.failed(f"level {level} repeats level {earlier}: {cause}")
+        repeat = f"level {level} repeats level {earlier}"
+        if period is not None:
+            return DISTINCT.refuted(f"{repeat}, as is to be expected with a period of {period}")
+        return DISTINCT.failed(f"{repeat}: {cause}")
     unsure = []
     for split in splits:
         changes = [split.z_scores(measure) for measure in split.measures]
@@ -232,12 +234,12 @@ def _answers_differ(samples: Samples, low: int, high: int) -> bool:
 
 def measure_splits(samples: Samples) -> list[SplitMeasures]:
     """Measure every level. Returns the results for the training sets, then for the test sets."""
-    brackets = _find_brackets(samples.space, list(samples.training.values()))
+    brackets = _find_brackets(samples)
 
     def measure_split(split: str, sets: Levels) -> SplitMeasures:
         measures: dict[str, dict[int, Estimate]] = {}
         for level, batch in sets.items():
-            estimates = _measure_batch(samples.space, batch, brackets)
+            estimates = _measure_batch(samples, batch, brackets)
             if level in samples.automata:
                 estimates[STATES] = Estimate(len(samples.automata[level]))
             for measure, estimate in estimates.items():
@@ -248,11 +250,14 @@ def measure_splits(samples: Samples) -> list[SplitMeasures]:
     return [measure_split("training", samples.training), measure_split("test", samples.full_tests)]
 
 
-def _measure_batch(space: Space, batch: Batch, brackets: Sequence[Brackets]) -> dict[str, Estimate]:
+def _measure_batch(
+    samples: Samples, batch: Batch, brackets: Sequence[Brackets]
+) -> dict[str, Estimate]:
+    space = samples.space
     count = max(100, MAX_MEASURED_SYMBOLS // max(1, batch.inputs[0].size))
     batch = subsample(subsample(batch), count)
     estimates = {ENTROPY: Estimate.from_values(code_lengths(batch.inputs, len(space.symbols)))}
-    valid = valid_examples(space, batch)
+    valid = samples.valid(batch)
     if len(valid) < MIN_VALID_EXAMPLES:
         return estimates
     values = measure_inputs(space, valid.inputs, brackets)
@@ -277,10 +282,11 @@ def measure_inputs(space: Space, inputs: Ints, brackets: Sequence[Brackets]) -> 
     return values
 
 
-def _find_brackets(space: Space, batches: Sequence[Batch]) -> list[Brackets]:
+def _find_brackets(samples: Samples) -> list[Brackets]:
     """Find the pairs of symbols where, in valid words, a prefix rarely has more of the second."""
+    space, batches = samples.space, samples.training.values()
     symbols = range(min(len(space.symbols), MAX_COUNTED_SYMBOLS))
-    valid = Batch.join(subsample(valid_examples(space, each), 50) for each in batches)
+    valid = Batch.join(subsample(samples.valid(each), 50) for each in batches)
     if space.form == "grid" or not len(valid):
         return []
     counts = [(valid.inputs == symbol).cumsum(axis=1, dtype=np.int32) for symbol in symbols]

@@ -101,7 +101,7 @@ def _keys(
     cls: type, group: str, parameters: Mapping[str, inspect.Parameter], inherited: Iterable[str]
 ) -> Values:
     """Make a key of each argument, so that it can be overridden and swept."""
-    reserved = {each.name for each in fields(yaml_schema(COMPONENTS[group]))}
+    reserved = {each.name for each in fields(yaml_schema(COMPONENTS[group]))} - {"group"}
     reserved |= {"name", "kind", "model", "defaults", "reads", "extractor"}
     keys = Values()
     for name, each in parameters.items():

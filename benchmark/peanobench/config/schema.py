@@ -12,6 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from peanobench import limits
 from peanobench.data import AUTOREGRESSIVE, FORMS, SLOTS
 from peanobench.utils import digest
@@ -75,6 +77,8 @@ class TaskConfig(ComponentConfig):
     horizon: int = key(range=(2, limits.MAX_HORIZON), id=False)
     examples: int = key(range=(2, limits.MAX_EXAMPLES))
     test_examples: int = key(range=(2, limits.MAX_EXAMPLES), tuning=False)
+    # A name that related tasks share. A task that gives none is a group by itself.
+    group: str = key("", id=False, yaml=Any)
 
     @property
     def data_path(self) -> str | None:
@@ -162,6 +166,8 @@ class EvalConfig:
     decay: float = key(range=(0, 1))
     reach_threshold: float = key(range=(1e-9, 1))
     exact_level: int = key(range=(1, limits.MAX_LEVEL))
+    # How many of the levels above the depth are tested, if not all.
+    unseen_levels: int | None = key(None, range=(2, limits.MAX_TESTED_LEVELS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,6 +225,10 @@ class RunConfig:
     def has_sizes(self) -> bool:
         return self.sizes != ALL_EXAMPLES
 
+    @property
+    def tested_levels(self) -> list[int]:
+        return levels_to_test(self.depth, self.horizon, self.eval.unseen_levels)
+
     def examples_by_level(self) -> dict[int, int]:
         return examples_by_level(self.depth, self.task.examples, **vars(self.sizes))
 
@@ -264,6 +274,23 @@ def examples_by_level(
     """Count the examples that a method is given of each level that it sees at all."""
     sizes = dict.fromkeys(range(1, depth), source) | {depth: target}
     return {level: size or examples for level, size in sizes.items() if size != 0}
+
+
+def levels_to_test(depth: int, horizon: int, unseen: int | None = None) -> list[int]:
+    """List the training levels, and `unseen` more that are spread geometrically to the horizon.
+
+    By default that is all of them. If they are too many, only the nearer half are consecutive.
+    """
+    if horizon - depth <= (unseen or limits.MAX_TESTED_LEVELS):
+        return list(range(1, horizon + 1))
+    if unseen is not None:
+        levels = list(range(1, depth + 1))
+        for spaced in np.geomspace(depth + 1, horizon, unseen).tolist():
+            levels.append(max(round(spaced), levels[-1] + 1))
+        return levels
+    near = depth + (half := limits.MAX_TESTED_LEVELS // 2)
+    far = np.geomspace(near + 1, horizon, half).round().astype(int)
+    return sorted({*range(1, near + 1), *far.tolist()})
 
 
 def id_values(config: object) -> Values:

@@ -104,11 +104,39 @@ def component_config(group: str, name: str, values: Values, check: bool) -> Any:
     """Split a component's keys into those that describe it and the arguments of its class."""
     config = COMPONENTS[group]
     described = {each.name for each in fields(yaml_schema(config))} - {"_target_"} | {"name"}
+    if group == "task" and _takes_group(name, values):
+        described.remove("group")
     node = {key: value for key, value in values.items() if key not in described}
     node = _converted_node(node, f"{group}.", check)
     own = {"target": node.pop("_target_", ""), "schema": node.pop("_schema_", {}), "name": name}
     own |= {key: value for key, value in values.items() if key in described}
+    if group == "task":
+        own["group"] = _converted("task.group", own.get("group") or name, "str")
     return _section(config, own | {"arguments": node}, f"{group}.", check)
+
+
+def _takes_group(task: str, values: Values) -> bool:
+    """In release 0.1.0, a plugin's key `group` went to its class. Where it can, it still does."""
+    if not _writes_group(task):
+        return False
+    try:
+        inspect.signature(locate(values["_target_"])).bind_partial(group=None)
+    except (Exception, SystemExit):
+        # A class that does not import is reported by `check_imports`.
+        return False
+    return True
+
+
+def _writes_group(task: str, children: Sequence[str] = ()) -> bool:
+    """Tell whether a plugin's YAML has that key, or that of a plugin which it extends."""
+    if ("task", task) not in plugins().by_key or task in children:
+        return False
+    written = plugins().component(("task", task)).written
+    parents = (
+        re.split("[/@]", str(each).removeprefix("/task/"))[0]
+        for each in written.get("defaults", [])
+    )
+    return "group" in written or any(_writes_group(each, [*children, task]) for each in parents)
 
 
 def check_kind(config: DictConfig, group: str) -> None:
@@ -250,6 +278,8 @@ def _check_reserved(key: Key, component: ComponentConfig, composed: Composed) ->
         values = {name: written[name] for name in written.keys() & {*reserved, "model"}} | values
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     for name, value in sorted(values.items()):
+        if name in component.arguments:
+            continue
         differs = name in parameters and value != parameters[name].default
         if differs or (name == "name" and takes_any):
             raise BadInput(

@@ -12,42 +12,22 @@ import numpy as np
 
 from peanobench.config.schema import RunConfig, TaskConfig, id_values
 from peanobench.data import (
-    PAD,
     Batch,
     Ints,
     Levels,
-    Space,
-    input_keys,
-    is_real,
     subset,
-    word_lengths,
 )
 from peanobench.errors import BadInput, check_range
 from peanobench.limits import MAX_EXAMPLES
-from peanobench.slots import Slots, Slotted, bare_words, with_slots
+from peanobench.slots import Slots, Slotted, with_slots
 from peanobench.task import Finite, Task, sample_unseen
 from peanobench.utils import digest, stream
 
-MAX_TESTED_LEVELS = 64
 MAX_VALIDATION_EXAMPLES = 250
 CACHE_BYTES = 2**27
-# The share of an unseen level's test inputs that may be training inputs without a warning.
-NOTABLE_OVERLAP = 0.05
 
 Cached = Callable[[Hashable, Callable[[], Batch]], Batch]
 """From what a set is for, and a function that draws it, to the set."""
-
-
-def levels_to_test(depth: int, horizon: int) -> list[int]:
-    """List the training levels, and all above them up to the horizon if they are few enough.
-
-    Otherwise the nearer half are consecutive, and the rest spread geometrically to the horizon.
-    """
-    if horizon - depth <= MAX_TESTED_LEVELS:
-        return list(range(1, horizon + 1))
-    near = depth + MAX_TESTED_LEVELS // 2
-    far = np.geomspace(near + 1, horizon, MAX_TESTED_LEVELS // 2).round().astype(int)
-    return sorted({*range(1, near + 1), *far.tolist()})
 
 
 @dataclass(frozen=True)
@@ -126,7 +106,7 @@ def task_identity(config: RunConfig) -> str:
     """Hash all that the sets of a run depend on, besides what each is for."""
     task, encoding = config.task, id_values(config.encoding)
     # The slots of a sequence-to-sequence task are fitted to its levels.
-    levels = [config.depth, config.horizon] if task.form == "seq2seq" else []
+    levels = [config.depth, *config.tested_levels] if task.form == "seq2seq" else []
     return digest([task.node(), id_values(task), config.sources.get("task"), encoding, levels])
 
 
@@ -160,57 +140,10 @@ def fitting_slots(task: Task, config: RunConfig) -> tuple[Slots, bool]:
 def _sets_of_a_run(task: Task, config: RunConfig) -> Iterator[Batch]:
     datasets, depth = datasets_of(task, config.task), config.depth
     yield from datasets.training(0, depth).values()
-    for level in levels_to_test(depth, config.horizon):
+    for level in config.tested_levels:
         yield datasets.test(level, level <= depth)
     if (long := datasets.length_control(depth, config.horizon)) is not None:
         yield long
-
-
-def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
-    """Measure, for each of `tests`, the share of its inputs that are in any training set."""
-    # Joining pads them all alike, so that equal inputs have equal bytes.
-    inputs = bare_words(space, Batch.join([*tests.values(), *training.values()]).inputs)
-    *tested, trained = np.split(inputs, np.cumsum([len(test) for test in tests.values()]))
-    seen = {row.tobytes() for row in trained}
-    return {
-        level: sum(row.tobytes() in seen for row in rows) / len(rows)
-        for level, rows in zip(tests, tested, strict=True)
-    }
-
-
-class Repeats:
-    """Finds the unseen levels whose test inputs are, in good part, among a seed's training data."""
-
-    def __init__(self, space: Space, training: Mapping[int, Levels]) -> None:
-        self._space, self._training = space, training
-        self._seen: dict[int, set[bytes]] = {}
-        sizes = (_sizes(each.inputs).max() for sets in training.values() for each in sets.values())
-        self._largest = max(sizes, default=-1)
-        self.shares: dict[int, dict[int, float]] = {seed: {} for seed in training}
-
-    def count(self, level: int, test: Batch) -> None:
-        # Most inputs of an unseen level are too long to be worth looking up.
-        small = test.inputs[_sizes(bare_words(self._space, test.inputs)) <= self._largest]
-        if len(small) < NOTABLE_OVERLAP * len(test):
-            return
-        keys = self._keys(small)
-        for seed, sets in self._training.items():
-            if seed not in self._seen:
-                self._seen[seed] = {
-                    key for each in sets.values() for key in self._keys(each.inputs)
-                }
-            share = sum(map(self._seen[seed].__contains__, keys)) / len(test)
-            if share >= NOTABLE_OVERLAP:
-                self.shares[seed][level] = share
-
-    def _keys(self, inputs: Ints) -> list[bytes]:
-        if self._space.form == "grid":
-            return [grid[grid != PAD].tobytes() for grid in inputs.astype(np.int32)]
-        return input_keys(bare_words(self._space, inputs))
-
-
-def _sizes(inputs: Ints) -> Ints:
-    return word_lengths(inputs if is_real(inputs) else inputs.reshape(len(inputs), -1))
 
 
 class DatasetCache:

@@ -12,7 +12,7 @@ import numpy as np
 
 from peanobench.automata.algorithms import equivalent
 from peanobench.automata.automaton import Automaton, LazyAutomaton, TooLarge
-from peanobench.config.schema import EvalConfig
+from peanobench.config.schema import EvalConfig, levels_to_test
 from peanobench.contract import ContractError, check_independence, checked_answers, watching_numbers
 from peanobench.data import (
     PAD,
@@ -26,7 +26,8 @@ from peanobench.data import (
     wrong_examples,
 )
 from peanobench.errors import is_order_to_stop
-from peanobench.evaluation.datasets import Datasets, Repeats, levels_to_test, overlap
+from peanobench.evaluation.datasets import Datasets
+from peanobench.evaluation.overlap import Repeats, overlap
 from peanobench.method import OutOfReach
 from peanobench.metrics import degradation, forgetting, reach
 from peanobench.slots import answers
@@ -60,7 +61,7 @@ class Evaluator:
         task = self.datasets.task
         scored = {seed: _Scored(own, task.space) for seed, own in fitted.items()}
         seen_tests, repeats = dict[int, Batch](), Repeats(task.space, training)
-        levels = levels or levels_to_test(self.depth, self.horizon)
+        levels = levels or levels_to_test(self.depth, self.horizon, self.config.unseen_levels)
         for level in progress(levels, "scoring", "level"):
             trained_on = level <= self.depth or any(level in sets for sets in training.values())
             batch, reference = self.datasets.test(level, trained_on), task.reference(level)
@@ -108,7 +109,7 @@ class Evaluator:
         stages = {name: card.summary(*protocol) for name, (card, _) in each.stages.items()}
         return {
             **each.card.summary(*protocol),
-            **each.card.details(),
+            **each.card.details(self.depth),
             "overlap": shares_seen,
             "stages": stages,
             **self._lifelong(stages),
@@ -211,8 +212,10 @@ class Scorecard:
             "exact": self.exact,
         }
 
-    def details(self) -> dict[str, Any]:
+    def details(self, depth: int) -> dict[str, Any]:
+        missed = {level: 1 - share for level, share in self.position_accuracy.items()}
         return {
+            "token_accuracy": 1 - degradation(missed, depth),
             "counts": {"examples": self.examples, "errors": self.errors},
             "position_accuracy": self.position_accuracy,
             "risk_by_kind": dict(self.risk_by_kind),

@@ -67,9 +67,11 @@ def _table(records: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[dict[s
         | {f"risk_{level}": risk for level, risk in record["risk"].items()}
         | {"config": json.dumps(record["config"])}
         | {name: record.get(name, usual) for name, usual in UNMARKED.items()}
+        | {"token_accuracy": record.get("token_accuracy")}
         for record in records
     ]
-    return [*SCALARS, *(f"risk_{level}" for level in levels), *FLAGS, "config", *MARKS], rows
+    risks = (f"risk_{level}" for level in levels)
+    return [*SCALARS, *risks, *FLAGS, "config", *MARKS, "token_accuracy"], rows
 
 
 def as_text(value: object) -> object:

@@ -44,6 +44,8 @@ def summarise(title: str, records: list[Record]) -> str:
     parts = [f"{title} ({_standing(records[0])})" if records else title]
     if scored:
         parts.append(_risk_table(scored, [*crashes(records), *mixed_devices(scored)]))
+    if scored and all("token_accuracy" in record for record in scored):
+        parts.append(_token_accuracy(scored))
     if scored and "risk_matrix" in scored[0]:
         parts.append(_stage_table(scored))
     parts.append(_seed_table(records) if records else "  No records.")
@@ -70,7 +72,8 @@ def shown_levels(record: Record) -> list[str]:
     depth, levels = record["depth"], record["risk"]
     shown = {1, depth, depth + 1, depth + 2, 10, 20, 50, 100, 1000, record["horizon"]}
     shown |= set(range(1, min(depth, 6)))
-    return [level for level in levels if int(level) in shown or len(levels) <= 10]
+    is_sparse = len(levels) < record["horizon"] and len(levels) <= depth + 12
+    return [level for level in levels if int(level) in shown or len(levels) <= 10 or is_sparse]
 
 
 def _risk_table(records: list[Record], caveats: list[str]) -> str:
@@ -104,6 +107,15 @@ def _risk_table(records: list[Record], caveats: list[str]) -> str:
     mean = f", mean of {len(records)} seeds" if len(records) > 1 else ""
     mean += f" ({'; '.join(caveats)})" if caveats else ""
     return f"  Risk (the share of test examples that are wrong){mean}:\n{table(rows, '    ')}"
+
+
+def _token_accuracy(records: list[Record]) -> str:
+    shares, first = [record["token_accuracy"] for record in records], records[0]
+    best = f", and {max(shares):.3f} on the best seed" if len(records) > 1 else ""
+    return (
+        "  Token accuracy (the share of the answers' labels that are right) at levels "
+        f"{first['depth'] + 1}-{first['horizon']}: {fmean(shares):.3f}{best}"
+    )
 
 
 def _stage_table(records: list[Record]) -> str:

@@ -102,6 +102,7 @@ class Common(Versioned, CellStatus):
     diverged: NotRequired[bool | None]
     track: NotRequired[str]
     external: NotRequired[bool]
+    token_accuracy: NotRequired[float]
     no_effect: NotRequired[list[str]]
     given: NotRequired[Given]
     data_path: NotRequired[str]

@@ -33,7 +33,7 @@ from peanobench.config.sources import (
 from peanobench.config.tracing import is_users, tracing
 from peanobench.config.validation import is_plugin
 from peanobench.contract import ContractError
-from peanobench.evaluation.datasets import datasets_of, levels_to_test
+from peanobench.evaluation.datasets import datasets_of
 from peanobench.sweep.sandbox import Send, change_nothing, run_apart
 from peanobench.utils import digest
 
@@ -212,7 +212,7 @@ class _TaskCalls:
         few = replace(datasets_of(task, self.config.task), examples=FEW, test_examples=FEW)
         calls: list[Callable[[], object]]
         calls = [partial(few.training, 0, depth), partial(task.reference, 1)]
-        calls += [partial(few.test, k, k <= depth) for k in levels_to_test(depth, horizon)]
+        calls += [partial(few.test, k, k <= depth) for k in self.config.tested_levels]
         calls.append(partial(few.length_control, depth, horizon))
         for call in calls:
             with suppress(Exception):

@@ -7,9 +7,10 @@ import pytest
 
 from helpers import dyck, encode
 from peanobench import BadInput, Batch
-from peanobench.config.schema import EvalConfig
-from peanobench.evaluation.datasets import DatasetCache, Datasets, levels_to_test, overlap
+from peanobench.config.schema import EvalConfig, levels_to_test
+from peanobench.evaluation.datasets import DatasetCache, Datasets
 from peanobench.evaluation.evaluator import Evaluator
+from peanobench.evaluation.overlap import overlap
 from peanobench.method import OutOfReach
 from peanobench.metrics.generalisation import degradation, reach
 from peanobench.tasks.dyck1 import Dyck1

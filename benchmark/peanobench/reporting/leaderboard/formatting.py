@@ -30,8 +30,12 @@ RESOURCES_LEGEND = (
 )
 
 SCORE_COLUMNS = ("DGR", "95% interval", "n")
+ACCURACY_COLUMNS = ("accuracy", "best")
 # Numeric columns are aligned right, and prose columns may wrap.
-NUMERIC_COLUMNS = {*SCORE_COLUMNS, "rank", "rows", "median", "examples", "memory", "steps", "CPU s"}
+NUMERIC_COLUMNS = {
+    *(*SCORE_COLUMNS, *ACCURACY_COLUMNS),
+    *("rank", "rows", "median", "examples", "memory", "steps", "CPU s"),
+}
 PROSE_COLUMNS = {"note", "priors", "rows with them"}
 
 
@@ -65,6 +69,11 @@ def format_score(score: Score | None) -> list[str]:
     return [format_risk(score.mean), ends, str(score.n)]
 
 
+def format_accuracy(row: Row) -> list[str]:
+    """The cells of `ACCURACY_COLUMNS`."""
+    return [format_number(each, 3) for each in (row.token_accuracy, row.best_token_accuracy)]
+
+
 def short_reason(reason: str) -> str:
     """Shorten the reason for a missing score, so that it fits in a table cell."""
     return reason if reason in (PLANNED, NOT_RUN) else "does not fit"
@@ -93,6 +102,8 @@ def text_tables(board: Leaderboard) -> Iterator[TextTable]:
     """Yield each table's ranking and resources, and then the summaries across tables."""
     for table in board.tables:
         ranking = _ranking_table(table.title, table.description, table.rows)
+        if table.has_token_accuracy:
+            ranking = _with_accuracy(ranking, table.rows)
         yield replace(ranking, footnotes=_absence_footnotes(table))
         yield _resources_table(table, board.configs)
     if board.overall:
@@ -131,6 +142,14 @@ def _ranking_table(title: str, legend: str, entries: Sequence[Entry]) -> TextTab
         for entry in entries
     ]
     return TextTable(title, legend, ("rank", "row", "paradigm", *SCORE_COLUMNS, "note"), rows)
+
+
+def _with_accuracy(ranking: TextTable, rows: Sequence[Row]) -> TextTable:
+    """Its columns go before the last, which is the note."""
+    added = [ACCURACY_COLUMNS, *map(format_accuracy, rows)]
+    lines = zip([ranking.header, *ranking.rows], added, strict=True)
+    header, *cells = ([*line[:-1], *more, line[-1]] for line, more in lines)
+    return replace(ranking, header=header, rows=cells)
 
 
 def _absence_footnotes(table: Table) -> list[str]:

@@ -26,6 +26,10 @@ PROTOCOL_KEYS = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task|encodin
 # These say which run a record is, so they are not listed among its settings.
 IDENTITY_KEYS = ("task.name", "method.name", "model.name", "method.paradigm", "depth", "seed")
 OUTDATED = "outdated"
+ACCURACY_LEGEND = (
+    " Accuracy is the share of the answers' tokens that are right there, as the mean and for the "
+    "best seed."
+)
 
 FlatSettings = Mapping[str, str]
 """Settings under their dotted keys, spelled as on the command line: {"model.hidden": "64"}."""
@@ -101,6 +105,21 @@ class Row(Entry):
     def reach(self) -> float | None:
         return _mean(record["reach"] for record in self.scored)
 
+    @property
+    def token_accuracy(self) -> float | None:
+        return _mean(self._token_accuracies)
+
+    @property
+    def best_token_accuracy(self) -> float | None:
+        """That of its best seed, which is what Delétang et al. (2023) report."""
+        return max(self._token_accuracies, default=None)
+
+    @property
+    def _token_accuracies(self) -> list[float]:
+        """Each seed's, or none if some record is from a release that did not measure it."""
+        known = [each["token_accuracy"] for each in self.scored if "token_accuracy" in each]
+        return known if len(known) == len(self.scored) else []
+
 
 @dataclass(eq=False)
 class Table:
@@ -128,11 +147,15 @@ class Table:
         return int(self.rows[0].config["horizon"])
 
     @property
+    def has_token_accuracy(self) -> bool:
+        return any(row.token_accuracy is not None for row in self.rows)
+
+    @property
     def description(self) -> str:
         version = self.protocol["task.version"]
         return (
             f"DGR over levels {self.depth + 1} to {self.horizon}, on version {version} of the task."
-        )
+        ) + ACCURACY_LEGEND * self.has_token_accuracy
 
 
 class _Group(NamedTuple):

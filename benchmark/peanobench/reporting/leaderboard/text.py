@@ -48,7 +48,7 @@ CSV_COLUMNS = (
     *("table", "task", "depth", "rank", "tied", "row", "method", "model", "paradigm"),
     *("dgr", "low", "high", "n", "reach", "note"),
     *("examples", "told_level", "memory", "tuned", "priors", "steps", "cpu_seconds"),
-    *("settings", "protocol"),
+    *("settings", "protocol", "token_accuracy", "best_token_accuracy"),
 )
 
 
@@ -172,7 +172,10 @@ def as_csv(board: Leaderboard) -> str:
 
 
 def _csv_rows(board: Leaderboard) -> Iterator[Mapping[str, object]]:
-    attributes = "method", "model", "reach", "examples", "memory", "tuned", "steps", "cpu_seconds"
+    attributes = (
+        *("method", "model", "reach", "examples", "memory", "tuned", "steps", "cpu_seconds"),
+        *("token_accuracy", "best_token_accuracy"),
+    )
     for table in board.tables:
         shared = {"table": table.title, "task": table.task, "depth": table.depth}
         shared["protocol"] = _join_settings(table.protocol)

@@ -1,0 +1,20 @@
+kind: task
+_target_: peanobench.tasks.binary_arithmetic.BinaryAddition
+description: The sum of two binary numbers, lowest bit first, by length
+group: context_sensitive
+version: 1
+form: seq2seq
+horizon: 50
+examples: 10000
+test_examples: 500
+model: lstm
+
+# The number of lengths in a level.
+stride: 10
+
+_schema_:
+  stride: {type: int, range: [1, 100]}
+
+_global_:
+  eval:
+    unseen_levels: 10

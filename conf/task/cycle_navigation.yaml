@@ -1,0 +1,20 @@
+kind: task
+_target_: peanobench.tasks.regular.CycleNavigation
+description: Where some moves end on a cycle of five places, by length
+group: regular
+version: 1
+form: word
+horizon: 50
+examples: 10000
+test_examples: 500
+model: lstm
+
+# The number of lengths in a level.
+stride: 10
+
+_schema_:
+  stride: {type: int, range: [1, 100]}
+
+_global_:
+  eval:
+    unseen_levels: 10

@@ -1,0 +1,10 @@
+kind: task
+_target_: peanobench.tasks.long_parity.LongParity
+description: The parity of 8m - 6 bits, which is hard to learn without the level below
+group: transfer
+version: 1
+form: word
+horizon: 20
+examples: 10000
+test_examples: 1000
+model: lstm

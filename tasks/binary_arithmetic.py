@@ -1,0 +1,107 @@
+"""The three tasks of Delétang et al. (2023) on binary numbers, exact at any length."""
+
+from collections.abc import Callable
+from math import isqrt
+from operator import add, mul
+
+import numpy as np
+
+from peanobench import PAD, Batch, Space
+from peanobench.data import Hypothesis, Ints
+from peanobench.tasks._lengths import ByLength, random_words
+from peanobench.tasks._solver import solver
+
+BITS = ("0", "1")
+OPERATOR = 2
+
+
+class BinaryAddition(ByLength):
+    """The sum of two positive numbers, all lowest bit first: 011+1 gives 111."""
+
+    space = Space("seq2seq", (*BITS, "+"), labels=BITS)
+    shortest = 3
+
+    def sample_length(self, length: int, n: int, rng: np.random.Generator) -> Batch:
+        return _operations(add, length, n, rng)
+
+    def reference(self, level: int) -> Hypothesis:
+        def solve(text: str) -> str:
+            right, left = text[::-1].split("+")
+            return f"{int(left, 2) + int(right, 2):b}"[::-1]
+
+        return solver(self.space, solve)
+
+
+class BinaryMultiplication(ByLength):
+    """The product of two positive numbers, all lowest bit first: 011*11 gives 01001."""
+
+    space = Space("seq2seq", (*BITS, "*"), labels=BITS)
+    shortest = 3
+
+    def sample_length(self, length: int, n: int, rng: np.random.Generator) -> Batch:
+        return _operations(mul, length, n, rng)
+
+    def reference(self, level: int) -> Hypothesis:
+        def solve(text: str) -> str:
+            right, left = text[::-1].split("*")
+            return f"{int(left, 2) * int(right, 2):b}"[::-1]
+
+        return solver(self.space, solve)
+
+
+class SquareRoot(ByLength):
+    """The root of a positive number, rounded down, highest bit first: 11010 gives 101."""
+
+    space = Space("seq2seq", BITS, labels=BITS)
+
+    def sample_length(self, length: int, n: int, rng: np.random.Generator) -> Batch:
+        numbers = _positive(np.full(n, length), rng)
+        roots = _bits(list(map(isqrt, numbers)), (length + 1) // 2)
+        return Batch(np.fliplr(_bits(numbers, length)), np.fliplr(roots))
+
+    def reference(self, level: int) -> Hypothesis:
+        def solve(text: str) -> str:
+            """Long division's cousin: each pair of bits that is brought down gives one bit."""
+            root = rest = 0
+            for end in range(2 - len(text) % 2, len(text) + 1, 2):
+                rest = 4 * rest + int(text[max(0, end - 2) : end], 2)
+                root, rest = (
+                    (2 * root + 1, rest - 4 * root - 1) if rest > 4 * root else (2 * root, rest)
+                )
+            return f"{root:0{(len(text) + 1) // 2}b}"
+
+        return solver(self.space, solve)
+
+
+def _operations(
+    operation: Callable[[int, int], int], length: int, n: int, rng: np.random.Generator
+) -> Batch:
+    """Draw two numbers round an operator at a uniform place. The result has no high zeros."""
+    places = rng.integers(1, length - 1, size=n)
+    lefts, rights = _positive(places, rng), _positive(length - 1 - places, rng)
+    both = zip(lefts, rights, places.tolist(), strict=True)
+    words = _bits([left | right << (place + 1) for left, right, place in both], length)
+    words[np.arange(n), places] = OPERATOR
+    results = list(map(operation, lefts, rights))
+    widths = np.array([each.bit_length() for each in results])
+    answers = _bits(results, int(widths.max()))
+    answers[np.arange(answers.shape[1]) >= widths[:, None]] = PAD
+    return Batch(words, answers)
+
+
+def _positive(widths: Ints, rng: np.random.Generator) -> list[int]:
+    """Draw a number from 1 to 2 ** width - 1 for each width."""
+    longest = int(widths.max())
+    bits = np.zeros((len(widths), longest), dtype=bool)
+    while len(zeros := np.flatnonzero(~bits.any(axis=1))):
+        drawn = random_words(2, longest, longest, len(zeros), rng)
+        bits[zeros] = drawn & (np.arange(longest) < widths[zeros, None])
+    rows = np.packbits(bits, axis=1, bitorder="little")
+    return [int.from_bytes(row.tobytes(), "little") for row in rows]
+
+
+def _bits(numbers: list[int], width: int) -> Ints:
+    """Write each number in a row of `width` bits, lowest first."""
+    packed = b"".join(each.to_bytes((width + 7) // 8, "little") for each in numbers)
+    rows = np.frombuffer(packed, dtype=np.uint8).reshape(len(numbers), -1)
+    return np.unpackbits(rows, axis=1, count=width, bitorder="little").astype(np.int16)
