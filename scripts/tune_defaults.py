@@ -24,6 +24,11 @@ METHODS = {
 }
 # For erm, besides the task's own.
 MODELS = {"dyck1": ["gru", "lstm", "transformer"], "counting": ["gru", "lstm"]}
+# Single searches, which hold out level 4. Two levels show too little of forgetting or of a drift.
+CELLS = {
+    "switchboard": ["method=ewc", "train.learning_rate=0.01", "train.weight_decay=0.01"],
+    "drift": ["method=prospective"],
+}
 
 
 def tune(*overrides: str) -> list[str]:
@@ -33,14 +38,16 @@ def tune(*overrides: str) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(METHODS))
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(METHODS | CELLS))
     parser.add_argument("--store", default="results", metavar="DIR")
     options = parser.parse_args()
-    if unknown := set(options.tasks) - set(METHODS):
+    if unknown := set(options.tasks) - set(METHODS | CELLS):
         parser.error(f"no searches are listed for {', '.join(sorted(unknown))}")
-    for task in options.tasks or METHODS:
+    for task in options.tasks or METHODS | CELLS:
         cell = [f"task={task}", f"depth={DEPTH}", f"store='{options.store}'"]
-        for method in METHODS[task]:
+        if task in CELLS:
+            tune(*cell, "depth=4", *CELLS[task])
+        for method in METHODS.get(task, []):
             chosen = tune(*cell, f"method={method}")
             optimiser = [each for each in chosen if each.startswith("train.")]
             for variant in VARIANTS.get(method, []):

@@ -32,8 +32,8 @@ class ByLength(Task):
 
 
 def cap(level: int) -> int:
-    """The longest word where the rule changes. Any shorter one can occur, so few tell the level."""
-    return 4 * level + 10
+    """Give a longest word that grows with the level, and leaves levels many words in common."""
+    return 4 * level + 4
 
 
 def random_words(

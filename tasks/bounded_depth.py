@@ -5,7 +5,6 @@ import numpy as np
 from peanobench import Automaton, Batch, Task
 from peanobench.data import Ints
 from peanobench.tasks import _brackets as brackets
-from peanobench.tasks._lengths import cap
 
 
 class BoundedDepth(Task):
@@ -24,16 +23,16 @@ class BoundedDepth(Task):
 
         def valid(longest: Ints) -> Ints:
             lower = rng.integers(1, level + 1, len(longest))
-            return balanced(np.where(rng.random(len(longest)) < 0.5, level, lower), longest)
+            return balanced(np.where(rng.random(len(longest)) < 0.75, level, lower), longest)
 
-        each = n // 24
+        cap, each = 2 * level + 8, n // 24
         # Most are one too deep, and so are valid at the next level.
-        depths = np.minimum(level + rng.geometric(0.75, n // 2 - 4 * each), cap(level) // 2)
+        depths = np.minimum(level + rng.geometric(0.9, n // 2 - 4 * each), cap // 2)
         return Batch.join(
             [
-                brackets.labelled(valid(np.full(n - n // 2, cap(level))), brackets.VALID),
-                brackets.labelled(balanced(depths, cap(level)), "too deep"),
-                brackets.corrupted(valid, cap(level), [each] * 4, rng),
+                brackets.labelled(valid(np.full(n - n // 2, cap)), brackets.VALID),
+                brackets.labelled(balanced(depths, cap), "too deep"),
+                brackets.corrupted(valid, cap, [each] * 4, rng),
             ]
         )
 

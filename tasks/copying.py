@@ -7,12 +7,12 @@ from peanobench.data import Hypothesis, Ints, word_lengths
 from peanobench.tasks._lengths import cap, random_words
 from peanobench.tasks._solver import solver
 
-LETTERS = ("a", "b", "c")
+LETTERS = ("a", "b")
 NOTHING = len(LETTERS)
 
 
 class Echo(Task):
-    """The letter m places back, or _ if there is none. At level 2, cab gives _ _ _ c."""
+    """The letter m places back, or _ if there is none. At level 2, bab gives _ _ _ b."""
 
     space = Space("positions", LETTERS, labels=(*LETTERS, "_"))
     last_level = 1000
@@ -28,7 +28,7 @@ class Echo(Task):
 
 
 class Rotate(Task):
-    """The word rotated left by m places. At level 2, abcc gives ccab."""
+    """The word rotated left by m places. At level 2, abbb gives bbab."""
 
     space = Space("seq2seq", LETTERS, labels=LETTERS)
     last_level = 1000

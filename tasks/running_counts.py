@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from peanobench import PAD, Automaton, Batch, Space, Task, explore
-from peanobench.data import Hypothesis, Ints
+from peanobench.data import Floats, Hypothesis, Ints
 from peanobench.tasks._lengths import cap, random_words
 from peanobench.tasks._solver import solver
 
@@ -17,11 +17,9 @@ class Drift(Task):
 
     space = Space("positions", symbols=("a", "b"), labels=None)
 
-    def __init__(self, longest: int = 0) -> None:
-        self._longest = longest
-
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        words = random_words(2, 1, self._longest or level + 6, n, rng)
+        # Each word has its own share of "a". With even odds, high counts are too rare to be fitted.
+        words = _words(level + 6, rng.random((n, 1)), rng)
         return _labelled(words, _counts(words) + level)
 
     def reference(self, level: int) -> Hypothesis:
@@ -35,7 +33,8 @@ class Modulo(Task):
     last_level = 1000
 
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        words = random_words(2, 1, cap(level), n, rng)
+        # With even odds, too few words go round the ring often enough for a network to learn it.
+        words = _words(cap(level), np.full((n, 1), 0.75), rng)
         return _labelled(words, _counts(words) % (level + 1))
 
     def reference(self, level: int) -> Automaton:
@@ -43,6 +42,12 @@ class Modulo(Task):
             return count if symbol != COUNTED else 0 if count == level else count + 1
 
         return explore(0, step, int, symbols=2, per_position=True)
+
+
+def _words(longest: int, shares: Floats, rng: np.random.Generator) -> Ints:
+    """Draw a word for each of `shares`, which is the probability that a letter of it is "a"."""
+    words = random_words(1, 1, longest, len(shares), rng)
+    return np.where(words == PAD, words, rng.random(words.shape) >= shares)
 
 
 def _counts(words: Ints) -> Ints:

@@ -8,4 +8,3 @@ horizon: 20
 examples: 10000
 test_examples: 1000
 model: lstm
-longest: 0

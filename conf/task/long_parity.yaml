@@ -7,4 +7,5 @@ form: word
 horizon: 20
 examples: 10000
 test_examples: 1000
-model: lstm
+# An LSTM that is finetuned level by level gets stuck on half the seeds.
+model: gru

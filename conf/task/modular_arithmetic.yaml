@@ -18,3 +18,6 @@ _schema_:
 _global_:
   eval:
     unseen_levels: 10
+  # An LSTM of 32 units does not fit the training levels.
+  model:
+    hidden: 64

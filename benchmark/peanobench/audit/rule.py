@@ -101,7 +101,7 @@ def _check_automata(samples: Samples) -> tuple[Finding, Finding]:
     if differing := next((k for k, each in automata.items() if not equivalent(first, each)), None):
         one = ONE_AUTOMATON.refuted(f"that of level {differing} differs from that of level 1")
         return one, _check_edit(samples, [automata[level] for level in levels])
-    if automata.keys() != samples.tests.keys():
+    if samples.tests.keys() - automata.keys():
         one = ONE_AUTOMATON.untested(f"only {format_levels(automata)} have one")
     else:
         one = ONE_AUTOMATON.not_refuted(f"it has {len(first):,} states")

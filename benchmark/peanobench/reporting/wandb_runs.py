@@ -14,7 +14,7 @@ from typing import Any, Literal
 from peanobench.store.record import FLAGS, MARKS
 
 CELL = ("task", "method", "paradigm", "model", "depth", "seed")
-FIGURES = ("steps", "dgr", "reach", "length_control", "finished_at")
+FIGURES = ("steps", "dgr", "token_accuracy", "reach", "length_control", "finished_at")
 SUMMARY = ("id", "status", "error", "failed_stage", *FIGURES)
 # How long a run may take to send what is left, unless WANDB_FINISH_TIMEOUT is set.
 FINISH_SECONDS = 60

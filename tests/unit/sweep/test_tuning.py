@@ -12,13 +12,23 @@ from peanobench.config.plugins import plugin_folders
 from peanobench.config.schema import id_values, leaves
 from peanobench.errors import BadInput
 from peanobench.sweep.tuning import best_of, points_to_try, space_of
+from tune_defaults import CELLS
 
 SHIPPED = sorted((ROOT / "conf/tuned").glob("*/*/*.yaml"))
 
 
 def test_a_trial_that_fits_beats_a_better_score_that_does_not_and_the_first_of_equals_wins():
     trials = [(0, 0.5), (1, 0.1), (0, 0.4), (0, 0.4)]
-    assert best_of([{"failed_seeds": failed, "score": score} for failed, score in trials]) == 2
+    scores = [{"failed_seeds": n, "score": score, "training_risk": 0} for n, score in trials]
+    assert best_of(scores) == 2
+
+
+def test_a_trial_that_falls_short_wins_if_it_forgets_clearly_less():
+    def winner(risk):
+        trials = [(0, 0.25), (3, risk)]
+        return best_of([{"failed_seeds": n, "score": 0.5 + r, "training_risk": r} for n, r in trials])
+
+    assert [winner(0.1), winner(0.22)] == [1, 0]
 
 
 def test_every_method_gets_the_same_number_of_different_trials_from_its_own_space():
@@ -47,7 +57,8 @@ def test_the_shipped_defaults_are_what_their_searches_chose():
     for path in SHIPPED:
         task, method, model = path.with_suffix("").parts[-3:]
         config = configured(f"task={task}", f"method={method}", f"model={model}")
-        assert (config.is_tuned, config.search_depth) == (True, 3), path
+        assert config.is_tuned, path
+        assert config.search_depth == (4 if task in CELLS else 3), path
 
 
 @pytest.mark.parametrize("task", ["dyck1", "counting", "mazes"])
