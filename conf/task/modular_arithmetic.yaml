@@ -18,6 +18,6 @@ _schema_:
 _global_:
   eval:
     unseen_levels: 10
-  # An LSTM of 32 units does not fit the training levels.
+  # With 16 units, an LSTM gets half of the training level 4 wrong.
   model:
     hidden: 64

@@ -18,3 +18,6 @@ _schema_:
 _global_:
   eval:
     unseen_levels: 10
+  # With 16 units, an LSTM gets most of the training level 4 wrong.
+  model:
+    hidden: 64

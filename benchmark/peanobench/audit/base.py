@@ -112,7 +112,9 @@ class Samples:
     @cached_property
     def references(self) -> dict[int, Hypothesis]:
         """The task's own solutions, for the levels that have one."""
-        found = {level: self.task.reference(level) for level in sorted({*self.training, *self.tests})}
+        found = {
+            level: self.task.reference(level) for level in sorted({*self.training, *self.tests})
+        }
         return {level: each for level, each in found.items() if each is not None}
 
     @cached_property

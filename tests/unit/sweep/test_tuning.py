@@ -26,7 +26,9 @@ def test_a_trial_that_fits_beats_a_better_score_that_does_not_and_the_first_of_e
 def test_a_trial_that_falls_short_wins_if_it_forgets_clearly_less():
     def winner(risk):
         trials = [(0, 0.25), (3, risk)]
-        return best_of([{"failed_seeds": n, "score": 0.5 + r, "training_risk": r} for n, r in trials])
+        return best_of(
+            [{"failed_seeds": n, "score": 0.5 + r, "training_risk": r} for n, r in trials]
+        )
 
     assert [winner(0.1), winner(0.22)] == [1, 0]
 
