@@ -11,7 +11,8 @@ from helpers import all_words, configured, dyck, is_balanced, texts
 from peanobench import Automaton, Batch, Transducer, pad_words
 from peanobench.audit import audit as auditing
 from peanobench.audit import contract
-from peanobench.audit.audit import BASE_LEARNER_FAILS, recommend_paradigm
+from peanobench.audit.advice import recommend_paradigm
+from peanobench.audit.audit import BASE_LEARNER_FAILS
 from peanobench.audit.gap import can_write, rewrite
 from peanobench.audit.order import code_lengths, empirical_entropy
 from peanobench.config.catalogue import Catalogue
@@ -20,6 +21,8 @@ from peanobench.data import subset
 from peanobench.tasks import _brackets as brackets
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.tasks.regular import Parity
+from peanobench.tasks.running_counts import Modulo
 from peanobench.utils import stream
 
 SMALL = "task.examples=600", "task.test_examples=200", "horizon=8", "method=erm"
@@ -226,7 +229,66 @@ def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
             return Automaton(np.vstack([own.transitions, idle]), np.append(own.outputs, idle[:, 0]))
 
     assert "otherwise prospective" in audited(ByTurns()).advice
-    assert recommend_paradigm(BASE_LEARNER_FAILS.refuted("DGR 0"), None).startswith("invariance")
+    assert recommend_paradigm(BASE_LEARNER_FAILS.refuted("DGR 0"), None, None).startswith(
+        "invariance"
+    )
+
+
+@pytest.mark.parametrize(
+    ("overrides", "advice"),
+    [
+        ("task=parity", "invariance, since one automaton"),
+        ("task=seasons", "prospective, since the answers come round with the period 2"),
+        (
+            "task=seasons task.period=5",
+            "prospective, since the answers come round with the period 5",
+        ),
+        (
+            "task=seasons task.period=6",
+            "prospective, since the answers come round with the period 6",
+        ),
+        ("task=anbn", "inductive, since one edit"),
+        ("task=modulo", "inductive, since one edit"),
+        ("task=rotate", "undecided. A method must use the level"),
+        ("task=duplicate", "undecided. That one model fails"),
+        ("task=binary", "undecided. That one model fails"),
+    ],
+)
+def test_where_one_network_fails_the_advice_follows_the_evidence(overrides, advice, monkeypatch):
+    monkeypatch.setattr(contract, "_in_new_process", lambda about, levels: {})
+    fails = BASE_LEARNER_FAILS.not_refuted("DGR 0.5")
+    monkeypatch.setattr(auditing, "_check_base_learner", lambda config, seeds: fails)
+    found = auditing.audit(configured(*overrides.split(), *SMALL), seeds=[0])
+    assert found.failures == []
+    assert found.advice.startswith(advice)
+
+
+def test_a_changing_rule_excuses_no_repeat_that_is_out_of_turn(audited):
+    class Stuttering(Modulo):
+        def sample(self, level, n, rng):
+            return super().sample(level - (level == 3), n, rng)
+
+        def reference(self, level):
+            return None
+
+    assert [each.evidence[:23] for each in audited(Stuttering()).failures] == [
+        "level 3 repeats level 2"
+    ]
+
+
+@pytest.mark.parametrize("has_negatives", [False, True])
+def test_a_leak_in_the_first_label_fails_unless_that_marks_negatives(has_negatives, audited):
+    class Leaking(Parity):
+        def sample_test(self, level, n, rng):
+            seen = self.sample(4, 600, stream("dyck1", 1, "train", 0, 4))
+            zeros = np.flatnonzero(seen.targets == 0)[: n // 5 * (level == 5)]
+            return Batch.join([self.sample(level, n, rng), subset(seen, zeros)])
+
+    Leaking.has_negatives = has_negatives
+    unseen = findings(audited(Leaking()))[
+        "The test sets of unseen levels are not in the training data"
+    ]
+    assert (unseen.verdict, unseen.fails) == ("refuted", not has_negatives)
 
 
 def audit_of_file(audited, folder, rows, *keys):

@@ -4,16 +4,20 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from helpers import dyck, encode
 from peanobench import BadInput, Batch
 from peanobench.config.schema import EvalConfig, levels_to_test
 from peanobench.evaluation.datasets import DatasetCache, Datasets
 from peanobench.evaluation.evaluator import Evaluator
-from peanobench.evaluation.overlap import overlap
+from peanobench.evaluation.overlap import FixedAnswers, overlap
 from peanobench.method import OutOfReach
 from peanobench.metrics.generalisation import degradation, reach
+from peanobench.tasks.copying import Echo
 from peanobench.tasks.dyck1 import Dyck1
+from peanobench.tasks.seasons import Seasons
 from toy_tasks import Invert, Reverse
 
 
@@ -22,9 +26,9 @@ class Given:
         self.at, self.stages = at, lambda: stages
 
 
-def score(task, fitted, depth=2, horizon=6):
+def score(task, fitted, depth=2, horizon=6, **keys):
     datasets = Datasets(task, "toy", 1, examples=500, test_examples=40)
-    config = EvalConfig(decay=1.0, reach_threshold=0.01, exact_level=20)
+    config = EvalConfig(decay=1.0, reach_threshold=0.01, exact_level=20, **keys)
     evaluator = Evaluator(datasets, depth, horizon, config)
     return evaluator.score({0: fitted}, {0: datasets.training(0, depth)})[0]
 
@@ -49,6 +53,52 @@ def test_tested_levels_cover_training_and_the_horizon(depth, horizon):
     assert levels[: depth + 32] == list(range(1, depth + 33))
     assert levels[-1] == horizon
     assert len(levels) <= depth + 64
+
+
+@given(st.integers(1, 100), st.integers(1, 2000), st.integers(2, 64))
+def test_a_geometric_choice_has_that_many_levels_from_the_first_unseen_to_the_horizon(
+    depth, above, count
+):
+    levels = levels_to_test(depth, depth + above, count)
+    assert levels == sorted(set(levels))
+    assert levels[: depth + 1] == list(range(1, depth + 2))
+    assert (len(levels), levels[-1]) == (depth + min(count, above), depth + above)
+
+
+def test_the_measures_interpolate_between_the_levels_that_are_tested():
+    """Levels 2, 4 and 8 have the risks 0, 1 and 1. A quarter of level 4's labels are wrong."""
+
+    def at(level):
+        def hypothesis(words):
+            right = Echo().reference(level)(words)
+            wrong = {4: np.arange(right.shape[1]) == 0, 8: True}.get(level, False)
+            return np.where(wrong, (right + 1) % 3, right)
+
+        return hypothesis
+
+    class ThreeLetters(Echo):
+        def sample(self, level, n, rng):
+            words = rng.integers(2, size=(n, 3))
+            return Batch(words, self.reference(level)(words))
+
+    scores = score(ThreeLetters(), Given(at), depth=1, horizon=8, unseen_levels=3)
+    assert scores["risk"] == {1: 0, 2: 0, 4: 1, 8: 1}
+    assert scores["dgr"] == pytest.approx((0 + 0.5 + 5) / 7)
+    assert scores["token_accuracy"] == pytest.approx(
+        (1 + 7 / 8 + 3 / 4 + 9 / 16 + 6 / 16 + 3 / 16) / 7
+    )
+
+
+def test_fixed_answers_by_hand():
+    words = encode(["()", "()", "(", ")"])
+    sets = {1: Batch(words, [1, 1, 0, 0]), 2: Batch(encode(["()", "(", "(("]), [0, 0, 1])}
+    assert FixedAnswers.of(Dyck1.space, sets) == FixedAnswers(shared=5, wrong={1: 0, 2: 1})
+
+
+@pytest.mark.parametrize(("depth", "is_told"), [(1, True), (2, False)])
+def test_inputs_that_recur_are_no_caveat_once_their_answers_are_seen_to_change(depth, is_told):
+    scores = score(Seasons(), Given(Seasons().reference), depth)
+    assert ("unseen_overlap" in scores) == is_told
 
 
 def test_a_model_that_stops_growing_misses_exactly_the_deeper_positives():
