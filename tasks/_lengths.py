@@ -24,8 +24,9 @@ class ByLength(Task):
         """Draw `n` examples of one length."""
 
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
-        ends = np.maximum([self.stride * (level - 1) + 1, self.stride * level], self.shortest)
-        lengths, counts = np.unique(rng.integers(*ends, size=n, endpoint=True), return_counts=True)
+        low = max(self.stride * (level - 1) + 1, self.shortest)
+        high = max(self.stride * level, low)
+        lengths, counts = np.unique(rng.integers(low, high + 1, size=n), return_counts=True)
         pairs = zip(lengths.tolist(), counts.tolist(), strict=True)
         batch = Batch.join(self.sample_length(length, count, rng) for length, count in pairs)
         return subset(batch, rng.permutation(n))

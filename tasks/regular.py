@@ -25,7 +25,7 @@ class EvenPairs(ByLength):
         def step(ends: tuple[int, ...], bit: int) -> tuple[int, ...]:
             return ends[0] if ends else bit, bit
 
-        return explore((), step, lambda ends: int(len(set(ends)) == 2), symbols=2)
+        return explore(tuple[int, ...](), step, lambda ends: int(len(set(ends)) == 2), symbols=2)
 
 
 class Parity(ByLength):

@@ -5,6 +5,7 @@ None of them can make a task fail. They are the evidence for the advice on a par
 
 from dataclasses import dataclass
 from itertools import count, takewhile
+from statistics import fmean
 
 from peanobench.audit.base import Finding, Samples, example_keys, format_levels
 from peanobench.automata.algorithms import equivalent
@@ -70,7 +71,7 @@ def _check_fixed_answer(samples: Samples) -> Finding:
 
 
 def _period(samples: Samples, levels: list[int]) -> int | None:
-    """The least distance at which all levels answer alike, if there are two such pairs or more."""
+    """The least distance at which all levels answer alike, as seen on two pairs or more."""
     answers = [
         {
             key: answer
@@ -81,14 +82,16 @@ def _period(samples: Samples, levels: list[int]) -> int | None:
         for level in levels
     ]
 
-    def alike(one: dict[bytes, bytes], other: dict[bytes, bytes]) -> bool:
+    def alike(one: dict[bytes, bytes], other: dict[bytes, bytes]) -> bool | None:
         differs = [one[key] != other[key] for key in one.keys() & other.keys()]
-        return len(differs) >= MIN_SHARED_INPUTS and sum(differs) < MIN_DISAGREEING_SHARE * len(
-            differs
-        )
+        return fmean(differs) < MIN_DISAGREEING_SHARE if len(differs) >= MIN_SHARED_INPUTS else None
+
+    def is_period(distance: int) -> bool:
+        first, second, *later = map(alike, answers, answers[distance:])
+        return bool(first and second) and False not in later
 
     # A period of 1 would only mean that the rule changes too slowly to tell neighbours apart.
-    found = (each for each in range(1, len(levels) - 1) if all(map(alike, answers, answers[each:])))
+    found = filter(is_period, range(1, len(levels) - 1))
     return period if (period := next(found, 1)) > 1 else None
 
 

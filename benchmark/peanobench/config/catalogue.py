@@ -28,6 +28,7 @@ from peanobench.config.plugins import (
     Key,
     built_in_file,
     check_imports,
+    is_built_in,
     plugins,
 )
 from peanobench.config.schema import (
@@ -128,11 +129,22 @@ class Installed:
 
     def __init__(self) -> None:
         self._catalogue = Catalogue()
-        self.components = self._catalogue.components()
+        self.components, self._plugins = self._catalogue.components(), plugins().by_key
 
     def lacks(self, stored: Values) -> list[str]:
         """List the groups whose component is not installed."""
-        return [group for group, own in self.components.items() if stored[group]["name"] not in own]
+        lacking = [
+            group for group, own in self.components.items() if stored[group]["name"] not in own
+        ]
+        # A user's task may have had its name before a built-in did.
+        is_users = "task" in stored.get("sources", {})
+        if (
+            is_users
+            and is_built_in(key := ("task", stored["task"]["name"]))
+            and key not in self._plugins
+        ):
+            lacking.append("task")
+        return lacking
 
     def defaults(self, stored: Values, any_model: bool = False) -> RunConfig:
         """Give the default config of the record's cell, or with `any_model` of its task and method.

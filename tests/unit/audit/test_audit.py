@@ -247,6 +247,7 @@ def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
             "task=seasons task.period=6",
             "prospective, since the answers come round with the period 6",
         ),
+        ("task=seasons task.test_examples=20 horizon=30", "prospective"),
         ("task=anbn", "inductive, since one edit"),
         ("task=modulo", "inductive, since one edit"),
         ("task=rotate", "undecided. A method must use the level"),
@@ -258,7 +259,7 @@ def test_where_one_network_fails_the_advice_follows_the_evidence(overrides, advi
     monkeypatch.setattr(contract, "_in_new_process", lambda about, levels: {})
     fails = BASE_LEARNER_FAILS.not_refuted("DGR 0.5")
     monkeypatch.setattr(auditing, "_check_base_learner", lambda config, seeds: fails)
-    found = auditing.audit(configured(*overrides.split(), *SMALL), seeds=[0])
+    found = auditing.audit(configured(*SMALL, *overrides.split()), seeds=[0])
     assert found.failures == []
     assert found.advice.startswith(advice)
 

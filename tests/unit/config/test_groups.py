@@ -7,7 +7,7 @@ import pytest
 import peanobench as pb
 from helpers import QUICK, configured
 from peanobench.config.build import build_task
-from peanobench.config.catalogue import Catalogue
+from peanobench.config.catalogue import Catalogue, Installed
 from peanobench.config.plugins import look_again, plugin_folders
 from peanobench.config.validation import checked_config
 from peanobench.tasks.counting import Counting
@@ -81,3 +81,12 @@ def test_a_class_that_is_given_keeps_its_argument(own_folder):
 
 def test_another_group_is_the_same_id():
     assert configured("task.group=other").record_id(0) == configured().record_id(0)
+
+
+def test_the_record_of_a_users_task_is_not_read_as_that_of_a_later_built_in_of_its_name():
+    stored = configured("task=parity", "method=erm").identity(0)
+    assert "task.examples" not in Installed().command(stored, 0, None)
+    stored["task"]["group"], stored["sources"] = 3, {"task": "0123456789abcdef"}
+    assert {"task.group=3", "task.examples=10000"} <= {
+        *Installed().command(stored, 0, None).split()
+    }
