@@ -73,7 +73,7 @@ class Space:
 
     For n examples of up to T symbols, the shapes of inputs and targets depend on the form:
 
-    - word: (n, T) and (n,). The first label means "reject".
+    - word: (n, T) and (n,). In a yes-or-no task, the first label means "reject".
     - positions: (n, T) and (n, T + 1), a label for each prefix, the empty one first.
     - grid: (n, rows, columns) both.
     - seq2seq: (n, T) and (n, U), the answers. Methods get these as `positions`, with blank slots,
