@@ -61,13 +61,12 @@ class SquareRoot(ByLength):
 
     def reference(self, level: int) -> Hypothesis:
         def solve(text: str) -> str:
-            """Long division's cousin: each pair of bits that is brought down gives one bit."""
+            """As on paper: each pair of bits that is brought down gives one bit of the root."""
             root = rest = 0
             for end in range(2 - len(text) % 2, len(text) + 1, 2):
                 rest = 4 * rest + int(text[max(0, end - 2) : end], 2)
-                root, rest = (
-                    (2 * root + 1, rest - 4 * root - 1) if rest > 4 * root else (2 * root, rest)
-                )
+                bit = rest > 4 * root
+                root, rest = 2 * root + bit, rest - bit * (4 * root + 1)
             return f"{root:0{(len(text) + 1) // 2}b}"
 
         return solver(self.space, solve)

@@ -11,7 +11,7 @@ def recommend_paradigm(base_learner: Finding, gap: Gap, rule: RuleChanges) -> st
         return "invariance, since one model already generalises, and a successor has little to add"
     if rule.one_automaton.verdict is Verdict.NOT_REFUTED:
         return "invariance, since one automaton solves every level"
-    if rule.period is not None:
+    if rule.no_period.verdict is Verdict.REFUTED:
         return f"prospective, since the answers come round with the period {rule.period}"
     by_step = _paradigm_for_step(gap, rule)
     if rule.fixed_answer.verdict is Verdict.REFUTED:

@@ -27,7 +27,7 @@ MAX_EDITED_STATES = 200
 
 @dataclass(frozen=True)
 class RuleChanges:
-    """The four findings on the rule, and the period of its answers if they have one."""
+    """The four findings on the rule, and the period that its answers may have."""
 
     period: int | None
     fixed_answer: Finding
@@ -42,15 +42,7 @@ class RuleChanges:
 
 def check_rule(samples: Samples) -> RuleChanges:
     """Compare the levels by their answers to the same inputs, and by their reference automata."""
-    period, no_period = None, NO_PERIOD.untested("they were not seen to change")
-    if samples.fixed_answers.fail:
-        levels = list(takewhile(samples.tests.__contains__, count(1)))
-        period, where = _period(samples, levels), f"on {format_levels(levels)}"
-        no_period = (
-            NO_PERIOD.refuted(f"they have the period {period}, {where}")
-            if period
-            else NO_PERIOD.not_refuted(where)
-        )
+    period, no_period = _check_period(samples)
     return RuleChanges(period, _check_fixed_answer(samples), no_period, *_check_automata(samples))
 
 
@@ -68,6 +60,19 @@ def _check_fixed_answer(samples: Samples) -> Finding:
         f"it errs on {sum(fixed.wrong.values()):,} of the {fixed.shared:,} examples whose input "
         f"occurs at more than one of {where}"
     )
+
+
+def _check_period(samples: Samples) -> tuple[int | None, Finding]:
+    if not samples.fixed_answers.fail:
+        return None, NO_PERIOD.untested("they were not seen to change")
+    levels = list(takewhile(samples.tests.__contains__, count(1)))
+    period, where = _period(samples, levels), format_levels(levels)
+    if period is None:
+        return None, NO_PERIOD.not_refuted(f"on {where}")
+    # Until it has gone round twice, one odd level among equal ones would pass for a period.
+    if 2 * period > len(levels):
+        return period, NO_PERIOD.untested(f"{where} are too few to confirm a period of {period}")
+    return period, NO_PERIOD.refuted(f"they have the period {period}, on {where}")
 
 
 def _period(samples: Samples, levels: list[int]) -> int | None:
@@ -121,16 +126,9 @@ def _check_edit(samples: Samples, automata: list[Automaton]) -> Finding:
     successor, source = EditRuleSuccessor(), f"levels 1 to {LEVELS_TO_CHECK}"
     outcome = successor.fit(samples.space, taught, {}, seed=0)
     if outcome.failed_stage or outcome.value is None:
-        return ONE_EDIT.untested(
-            f"the edit rule finds none in {source}, but it knows only local edits"
-        )
+        return ONE_EDIT.untested(f"the edit rule, which is local, finds none in {source}")
+    rule, name = successor.rule(outcome.value), f"the one learned from {source}"
     for level in range(LEVELS_TO_CHECK + 1, last + 1):
-        if not reproduces_last(
-            successor.rule(outcome.value), automata[LEVELS_TO_CHECK - 1 : level]
-        ):
-            return ONE_EDIT.refuted(
-                f"the one that was learned from {source} gets level {level} wrong"
-            )
-    return ONE_EDIT.not_refuted(
-        f"one that was learned from {source} is exactly right up to level {last}"
-    )
+        if not reproduces_last(rule, automata[LEVELS_TO_CHECK - 1 : level]):
+            return ONE_EDIT.refuted(f"{name} gets level {level} wrong")
+    return ONE_EDIT.not_refuted(f"{name} is exactly right up to level {last}")

@@ -28,7 +28,6 @@ from peanobench.config.plugins import (
     Key,
     built_in_file,
     check_imports,
-    is_built_in,
     plugins,
 )
 from peanobench.config.schema import (
@@ -133,18 +132,11 @@ class Installed:
 
     def lacks(self, stored: Values) -> list[str]:
         """List the groups whose component is not installed."""
-        lacking = [
-            group for group, own in self.components.items() if stored[group]["name"] not in own
-        ]
+        names = {group: stored[group]["name"] for group in COMPONENTS}
         # A user's task may have had its name before a built-in did.
-        is_users = "task" in stored.get("sources", {})
-        if (
-            is_users
-            and is_built_in(key := ("task", stored["task"]["name"]))
-            and key not in self._plugins
-        ):
-            lacking.append("task")
-        return lacking
+        if "task" in stored.get("sources", {}) and ("task", names["task"]) not in self._plugins:
+            names["task"] = None
+        return [group for group, own in self.components.items() if names[group] not in own]
 
     def defaults(self, stored: Values, any_model: bool = False) -> RunConfig:
         """Give the default config of the record's cell, or with `any_model` of its task and method.

@@ -31,7 +31,7 @@ from peanobench.config.schema import (
 )
 from peanobench.config.sources import is_ours
 from peanobench.data import Space
-from peanobench.errors import BadInput, check_range
+from peanobench.errors import BadInput, check_range, is_order_to_stop
 from peanobench.task import Task
 
 Config = TypeVar("Config")
@@ -121,7 +121,9 @@ def _takes_group(task: str, values: Values) -> bool:
         return False
     try:
         inspect.signature(locate(values["_target_"])).bind_partial(group=None)
-    except (Exception, SystemExit):
+    except (Exception, SystemExit) as error:
+        if is_order_to_stop(error):
+            raise
         # A class that does not import is reported by `check_imports`.
         return False
     return True
@@ -132,10 +134,7 @@ def _writes_group(task: str, children: Sequence[str] = ()) -> bool:
     if ("task", task) not in plugins().by_key or task in children:
         return False
     written = plugins().component(("task", task)).written
-    parents = (
-        re.split("[/@]", str(each).removeprefix("/task/"))[0]
-        for each in written.get("defaults", [])
-    )
+    parents = (re.sub("^/task/|@.*", "", str(each)) for each in written.get("defaults", []))
     return "group" in written or any(_writes_group(each, [*children, task]) for each in parents)
 
 

@@ -23,6 +23,7 @@ from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.tasks.regular import Parity
 from peanobench.tasks.running_counts import Modulo
+from peanobench.tasks.seasons import Seasons
 from peanobench.utils import stream
 
 SMALL = "task.examples=600", "task.test_examples=200", "horizon=8", "method=erm"
@@ -240,11 +241,11 @@ def test_references_that_grow_by_turns_suggest_prospective_learning(audited):
         ("task=parity", "invariance, since one automaton"),
         ("task=seasons", "prospective, since the answers come round with the period 2"),
         (
-            "task=seasons task.period=5",
+            "task=seasons task.period=5 horizon=10",
             "prospective, since the answers come round with the period 5",
         ),
         (
-            "task=seasons task.period=6",
+            "task=seasons task.period=6 horizon=12",
             "prospective, since the answers come round with the period 6",
         ),
         ("task=seasons task.test_examples=20 horizon=30", "prospective"),
@@ -262,6 +263,17 @@ def test_where_one_network_fails_the_advice_follows_the_evidence(overrides, advi
     found = auditing.audit(configured(*SMALL, *overrides.split()), seeds=[0])
     assert found.failures == []
     assert found.advice.startswith(advice)
+
+
+def test_one_odd_level_is_no_period(audited):
+    class Once(Seasons):
+        def sample(self, level, n, rng):
+            return super().sample(1 if level == 3 else 2, n, rng)
+
+        def reference(self, level):
+            return None
+
+    assert audited(Once()).advice.startswith("undecided")
 
 
 def test_a_changing_rule_excuses_no_repeat_that_is_out_of_turn(audited):
