@@ -26,7 +26,11 @@ METHODS = {
 MODELS = {"dyck1": ["gru", "lstm", "transformer"], "counting": ["gru", "lstm"]}
 # Single searches, which hold out level 4. Two levels show too little of forgetting or of a drift.
 CELLS = {
-    "switchboard": ["method=ewc", "train.learning_rate=0.01", "train.weight_decay=0.01"],
+    "switchboard": [
+        *("method=ewc", "train.learning_rate=0.01", "train.weight_decay=0.01"),
+        # Of the usual penalties, the highest would win.
+        "method.search={method.penalty:[1.0e+2,1.0e+3,1.0e+4,1.0e+5,1.0e+6,1.0e+7,1.0e+8]}",
+    ],
     "drift": ["method=prospective"],
 }
 
