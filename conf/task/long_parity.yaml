@@ -7,5 +7,5 @@ form: word
 horizon: 20
 examples: 10000
 test_examples: 1000
-# An LSTM that is finetuned level by level gets stuck on half the seeds.
+# An LSTM that is finetuned level by level gets stuck on most seeds.
 model: gru
