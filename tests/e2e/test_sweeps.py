@@ -171,6 +171,7 @@ def test_list_names_everything_and_what_goes_together(tmp_path):
     rows = [line.split() for line in output("list", cwd=tmp_path).splitlines() if line]
     names = {"dyck1", "dyck1_paper", "erm", "successor", "successor_lm", "gru", "lstm", "lm_cells"}
     assert {row[0] for row in rows} >= names
+    assert ["brackets", "dyck1,", "dyck1_paper,", "dyck2"] in rows
     assert ["dyck1", "successor", "gru,", "lstm,", "rnn,", "transformer"] in rows
     assert ["mazes", "successor", "conv,", "message_passing"] in rows
 

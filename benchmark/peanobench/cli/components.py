@@ -1,8 +1,5 @@
 """The commands about tasks, models and methods: `list`, `new` and `check`."""
 
-from collections import defaultdict
-from itertools import product
-
 from peanobench.cli.arguments import Parser
 from peanobench.cli.scaffold import write_package
 from peanobench.config.catalogue import Catalogue
@@ -26,19 +23,22 @@ def list_command(arguments: list[str]) -> None:
         unusable, catalogue = warn_of_faults(in_use=clashes), Catalogue()
         components, experiments = catalogue.components(unusable), catalogue.experiments()
     tasks, methods, models = (components[group].values() for group in ("task", "method", "model"))
-    # A line for each task and method would bury the lists above it.
-    together: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for task, method in product(tasks, methods):
-        if fitting := [model.name for model in models if _fit(task, method, model)]:
-            together[task.name, ", ".join(fitting)].append(method.name)
+    together = [
+        [task.name, method.name, ", ".join(fitting)]
+        for task in tasks
+        for method in methods
+        if (fitting := [model.name for model in models if _fit(task, method, model)])
+    ]
     sections = {
-        "Tasks": [
-            [each.name, each.form or "varies", each.group, each.description] for each in tasks
+        "Tasks": [[each.name, each.form or "varies", each.description] for each in tasks],
+        "Groups of related tasks": [
+            [group, ", ".join(each.name for each in tasks if each.group == group)]
+            for group in sorted({each.group for each in tasks})
         ],
         "Methods": [[each.name, each.paradigm, each.description] for each in methods],
         "Models": [[each.name, each.family, each.description] for each in models],
         "Experiments": [[*item] for item in experiments.items()],
-        "What goes together": [[*key, ", ".join(names)] for key, names in together.items()],
+        "What goes together": together,
     }
     print("\n\n".join(f"{heading}\n{table(rows)}" for heading, rows in sections.items()))
     if clashes:
