@@ -21,8 +21,12 @@ class Addition(Task):
 
     def reference(self, level: int) -> Hypothesis:
         def solve(text: str) -> str:
-            total = sum(int(each, self._base) for each in text.split("+"))
-            return np.base_repr(total, self._base)
+            """Digit by digit, since Python's `int` refuses more than 4,300 decimal ones."""
+            carry, digits = 0, []
+            for left, right in zip(*text[::-1].split("+"), strict=True):
+                carry, digit = divmod(int(left) + int(right) + carry, self._base)
+                digits.append(digit)
+            return "".join(map(str, [carry, *digits[::-1]])).lstrip("0") or "0"
 
         return solver(self.space, solve)
 

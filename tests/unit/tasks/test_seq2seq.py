@@ -79,6 +79,14 @@ def test_addition_and_reverse_against_python(base, level, seed):
     assert [word[::-1] for word in text("abcd", batch.inputs)] == text("abcd", batch.targets)
 
 
+def test_the_reference_of_addition_reaches_its_last_level():
+    task, level = Addition(10), Addition.last_level
+    words = np.array(
+        [[9] * level + [10] + [0] * (level - 1) + [1], [0] * level + [10] + [0] * level]
+    )
+    assert text("0123456789", task.reference(level)(words)) == ["1" + "0" * level, "0"]
+
+
 @given(**draws)
 def test_binary_and_decoy_against_python(level, seed):
     batch = Binary().sample_test(level, 5, stream(seed))
