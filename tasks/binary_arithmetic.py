@@ -15,38 +15,45 @@ BITS = ("0", "1")
 OPERATOR = 2
 
 
-class BinaryAddition(ByLength):
+class _TwoNumbers(ByLength):
+    """Two numbers round an operator at a uniform place. The result has no high zeros."""
+
+    operation: Callable[[int, int], int]
+    shortest = 3
+
+    def sample_length(self, length: int, n: int, rng: np.random.Generator) -> Batch:
+        places = rng.integers(1, length - 1, size=n)
+        lefts, rights = _positive(places, rng), _positive(length - 1 - places, rng)
+        both = zip(lefts, rights, places.tolist(), strict=True)
+        words = _bits([left | right << (place + 1) for left, right, place in both], length)
+        words[np.arange(n), places] = OPERATOR
+        results = list(map(self.operation, lefts, rights))
+        widths = np.array([each.bit_length() for each in results])
+        answers = _bits(results, int(widths.max()))
+        answers[np.arange(answers.shape[1]) >= widths[:, None]] = PAD
+        return Batch(words, answers)
+
+    def reference(self, level: int) -> Hypothesis:
+        def solve(text: str) -> str:
+            sign = self.space.symbols[OPERATOR]
+            right, left = (int(each, 2) for each in text[::-1].split(sign))
+            return f"{left + right if sign == '+' else left * right:b}"[::-1]
+
+        return solver(self.space, solve)
+
+
+class BinaryAddition(_TwoNumbers):
     """The sum of two positive numbers, all lowest bit first: 011+1 gives 111."""
 
     space = Space("seq2seq", (*BITS, "+"), labels=BITS)
-    shortest = 3
-
-    def sample_length(self, length: int, n: int, rng: np.random.Generator) -> Batch:
-        return _operations(add, length, n, rng)
-
-    def reference(self, level: int) -> Hypothesis:
-        def solve(text: str) -> str:
-            right, left = text[::-1].split("+")
-            return f"{int(left, 2) + int(right, 2):b}"[::-1]
-
-        return solver(self.space, solve)
+    operation = staticmethod(add)
 
 
-class BinaryMultiplication(ByLength):
+class BinaryMultiplication(_TwoNumbers):
     """The product of two positive numbers, all lowest bit first: 011*11 gives 01001."""
 
     space = Space("seq2seq", (*BITS, "*"), labels=BITS)
-    shortest = 3
-
-    def sample_length(self, length: int, n: int, rng: np.random.Generator) -> Batch:
-        return _operations(mul, length, n, rng)
-
-    def reference(self, level: int) -> Hypothesis:
-        def solve(text: str) -> str:
-            right, left = text[::-1].split("*")
-            return f"{int(left, 2) * int(right, 2):b}"[::-1]
-
-        return solver(self.space, solve)
+    operation = staticmethod(mul)
 
 
 class SquareRoot(ByLength):
@@ -70,22 +77,6 @@ class SquareRoot(ByLength):
             return f"{root:0{(len(text) + 1) // 2}b}"
 
         return solver(self.space, solve)
-
-
-def _operations(
-    operation: Callable[[int, int], int], length: int, n: int, rng: np.random.Generator
-) -> Batch:
-    """Draw two numbers round an operator at a uniform place. The result has no high zeros."""
-    places = rng.integers(1, length - 1, size=n)
-    lefts, rights = _positive(places, rng), _positive(length - 1 - places, rng)
-    both = zip(lefts, rights, places.tolist(), strict=True)
-    words = _bits([left | right << (place + 1) for left, right, place in both], length)
-    words[np.arange(n), places] = OPERATOR
-    results = list(map(operation, lefts, rights))
-    widths = np.array([each.bit_length() for each in results])
-    answers = _bits(results, int(widths.max()))
-    answers[np.arange(answers.shape[1]) >= widths[:, None]] = PAD
-    return Batch(words, answers)
 
 
 def _positive(widths: Ints, rng: np.random.Generator) -> list[int]:

@@ -16,6 +16,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from peanobench import Automaton, Run, Space, TrainOptions
+from peanobench.config.build import build_task
 from peanobench.config.catalogue import Catalogue
 from peanobench.config.schema import TrainConfig
 from peanobench.data import pad_words, wrong_examples
@@ -148,6 +149,10 @@ def configured(*overrides):
 _catalogue = cache(Catalogue)
 
 
+def task_of(name, *overrides):
+    return build_task(configured(f"task={name}", *overrides).task)
+
+
 def tokens_of(page):
     return MarkdownIt("commonmark").enable("table").parse(page.read_text("utf-8"))
 
@@ -163,8 +168,13 @@ def is_balanced(text):
     return text == ""
 
 
+def text(names, rows):
+    """Spell each padded row, or each single label, with `names`."""
+    return ["".join(names[each] for each in np.ravel(row) if each >= 0) for row in rows]
+
+
 def texts(inputs):
-    return ["".join("()"[symbol] for symbol in row if symbol >= 0) for row in inputs]
+    return text("()", inputs)
 
 
 def encode(words):

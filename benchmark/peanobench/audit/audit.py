@@ -64,7 +64,7 @@ def audit(config: RunConfig, seeds: list[int] | None) -> Audit:
     try:
         datasets = datasets_of(build_task(config.task), config.task)
         result.description = datasets.task.describe()
-        samples = Samples(datasets, config.depth, config.horizon, config.tested_levels)
+        samples = Samples(datasets, config.depth, config.tested_levels)
         steps = _check_data(samples, config, result)
     except BadInput:
         raise

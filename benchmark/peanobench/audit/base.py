@@ -67,8 +67,11 @@ class Samples:
 
     datasets: Datasets
     depth: int
-    horizon: int
     tested_levels: Sequence[int]
+
+    @property
+    def horizon(self) -> int:
+        return self.tested_levels[-1]
 
     @property
     def task(self) -> Task:

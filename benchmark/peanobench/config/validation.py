@@ -270,15 +270,14 @@ def _check_reserved(key: Key, component: ComponentConfig, composed: Composed) ->
     except (TypeError, ValueError):
         return
     reserved = {each.name for each in fields(yaml_schema(COMPONENTS[group]))} | {"name", "reads"}
-    values = {name: given[name] for name in reserved & given.keys() - component.arguments.keys()}
+    values = {name: given[name] for name in reserved & given.keys()}
     values = {name: v for name, v in values.items() if v != composed.declared[group].get(name)}
     if not is_given_class(component.target):
         written = plugins().component(key).written
         values = {name: written[name] for name in written.keys() & {*reserved, "model"}} | values
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    for name, value in sorted(values.items()):
-        if name in component.arguments:
-            continue
+    for name in sorted(values.keys() - component.arguments.keys()):
+        value = values[name]
         differs = name in parameters and value != parameters[name].default
         if differs or (name == "name" and takes_any):
             raise BadInput(

@@ -11,12 +11,7 @@ from functools import partial
 import numpy as np
 
 from peanobench.config.schema import RunConfig, TaskConfig, id_values
-from peanobench.data import (
-    Batch,
-    Ints,
-    Levels,
-    subset,
-)
+from peanobench.data import Batch, Ints, Levels, subset
 from peanobench.errors import BadInput, check_range
 from peanobench.limits import MAX_EXAMPLES
 from peanobench.slots import Slots, Slotted, with_slots

@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import configured
-from peanobench.config.build import build_task
+from helpers import configured, task_of, text
 from peanobench.sweep.job import train_and_score
 from peanobench.sweep.plan import plan_of
 from peanobench.utils import stream
@@ -80,15 +79,6 @@ IS_RIGHT = {
 }
 SHORTEST = {"stack_manipulation": 2, "missing_duplicate": 2, "solve_equation": 3}
 SHORTEST |= {"binary_addition": 3, "binary_multiplication": 3}
-
-
-def task_of(name, *overrides):
-    return build_task(configured(f"task={name}", *overrides).task)
-
-
-def text(names, rows):
-    rows = rows.reshape(len(rows), -1).tolist()
-    return ["".join(names[each] for each in row if each >= 0) for row in rows]
 
 
 def words_of(task, level, n):

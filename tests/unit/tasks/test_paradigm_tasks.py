@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import configured, heights, is_balanced
-from peanobench.config.build import build_task
+from helpers import configured, heights, is_balanced, task_of
 from peanobench.sweep.job import train_and_score
 from peanobench.utils import stream
 
@@ -35,10 +34,6 @@ ANSWERS = {
     "repeat": lambda word, m: "".join([word] * m),
 }
 CHANGING_RULES = "modulo", "bounded_depth", "echo", "rotate", "repeat"
-
-
-def task_of(name, *overrides):
-    return build_task(configured(f"task={name}", *overrides).task)
 
 
 def examples(task, level, n, seed=0, split="sample"):

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import configured, risk_on
+from helpers import configured, risk_on, text
 from peanobench import Batch, Space, Task, pad_words
 from peanobench.slots import Slots, Slotted, written
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
@@ -17,10 +17,6 @@ from peanobench.utils import stream
 from toy_tasks import Reverse as TwelveSlots
 
 draws = {"level": st.integers(1, 30), "seed": st.integers(0, 1000)}
-
-
-def text(names, rows):
-    return ["".join(names[each] for each in row if each >= 0) for row in rows]
 
 
 def encoded(words, answers):
