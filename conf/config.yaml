@@ -44,6 +44,8 @@ train:
   accelerator: cpu
   # On the CPU, recurrent models train in compiled code. false leaves them to torch.
   kernel: true
+  # On the CPU, other small models train in groups. false trains each by itself.
+  vmap: true
 
 encoding:
   # The width of a learned vector for each symbol. null is one-hot.

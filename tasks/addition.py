@@ -30,6 +30,10 @@ class Addition(Task):
 
         return solver(self.space, solve)
 
+    def hint_loops(self, word: Ints) -> int:
+        """One more than the digits of each number, as Fan et al. (2025) have."""
+        return len(word) // 2 + 1
+
     def _sums(self, words: Ints) -> Ints:
         level = words.shape[1] // 2
         sums = np.pad(words[:, :level] + words[:, level + 1 :], [(0, 0), (1, 0)])

@@ -1,6 +1,7 @@
 """The three tasks of Delétang et al. (2023) on binary numbers, exact at any length."""
 
 from collections.abc import Callable
+from itertools import accumulate
 from math import isqrt
 from operator import add, mul
 
@@ -48,6 +49,14 @@ class BinaryAddition(_TwoNumbers):
     space = Space("seq2seq", (*BITS, "+"), labels=BITS)
     operation = staticmethod(add)
 
+    def hint_loops(self, word: Ints) -> int:
+        """One more than the bits of the longer number, as Fan et al. (2025) have."""
+        return max(_significance(word), default=0) + 1
+
+    def hint_positions(self, word: Ints) -> list[int]:
+        """Bits of equal significance share a position. The sum has room for a carry and an end."""
+        return [*_significance(word), *range(1, self.hint_loops(word) + 2)]
+
 
 class BinaryMultiplication(_TwoNumbers):
     """The product of two positive numbers, all lowest bit first: 011*11 gives 01001."""
@@ -77,6 +86,12 @@ class SquareRoot(ByLength):
             return f"{root:0{(len(text) + 1) // 2}b}"
 
         return solver(self.space, solve)
+
+
+def _significance(word: Ints) -> list[int]:
+    """Count each number's bits from 1. The operator gets 0."""
+    counts = accumulate(word.tolist(), lambda n, each: (n + 1) * (each != OPERATOR), initial=0)
+    return list(counts)[1:]
 
 
 def _positive(widths: Ints, rng: np.random.Generator) -> list[int]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from peanobench import Automaton, Batch, Space, explore
+from peanobench.data import Ints
 from peanobench.tasks._lengths import ByLength, random_words
 
 BITS, DIGITS = ("0", "1"), ("0", "1", "2", "3", "4")
@@ -39,6 +40,9 @@ class Parity(ByLength):
 
     def reference(self, level: int) -> Automaton:
         return explore(0, lambda odd, bit: odd ^ bit, int, symbols=2)
+
+    def hint_loops(self, word: Ints) -> int:
+        return len(word)
 
 
 class CycleNavigation(ByLength):

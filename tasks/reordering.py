@@ -3,7 +3,8 @@
 import numpy as np
 
 from peanobench import Batch, Space
-from peanobench.data import Hypothesis
+from peanobench.data import Hypothesis, Ints
+from peanobench.tasks._hints import CopyHints
 from peanobench.tasks._lengths import ByLength, random_words
 from peanobench.tasks._solver import solver
 
@@ -11,7 +12,7 @@ BITS, DIGITS = ("0", "1"), ("0", "1", "2", "3", "4")
 HIDDEN, FILLER = 2, 3
 
 
-class ReverseBits(ByLength):
+class ReverseBits(CopyHints, ByLength):
     """The bits backwards: 1101 gives 1011."""
 
     space = Space("seq2seq", BITS, labels=BITS)
@@ -23,8 +24,11 @@ class ReverseBits(ByLength):
     def reference(self, level: int) -> Hypothesis:
         return solver(self.space, reversed)
 
+    def _sources(self, places: Ints) -> Ints:
+        return places[::-1]
 
-class Duplicate(ByLength):
+
+class Duplicate(CopyHints, ByLength):
     """The bits twice: 110 gives 110110."""
 
     space = Space("seq2seq", BITS, labels=BITS)
@@ -35,6 +39,9 @@ class Duplicate(ByLength):
 
     def reference(self, level: int) -> Hypothesis:
         return solver(self.space, lambda text: text + text)
+
+    def _sources(self, places: Ints) -> Ints:
+        return np.tile(places, 2)
 
 
 class MissingDuplicate(ByLength):
@@ -57,7 +64,7 @@ class MissingDuplicate(ByLength):
         return solver(self.space, other_copy)
 
 
-class OddsFirst(ByLength):
+class OddsFirst(CopyHints, ByLength):
     """The bits at the indices 1, 3, ... and then those at 0, 2, ...: 10110 gives 01110."""
 
     space = Space("seq2seq", BITS, labels=BITS)
@@ -68,6 +75,9 @@ class OddsFirst(ByLength):
 
     def reference(self, level: int) -> Hypothesis:
         return solver(self.space, lambda text: text[1::2] + text[::2])
+
+    def _sources(self, places: Ints) -> Ints:
+        return np.concatenate([places[1::2], places[::2]])
 
 
 class BucketSort(ByLength):

@@ -3,12 +3,13 @@
 import numpy as np
 
 from peanobench import Batch, Space, Task
-from peanobench.data import Hypothesis
+from peanobench.data import Hypothesis, Ints
+from peanobench.tasks._hints import CopyHints
 
 LETTERS = ("a", "b", "c", "d")
 
 
-class Reverse(Task):
+class Reverse(CopyHints, Task):
     space = Space("seq2seq", symbols=LETTERS, labels=LETTERS)
 
     def sample(self, level: int, n: int, rng: np.random.Generator) -> Batch:
@@ -17,3 +18,6 @@ class Reverse(Task):
 
     def reference(self, level: int) -> Hypothesis:
         return lambda words: words[:, ::-1]
+
+    def _sources(self, places: Ints) -> Ints:
+        return places[::-1]

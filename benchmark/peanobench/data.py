@@ -123,6 +123,11 @@ class Space:
         """The index of the blank, if there is a `decoding`. Later symbols are labels fed back."""
         return len(self.symbols) - (1 if self.decoding == SLOTS else len(self.labels or ()))
 
+    @property
+    def word_symbols(self) -> int:
+        """The number of the task's own symbols, which leaves out the blank and what is fed back."""
+        return len(self.symbols) if self.decoding is None else self.blank
+
 
 def stored_space(space: Space) -> dict[str, Any]:
     """Give the fields to store or hash. `real` is left out if false, so that ids do not move."""

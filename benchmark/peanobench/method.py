@@ -79,6 +79,7 @@ class TrainOptions:
         hidden: The network's width, in place of `model.hidden`.
         snapshots: How many earlier weights to keep that also fit the data. Training goes on until
             it has them. Models of blocks keep none.
+        steps: Make just this many updates, with no restarts and no early stop.
 
     Example:
         >>> options = TrainOptions(level_weights={1: 0.25, 2: 0.75}, hidden=32)
@@ -90,6 +91,7 @@ class TrainOptions:
     conditioning: Conditioning | None = None
     hidden: int | None = None
     snapshots: int = 0
+    steps: int | None = None
 
 
 DEFAULT_OPTIONS = TrainOptions()

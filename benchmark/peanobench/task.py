@@ -58,6 +58,9 @@ class Task(ABC):
 
     Set `space` and write `sample`; the rest is optional. Draw all randomness from `rng`.
 
+    To offer a hint, write a method `hint_NAME(word)`. It gets the symbols of one input, with no
+    padding, and gives an integer or a list of them. A model that takes it is in the hinted track.
+
     Example:
         >>> class Parity(Task):
         ...     space = Space("word", symbols="01", labels=("even", "odd"))

@@ -11,6 +11,8 @@ forms: [grid]
 hidden: 16
 
 search:
+  model.hidden: [3, 8, 16, 32]
+  train.restarts: [1, 2]
   train.learning_rate: [0.001, 0.002, 0.005, 0.01]
   train.weight_decay: [0.0, 0.01, 0.1]
 

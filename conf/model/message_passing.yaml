@@ -17,5 +17,7 @@ _schema_:
   persistence: {type: float, range: [0, 1000]}
 
 search:
+  model.hidden: [3, 8, 16, 32]
+  train.restarts: [1, 2]
   train.learning_rate: [0.005, 0.01, 0.02, 0.04]
   train.weight_decay: [0.0, 0.01, 0.1]

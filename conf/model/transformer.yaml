@@ -10,15 +10,26 @@ heads: 4
 positions: none
 # false makes it an encoder, which sees both ways.
 causal: true
+# Randomised positions are drawn from below the first, and coupled ones go up to the second.
+randomised_range: 2048
+coupled_range: 64
+
+needs_hints:
+  positions: {model.positions: coupled}
 
 _schema_:
   layers: {type: int, range: [1, 64]}
   heads: {type: int, range: [1, 128]}
-  positions: {type: str, choices: [none, sinusoidal, rotary]}
+  positions: {type: str, choices: [none, sinusoidal, rotary, randomised, alibi, coupled]}
   causal: {type: bool, default: true}
+  randomised_range: {type: int, range: [1, 1_000_000], default: 2048}
+  coupled_range: {type: int, range: [1, 100_000], default: 64}
 
 search:
-  model.positions: [none, sinusoidal, rotary]
+  model.hidden: [3, 8, 32, 64]
+  # Not coupled, which would change the track.
+  model.positions: [none, sinusoidal, rotary, randomised, alibi]
+  train.restarts: [1, 2, 4]
   train.learning_rate: [0.001, 0.003, 0.01]
   train.weight_decay: [0.01, 0.1]
 

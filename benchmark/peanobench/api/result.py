@@ -211,9 +211,8 @@ class Result:
         with same_environment(), plugin_folders(self._source.folders):
             from peanobench.methods import fitting
 
-            found = (
-                class_for(record["config"], g, self._source.classes) for g in ("method", "model")
-            )
+            groups = "method", "model", *["task"] * bool(record["config"].get("hints"))
+            found = (class_for(record["config"], each, self._source.classes) for each in groups)
             with using_classes([each for each in found if each is not None]):
                 config = Installed().restore(record["config"])
                 train = replace(config.train, kernel=kernel and config.train.kernel)

@@ -1,13 +1,13 @@
 """Making objects from a config."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any, cast
 
 from peanobench.config.hydra_private import import_object
 from peanobench.config.released import current_path
-from peanobench.config.schema import NODE_KEYS, ComponentConfig, TaskConfig, has_target
+from peanobench.config.schema import INHERITED, NODE_KEYS, ComponentConfig, TaskConfig, has_target
 from peanobench.task import Task
 
 
@@ -30,6 +30,11 @@ def build_task(config: TaskConfig) -> Task:
     return cast(Task, build(config.node()))
 
 
+def hint_of(task: Task, name: str) -> Callable[[Any], Any] | None:
+    """Give the function by which `task` offers the hint `name`, if it does."""
+    return getattr(task, f"hint_{name}", None)
+
+
 def _arguments(node: Mapping[str, Any]) -> dict[str, Any]:
     left_out = NODE_KEYS | _not_taken(node)
     return {
@@ -50,4 +55,6 @@ def _not_taken(node: Mapping[str, Any]) -> set[str]:
         return set()
     parameters = inspect.signature(cls).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    return set() if takes_any else later - parameters.keys()
+    required = {name for name, each in parameters.items() if each.default is each.empty}
+    inherited = {name for name in later - required if node["_schema_"][name].get(INHERITED)}
+    return inherited if takes_any else inherited | (later - parameters.keys())

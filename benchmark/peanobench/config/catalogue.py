@@ -14,6 +14,7 @@ from typing import Any
 import yaml
 from omegaconf import OmegaConf
 
+from peanobench.config import released
 from peanobench.config.compose import (
     CONFIG_NAME,
     application,
@@ -47,7 +48,7 @@ from peanobench.errors import BadInput
 log = logging.getLogger(__name__)
 
 # The keys of a stored config that follow from its cell.
-DERIVED = re.compile(r"depth|seed|sources\..*|(task|method|model)\.name")
+DERIVED = re.compile(r"depth|seed|hints|sources\..*|(task|method|model)\.name")
 
 
 class Catalogue:
@@ -133,9 +134,11 @@ class Installed:
     def lacks(self, stored: Values) -> list[str]:
         """List the groups whose component is not installed."""
         names = {group: stored[group]["name"] for group in COMPONENTS}
-        # A user's task may have had its name before a built-in did.
-        if "task" in stored.get("sources", {}) and ("task", names["task"]) not in self._plugins:
-            names["task"] = None
+        for group in COMPONENTS.keys() & stored.get("sources", {}):
+            # A user's component may have had its name before a built-in did.
+            is_later = names[group] not in released.NAMES[group]
+            if is_later and (group, names[group]) not in self._plugins:
+                names[group] = None
         return [group for group, own in self.components.items() if names[group] not in own]
 
     def defaults(self, stored: Values, any_model: bool = False) -> RunConfig:
@@ -181,7 +184,8 @@ class Installed:
     def restore(self, stored: Values) -> RunConfig:
         """Make the config to load a record's model with: installed classes, and stored values."""
         for group in self.lacks(stored):
-            if group != "task":
+            # A model that took hints needs its task to give them.
+            if group != "task" or stored.get("hints"):
                 raise BadInput(
                     f"this record needs {group} {stored[group]['name']!r}, not installed here; "
                     "install its plugin, give its folder with --config-dir, "

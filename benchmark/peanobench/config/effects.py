@@ -37,7 +37,7 @@ def overrides_hook(module: type, hook: str) -> bool:
 
 
 def declared(rules: Mapping[str, Any], values: Values) -> list[str]:
-    """Apply the `no_effect` of a method's YAML file to a config."""
+    """List the names whose condition holds, among rules such as a method's `no_effect`."""
     flat = dict(leaves(values))
     return [
         key

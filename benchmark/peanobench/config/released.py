@@ -65,6 +65,15 @@ TUNED = {
 """A file in a user's folder that replaces one of these gets its tuned defaults, which are in its
 ids. Other replacements never get a built-in's."""
 
+NAMES = {
+    "task": set[str](),
+    "method": TUNED["method"]
+    | {"successor_rpni", "chance", "oracle", "length_parity", "symbol_counts"},
+    "model": TUNED["model"] | {"conv"},
+}
+"""A record of a user's code under one of these names may load with the built-in, which it replaced.
+Under any other name it has nothing to do with a built-in."""
+
 
 def _types(**types: str) -> dict[str, Any]:
     return {"_schema_": {name: {"type": kind} for name, kind in types.items()}}

@@ -33,6 +33,9 @@ Config = TypeVar("Config")
 NODE_KEYS = frozenset({"_target_", "_schema_"})
 """The keys of a component that are not arguments of its class."""
 
+INHERITED = "inherited"
+"""Marks the rule of a key that a plugin's class has only from the built-in file that it extends."""
+
 
 def key(default: Any = MISSING, **rule: Any) -> Any:
     """Declare a field.
@@ -93,6 +96,10 @@ class ModelConfig(ComponentConfig):
     forms: Sequence[str] = key(id=False, yaml=list[str])
     # For peano tune: the values to try, under the dotted name of each key.
     search: Mapping[str, Any] = key({}, id=False, yaml=dict[str, Any])
+    # The hints that it takes where a task offers them, and those that it cannot do without. Each
+    # holds "always", or while other keys have certain values.
+    uses_hints: Mapping[str, Any] = key({}, id=False, yaml=dict[str, Any])
+    needs_hints: Mapping[str, Any] = key({}, id=False, yaml=dict[str, Any])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,10 +123,6 @@ class MethodConfig(ComponentConfig):
     needs_symbols: bool = key(False, id=False)
 
     @property
-    def track(self) -> str:
-        return TRANSDUCTIVE if self.uses_unlabelled else PLAIN
-
-    @property
     def is_ranked(self) -> bool:
         return self.paradigm != REFERENCE
 
@@ -135,6 +138,7 @@ class TrainConfig:
     early_stop: bool = key()
     accelerator: str = key("cpu", choices=("cpu", "gpu", "auto", "cuda", "mps"), tuning=False)
     kernel: bool = key(True, tuning=False)
+    vmap: bool = key(True, tuning=False)
     clip_norm: float = key(range=(1e-9, 1e9))
     optimizer: str = key("adamw", choices=("adamw", "adam", "sgd"))
     schedule: str = key("constant", choices=("constant", "cosine", "linear"))
@@ -205,6 +209,8 @@ class RunConfig:
     callbacks: Mapping[str, Any] = key({}, nodes=True, yaml=dict[str, Any])
     # A hash of the code of each component that is a user's.
     sources: Mapping[str, str] = key({}, yaml=None)
+    # The task's hints that the model takes.
+    hints: Sequence[str] = key((), yaml=None)
     # The keys whose values the components take, as in `rate: ${train.learning_rate}`.
     referenced: Sequence[str] = key((), id=False, yaml=None)
     tune: TuneConfig = key(id=False)
@@ -220,6 +226,10 @@ class RunConfig:
     @property
     def components(self) -> dict[str, ComponentConfig]:
         return {group: getattr(self, group) for group in COMPONENTS}
+
+    @property
+    def track(self) -> str:
+        return HINTED if self.hints else TRANSDUCTIVE if self.method.uses_unlabelled else PLAIN
 
     @property
     def has_sizes(self) -> bool:

@@ -18,6 +18,7 @@ from peanobench.config.objects import is_given_class
 from peanobench.config.plugins import Key, check_imports, is_built_in, plugins
 from peanobench.config.schema import (
     COMPONENTS,
+    INHERITED,
     BlockTrainConfig,
     ComponentConfig,
     MethodConfig,
@@ -107,7 +108,13 @@ def component_config(group: str, name: str, values: Values, check: bool) -> Any:
     if group == "task" and _takes_group(name, values):
         described.remove("group")
     node = {key: value for key, value in values.items() if key not in described}
+    later = _later_keys(name, node) if group == "model" else {}
+    rules = node.get("_schema_", {})
+    if own_keys := [key for key, is_written in later.items() if is_written]:
+        node["_schema_"] = {key: rule for key, rule in rules.items() if key not in own_keys}
     node = _converted_node(node, f"{group}.", check)
+    for key in later.keys() - own_keys:
+        node["_schema_"] = node["_schema_"] | {key: rules[key] | {INHERITED: True}}
     own = {"target": node.pop("_target_", ""), "schema": node.pop("_schema_", {}), "name": name}
     own |= {key: value for key, value in values.items() if key in described}
     if group == "task":
@@ -117,7 +124,7 @@ def component_config(group: str, name: str, values: Values, check: bool) -> Any:
 
 def _takes_group(task: str, values: Values) -> bool:
     """In release 0.1.0, a plugin's key `group` went to its class. Where it can, it still does."""
-    if not _writes_group(task):
+    if "group" not in _written(("task", task)):
         return False
     try:
         inspect.signature(locate(values["_target_"])).bind_partial(group=None)
@@ -129,13 +136,32 @@ def _takes_group(task: str, values: Values) -> bool:
     return True
 
 
-def _writes_group(task: str, children: Sequence[str] = ()) -> bool:
-    """Tell whether a plugin's YAML has that key, or that of a plugin which it extends."""
-    if ("task", task) not in plugins().by_key or task in children:
-        return False
-    written = plugins().component(("task", task)).written
-    parents = (re.sub("^/task/|@.*", "", str(each)) for each in written.get("defaults", []))
-    return "group" in written or any(_writes_group(each, [*children, task]) for each in parents)
+def _later_keys(model: str, node: Values) -> dict[str, bool]:
+    """Find the keys that a built-in has gained since a plugin with its own class could extend it.
+
+    One that the plugin writes too (True) is its own, and the others must not go over the defaults
+    of its class.
+    """
+    written, rules = _written(("model", model)), node.get("_schema_")
+    if not (isinstance(rules, dict) and "_target_" in written) or is_ours(node["_target_"]):
+        return {}
+    return {
+        name: name in written
+        for name, rule in rules.items()
+        if isinstance(rule, dict) and "default" in rule and f"_schema_.{name}" not in written
+    }
+
+
+def _written(key: Key, children: Sequence[str] = ()) -> set[str]:
+    """List the keys and the rules in a plugin's YAML, and in those of plugins that it extends."""
+    if key not in plugins().by_key or key[1] in children:
+        return set()
+    (group, name), written = key, plugins().component(key).written
+    parents = (re.sub(f"^/{group}/|@.*", "", str(each)) for each in written.get("defaults", []))
+    rules = (".".join(each.split(".")[:2]) for each, _ in leaves(written))
+    return set(written).union(
+        rules, *(_written((group, each), [*children, name]) for each in parents)
+    )
 
 
 def check_kind(config: DictConfig, group: str) -> None:

@@ -1,7 +1,8 @@
-"""The three standard recurrent networks, each of one layer.
+"""The three standard recurrent networks.
 
 In the equations x is the input at one position, h the hidden state before it and h' the one after.
-Every W stands for a linear map of its own, with a bias.
+Every W stands for a linear map of its own, with a bias. With several `layers`, the h' of each is
+the x of the next.
 """
 
 from torch import nn
@@ -13,10 +14,14 @@ class Rnn(Recurrent):
     """Elman's network (1990), which is the base model of Chang and Bisk.
 
     h' = tanh(W x + W h)
+
+    With `relu` as its `nonlinearity` a unit has no upper bound, and can count (Weiss et al., 2018).
     """
 
-    def __init__(self, inputs: int, hidden: int) -> None:
-        super().__init__(nn.RNN(inputs, hidden, batch_first=True))
+    def __init__(
+        self, inputs: int, hidden: int, layers: int = 1, nonlinearity: str = "tanh"
+    ) -> None:
+        super().__init__(nn.RNN(inputs, hidden, layers, nonlinearity, batch_first=True))
 
 
 class Gru(Recurrent):
@@ -26,8 +31,8 @@ class Gru(Recurrent):
     h' = z * h + (1 - z) * tanh(W x + r * W h)
     """
 
-    def __init__(self, inputs: int, hidden: int) -> None:
-        super().__init__(nn.GRU(inputs, hidden, batch_first=True))
+    def __init__(self, inputs: int, hidden: int, layers: int = 1) -> None:
+        super().__init__(nn.GRU(inputs, hidden, layers, batch_first=True))
 
 
 class Lstm(Recurrent):
@@ -38,5 +43,5 @@ class Lstm(Recurrent):
     h' = o * tanh(c')
     """
 
-    def __init__(self, inputs: int, hidden: int) -> None:
-        super().__init__(nn.LSTM(inputs, hidden, batch_first=True))
+    def __init__(self, inputs: int, hidden: int, layers: int = 1) -> None:
+        super().__init__(nn.LSTM(inputs, hidden, layers, batch_first=True))

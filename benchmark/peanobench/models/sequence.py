@@ -5,16 +5,24 @@ A word is read with a start token in front, so that the empty word has an output
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from peanobench.data import AUTOREGRESSIVE, PAD, Space
+from peanobench.errors import BadInput
 from peanobench.models.readout import readout_for
 
 Head = Callable[[Tensor], Tensor]
+
+Hints = Mapping[str, Callable[[Any], Any]]
+"""A task's hints by name. Each maps one word to an integer, or to one for each position."""
+
+# What a model's `forward` may ask for by naming it, besides hints.
+OFFERED = "mask", "context", "lengths"
 
 # Long words are read this many symbols at a time, to bound the memory of hidden states.
 WINDOW = 128
@@ -87,10 +95,15 @@ class SequenceNetwork(nn.Module):
     body: nn.Module
 
     def __init__(
-        self, space: Space, body: nn.Module, hidden: int, embedding: int | None = None
+        self,
+        space: Space,
+        body: nn.Module,
+        hidden: int,
+        embedding: int | None = None,
+        hints: Hints | None = None,
     ) -> None:
         super().__init__()
-        self.space, self.feature_size = space, hidden
+        self.space, self.feature_size, self._hints = space, hidden, dict(hints or {})
         if isinstance(body, SequenceModel):
             self._adopt_members(body)
         else:
@@ -135,9 +148,11 @@ class SequenceNetwork(nn.Module):
     def read_on(self, symbols: Tensor, cache: Any) -> tuple[Tensor, Any]:
         """Read unpadded `symbols` after those in `cache`, and give the last position's logits."""
         body: Any = self.body
+        prompts, first, own = cache or (symbols, 0, None)
         tokens = with_start(self.space, symbols) if cache is None else symbols
-        features, cache = body.forward_cached(self._vectors(tokens), cache)
-        return self.readout(features[:, -1]), cache
+        hints = self._hinted(prompts, slice(first, last := first + tokens.shape[1]))
+        features, own = body.forward_cached(self._vectors(tokens), own, **hints)
+        return self.readout(features[:, -1]), (prompts, last, own)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -154,7 +169,7 @@ class SequenceNetwork(nn.Module):
     def _encoded(
         self, inputs: Tensor, conditioning: Tensor | None
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """Give each position's vector with its conditioning, and the masks that the model takes."""
+        """Give each position's vector with its conditioning, and what else the model takes."""
         if self.space.real:
             # The start token has a column of its own, as it has among one-hot vectors.
             given = nn.functional.pad(inputs.float(), (0, 1, 1, 0))
@@ -172,8 +187,28 @@ class SequenceNetwork(nn.Module):
         if conditioning is not None:
             beside = at_every_position(conditioning, mask.shape[1:]) * mask[..., None]
             vectors = torch.cat([vectors, beside], dim=-1)
-        masks = {"mask": mask, "context": context}
-        return vectors, {name: masks[name] for name in self._masks}
+        offered = {"mask": mask, "context": context}
+        if "lengths" in self._masks:
+            offered["lengths"] = self._in_word(inputs).sum(dim=1)
+        hints = self._hinted(inputs, slice(0, vectors.shape[1]))
+        return vectors, {name: offered[name] for name in self._masks} | hints
+
+    def _in_word(self, inputs: Tensor) -> Tensor:
+        """Mark the symbols of the words, without padding and without the slots for an answer."""
+        if self.space.real:
+            return ~inputs[..., 0].isnan()
+        return (inputs != PAD) & (inputs < self.space.word_symbols)
+
+    def _hinted(self, inputs: Tensor, places: slice) -> dict[str, Tensor]:
+        """Ask for each word's hints. One that has a value for each position is cut to `places`."""
+        if not self._hints:
+            return {}
+        rows = zip(inputs.cpu().numpy().copy(), self._in_word(inputs).cpu().numpy(), strict=True)
+        words = [row[kept] for row, kept in rows]
+        return {
+            name: torch.from_numpy(_joined(name, list(map(hint, words)), places)).to(inputs.device)
+            for name, hint in self._hints.items()
+        }
 
     def _vectors(self, tokens: Tensor) -> Tensor:
         """Give each token's one-hot or learned vector. Padding is all zeros."""
@@ -191,6 +226,27 @@ class SequenceNetwork(nn.Module):
         return outputs[torch.arange(len(inputs), device=inputs.device), present.sum(dim=1)]
 
 
+def _joined(name: str, hints: list[Any], places: slice) -> np.ndarray:
+    """Make one array of the words' hints. The start token gets 0, as does what they lack."""
+    arrays = list(map(np.asarray, hints))
+    for each in arrays:
+        if (
+            each.ndim != arrays[0].ndim
+            or each.ndim > 1
+            or (each.size and each.dtype.kind not in "iu")
+        ):
+            raise BadInput(
+                f"the task's hint_{name} gave {each.tolist()!r}; it must give an integer for "
+                "every word, or for every word a list of integers"
+            )
+    if arrays and arrays[0].ndim == 0:
+        return np.array(arrays, dtype=np.int64)
+    joined = np.zeros((len(arrays), places.stop), dtype=np.int64)
+    for row, each in zip(joined, arrays, strict=True):
+        row[1 : len(each) + 1] = each[: places.stop - 1]
+    return joined[:, places]
+
+
 def _masks_taken(body: nn.Module, applies_head: bool) -> list[str]:
     if applies_head:
         untyped: Any = body
@@ -198,7 +254,7 @@ def _masks_taken(body: nn.Module, applies_head: bool) -> list[str]:
     # One that has a default is the module's own business: torch's layers mean another thing.
     parameters = inspect.signature(body.forward).parameters.values()
     required = [each.name for each in parameters if each.default is each.empty]
-    return [name for name in required[1:] if name in ("mask", "context")]
+    return [name for name in required[1:] if name in OFFERED]
 
 
 def _changes_forward(model: SequenceModel) -> bool:
@@ -216,17 +272,25 @@ def plain_cell(network: nn.Module) -> str | None:
     layer, parameters = body.layer, list(network.parameters())
     standard = (
         type(body).logits is Recurrent.logits
-        and network.is_one_hot
+        and is_plain(network)
         # Two weights and two biases of the layer, and the head's weight and bias.
         and len(parameters) == 6
-        and all(each.requires_grad for each in parameters)
         and (layer.num_layers, layer.bidirectional, layer.proj_size) == (1, False, 0)
         and (layer.bias, layer.batch_first) == (True, True)
         and layer.hidden_size == network.feature_size
         and layer.mode != "RNN_RELU"
-        and not any(map(_has_hooks, (body, *network.modules())))
     )
     return {nn.RNN: "rnn", nn.GRU: "gru", nn.LSTM: "lstm"}.get(type(layer)) if standard else None
+
+
+def is_plain(network: Any) -> bool:
+    """Tell whether it reads one-hot symbols, trains all its weights, and has no hooks or hints."""
+    return (
+        network.is_one_hot
+        and not network._hints
+        and all(each.requires_grad for each in network.parameters())
+        and not any(map(_has_hooks, (network.body, *network.modules())))
+    )
 
 
 def _has_hooks(module: nn.Module) -> bool:

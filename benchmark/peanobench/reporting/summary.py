@@ -7,7 +7,7 @@ from typing import Any
 from peanobench.config.schema import PLAIN, RunConfig, Values, id_values, leaves
 from peanobench.reporting.caveats import crashes, mixed_devices
 from peanobench.reporting.table import table
-from peanobench.store.record import UNCHECKED, Record, report_section
+from peanobench.store.record import UNCHECKED, Record, hints_said, report_section
 
 CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "depth": "depth"}
 RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
@@ -62,9 +62,8 @@ def _standing(record: Record) -> str:
     standing = (
         UNCHECKED if record.get("external") else "tuned" if record.get("tuned") else "not tuned"
     )
-    return (
-        standing if (track := record.get("track", PLAIN)) == PLAIN else f"{standing}, {track} track"
-    )
+    track = record.get("track", PLAIN)
+    return ", ".join([standing, *[f"{track} track"] * (track != PLAIN), *hints_said(record)])
 
 
 def shown_levels(record: Record) -> list[str]:

@@ -252,6 +252,11 @@ def report_section(record: Common, name: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def hints_said(record: Common) -> list[str]:
+    """Say, for a reader, which of its task's hints a record's model took."""
+    return [f"takes the hint {name}" for name in record["config"].get("hints", ())]
+
+
 def decoding_of(record: Common) -> str:
     """A config leaves this key out while it has its default."""
     return str(record["config"].get("encoding", {}).get("decoding", SLOTS))
@@ -272,7 +277,7 @@ def new_record(
         "finished_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "ranked": config.method.is_ranked,
         "tuned": config.is_tuned,
-        "track": config.method.track,
+        "track": config.track,
         "external": False,
         "no_effect": [key for key in no_effect if any(is_among(each, [key]) for each in settings)],
         "given": given(config.method, config.model),

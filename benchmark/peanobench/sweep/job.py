@@ -150,7 +150,9 @@ def cache_for(
     job = digest([values, seeds, versions(), has_curves, device])
     checkpoints = CheckpointManager(store.checkpoints, job, config.checkpoint_seconds)
     model = values["model"], config.sources.get("model"), config.encoding.embedding
-    recipe = digest([model, values["train"], versions()])
+    # Two tasks with the same examples may give other hints.
+    hints = config.hints and [config.hints, task_identity(config)]
+    recipe = digest([model, hints, values["train"], versions()])
     return BaseModelCache(store.base_models, recipe, checkpoints, not (config.rerun or has_curves))
 
 

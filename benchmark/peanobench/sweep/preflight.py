@@ -11,6 +11,7 @@ from dataclasses import replace
 from peanobench.config.build import build, build_task
 from peanobench.config.effects import is_among, lightning_module, overrides_hook, without_effect
 from peanobench.config.fingerprint import words_in
+from peanobench.config.hints import hints_needed, hints_taken
 from peanobench.config.objects import given_objects
 from peanobench.config.plugins import is_built_in
 from peanobench.config.schema import RunConfig, id_values, targets_of
@@ -33,7 +34,8 @@ LARGE_VOCABULARY = 1000
 
 
 def settled(config: RunConfig) -> RunConfig:
-    """Add the plugins' files, the callbacks that were given as objects, and the number of slots."""
+    """Add the hints, the plugins' files, callbacks that were given as objects, and the slots."""
+    config = replace(config, hints=hints_taken(config))
     callbacks = {**config.callbacks}
     sources = {group: trial.source for group, trial in trials_of(config).items()}
     for name, node in given_objects().nodes.items():
@@ -77,6 +79,8 @@ def refusal(config: RunConfig, space: Space) -> str | None:
         cause = f"task {task} has no symbols" if space.real else f"model {model} encodes its own"
         return f"encoding.embedding is for symbols, and {cause}"
     unused = without_effect(config)
+    if lacking := [each for each in hints_needed(config) if each not in config.hints]:
+        return f"model {model} needs the hint {lacking[0]}, and task {task} does not offer it"
     if config.callbacks and "train" in unused:
         return f"method {method.name} trains no network, so callbacks would never run"
     if module := lightning_module(config):

@@ -1,6 +1,6 @@
 """A request to train one network, and drawing batches from its examples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,10 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from peanobench.config.schema import TrainConfig
 from peanobench.data import Batch, Floats, Ints, Levels, State
+from peanobench.errors import check_range
+from peanobench.limits import MAX_STEPS
 from peanobench.method import DEFAULT_OPTIONS, Learner, TrainOptions
 from peanobench.training.network import as_tensor
 from peanobench.utils import stream
@@ -26,6 +29,15 @@ class TrainRequest:
     start: State | None = None
     options: TrainOptions = DEFAULT_OPTIONS
     attempt: int = 0
+
+    @property
+    def config(self) -> TrainConfig:
+        """The learner's `train` keys, as the options change them."""
+        config, steps = self.learner.train_config, self.options.steps
+        if steps is None:
+            return config
+        check_range(f"steps={steps} of TrainOptions", steps, 1, MAX_STEPS)
+        return replace(config, max_steps=steps, early_stop=False, restarts=1)
 
 
 def stream_for(purpose: str, request: TrainRequest) -> np.random.Generator:

@@ -35,6 +35,7 @@ class SeedLearner:
         self._reported: list[Outcome[object]] = []
         self._reports_trainings = False
         self._own_steps = 0
+        self.backends: set[str] = set()
 
     @property
     def hidden(self) -> int:
@@ -109,7 +110,8 @@ class SeedLearner:
         """Say how its base models were trained, if it has any."""
         if not (self.trainings or self._own_steps):
             return None, None
-        backend = self.trainer.backend_name if self.trainings else backends.EAGER
+        # Of one module's trainings, those on long inputs may be too large for a group.
+        backend = min(self.backends - {backends.EAGER}, default=backends.EAGER)
         return backend, device_for(self.trainer.config.accelerator)
 
 
@@ -147,7 +149,8 @@ def train_batched(requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
     """
     learners = [cast(SeedLearner, request.learner) for request in requests]
     outcomes = learners[0].trainer.train(requests) if requests else []
-    for learner, outcome in zip(learners, outcomes, strict=True):
+    for learner, request, outcome in zip(learners, requests, outcomes, strict=True):
+        learner.backends.add(learner.trainer.backend_name(request))
         learner.used |= {"model", "train"}
         # Without the weights, which a method that trains many networks may not want to keep.
         learner.trainings.append(replace(outcome, value={}, snapshots=()))

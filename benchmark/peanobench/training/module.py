@@ -39,7 +39,7 @@ class NetworkModule(ResumableModule):
     def __init__(self, network: nn.Module, request: TrainRequest) -> None:
         super().__init__()
         self.network, self.readout = network, readout_for(request.learner.space)
-        self.options, self.config = request.options, request.learner.train_config
+        self.options, self.config = request.options, request.config
         self.objective = RunningObjective.of(request)
 
     def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
@@ -102,7 +102,7 @@ def fit_module(
     Returns:
         Its `state_dict` at the end, as callbacks have left it, or the last that was finite.
     """
-    config, sampler = request.learner.train_config, Sampler(request, conditioned=False)
+    config, sampler = request.config, Sampler(request, conditioned=False)
     space, conditioning = request.learner.space, request.options.conditioning
 
     def network(level: int) -> Network[Any]:
@@ -162,7 +162,7 @@ class StopWhenFitted(Callback):
 
     def __init__(self, weights: State, fits: Callable[[], bool], request: TrainRequest) -> None:
         self.last_finite, self._fits = weights, fits
-        self._early_stop = request.learner.train_config.early_stop
+        self._early_stop = request.config.early_stop
         self.snapshots, self.fits = request.options.snapshots, list[tuple[int, State]]()
         self.steps, self.losses = 0, list[float]()
 

@@ -37,9 +37,11 @@ CANDIDATES = 10
 class Replica:
     """A backend makes its updates. This decides when it stops, and which weights it keeps."""
 
-    def __init__(self, build: Callable[[], nn.Module], request: TrainRequest) -> None:
+    def __init__(
+        self, build: Callable[[], nn.Module], request: TrainRequest, sampler: Sampler | None = None
+    ) -> None:
         self._rng = stream_for("base model", request)
-        self.request, self.sampler = request, Sampler(request)
+        self.request, self.sampler = request, sampler or Sampler(request)
         self.objective = RunningObjective.of(request)
         with seeded_torch(self._rng):
             self.module = build().eval()
@@ -65,7 +67,7 @@ class Replica:
         before = self.steps[-1] if self.steps else 0
         ended = self._ends(step, loss, worst_loss, weights)
         if self._log is not None:
-            config = self.request.learner.train_config
+            config = self.request.config
             (rate,) = learning_rates(config, config.max_steps, step - 1, 1)
             metrics = {LOSS: self.losses[-1], RATE: rate}
             epoch = epoch_length(config.epoch_steps, len(self.sampler), config.batch_size)
@@ -78,7 +80,7 @@ class Replica:
         return ended
 
     def _ends(self, step: int, loss: float, worst_loss: float, weights: Tensor) -> bool:
-        config, snapshot = self.request.learner.train_config, (step, weights)
+        config, snapshot = self.request.config, (step, weights)
         diverged = not (math.isfinite(loss) and np.isfinite(weights.numpy()).all())
         self.steps.append(step)
         self.losses.append(math.nan if diverged else loss)

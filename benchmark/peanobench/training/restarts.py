@@ -42,14 +42,18 @@ from peanobench.training.replica import unfitted
 CHECK_EVERY = 300
 
 
-def best_attempt(attempts: Sequence[Outcome[State]], losses: Iterable[float]) -> Outcome[State]:
+def best_attempt(
+    attempts: Sequence[Outcome[State]], loss_of: Callable[[int], float]
+) -> Outcome[State]:
     """Keep the attempt with the fewest training errors, and then the lowest training loss.
 
-    The steps of all of them are counted. `losses` is not read if there is only one.
+    The steps of all of them are counted. A loss is dear, so `loss_of` is asked only for the places
+    of those with the fewest errors.
     """
     if len(attempts) == 1:
         return attempts[0]
-    ranks = list(zip((each.report["errors"] for each in attempts), losses, strict=True))
+    counts = [each.report["errors"] for each in attempts]
+    ranks = [(n, loss_of(at) if n == min(counts) else math.inf) for at, n in enumerate(counts)]
     best, steps = ranks.index(min(ranks)), sum(each.steps for each in attempts)
     tried = [
         {"steps": each.steps, "errors": errors, "loss": loss if math.isfinite(loss) else None}
@@ -222,7 +226,8 @@ def train_until_fitted(
         The weights of the restart with the fewest errors; of equals, the last.
     """
     attempts = [_attempt(new_restart, config, rng, stage, request) for _ in range(config.restarts)]
-    return best_attempt(*zip(*attempts, strict=True))
+    outcomes, losses = zip(*attempts, strict=True)
+    return best_attempt(outcomes, losses.__getitem__)
 
 
 def _attempt(

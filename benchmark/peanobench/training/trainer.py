@@ -7,12 +7,14 @@ callbacks, each trains alone in Lightning's full loop. Stacks of blocks always t
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -21,8 +23,9 @@ from peanobench.data import Space, State
 from peanobench.errors import BadInput
 from peanobench.method import DEFAULT_OPTIONS, Outcome, TrainOptions
 from peanobench.models.blocks import BlockModel, BlockStack
-from peanobench.models.sequence import Recurrent
+from peanobench.models.sequence import Hints
 from peanobench.training import backends
+from peanobench.training.backends import vmapped
 from peanobench.training.backends.base import Backend
 from peanobench.training.cache import BaseModelCache
 from peanobench.training.data import Sampler, TrainRequest, stream_for
@@ -37,17 +40,23 @@ from peanobench.training.restarts import (
     train_until_fitted,
     training_loss,
 )
+from peanobench.utils import stream
 
 log = logging.getLogger(__name__)
 
 # The updates in one Lightning step, whose overhead would dwarf the cost of one update.
 CHUNK = 50
+# Restarts are trained this many at a time, which bounds their memory and fills whole groups.
+REPLICAS_AT_ONCE = 200
+# The length of the inputs for which jobs are planned, before there are any data.
+TYPICAL_LENGTH = 20
 
 
 class ModelTrainer:
     """Makes networks from `model(inputs, hidden, **keys)`, and trains them as `config` says.
 
-    `embedding` is the width of a learned vector for each symbol, in place of a one-hot one.
+    `embedding` is the width of a learned vector for each symbol, in place of a one-hot one. `hints`
+    are those of the task's that the model takes.
     """
 
     def __init__(
@@ -59,6 +68,7 @@ class ModelTrainer:
         cache: BaseModelCache | None = None,
         *,
         embedding: int | None = None,
+        hints: Hints | None = None,
         has_callbacks: bool = False,
     ) -> None:
         if "hidden" not in keys:
@@ -67,12 +77,13 @@ class ModelTrainer:
         self._class, self._keys = model, {key: keys[key] for key in keys if key != "hidden"}
         self._has_blocks = isinstance(model, type) and issubclass(model, BlockModel)
         self._embedding, self._has_callbacks = embedding, has_callbacks
+        self._hints, self._group_sizes = hints or {}, dict[object, int]()
 
-    @cached_property
-    def backend_name(self) -> str:
-        """The backend that trains this model, which a record calls its `training_path`."""
-        alone = self._has_callbacks and not self._has_blocks
-        return backends.EAGER if alone else backends.name_for(self._sample_network)
+    def backend_name(self, request: TrainRequest) -> str:
+        """The backend that trains this request, which a record calls its `training_path`."""
+        if self._has_callbacks and not self._has_blocks:
+            return backends.EAGER
+        return backends.name_for(self._sample_network, self._group_size(request))
 
     @cached_property
     def could_compile(self) -> bool:
@@ -84,10 +95,10 @@ class ModelTrainer:
     @property
     def batches_seeds(self) -> bool:
         """Whether many seeds train faster side by side than one by one."""
-        # The process that schedules jobs asks this, and should not build a model if it need not.
-        model = self._class
-        may_batch = not isinstance(model, type) or issubclass(model, Recurrent)
-        return may_batch and not self._has_callbacks and backends.can_batch(self._sample_network)
+        if self._has_blocks or self._has_callbacks:
+            return False
+        by_hand = backends.is_batched_by_hand(self._sample_network)
+        return by_hand or self._tried_group_size(DEFAULT_OPTIONS, TYPICAL_LENGTH, ()) > 1
 
     def build(
         self, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1, compiled: bool = True
@@ -95,14 +106,15 @@ class ModelTrainer:
         """Make a network with new weights. Unless `compiled`, it computes in torch alone."""
         extra = 0 if options.conditioning is None else options.conditioning.width
         inputs, hidden = len(self.space.symbols) + extra, options.hidden or self.hidden
-        compiled = compiled and backends.may_compile(self.config)
+        compiled = compiled and self.config.kernel and backends.on_cpu(self.config)
         if self._has_blocks:
             return backends.block_stack(self._model(inputs, hidden), self.space, level, compiled)
         # One more input is for the start token.
         body = self._model(self._embedding + extra if self._embedding else inputs + 1, hidden)
         if not isinstance(body, nn.Module):
             raise BadInput(f"a model must be an nn.Module, and {type(body).__name__} is not")
-        return backends.sequence_network(body, self.space, hidden, self._embedding, compiled)
+        encoding = self._embedding, self._hints
+        return backends.sequence_network(body, self.space, hidden, *encoding, compiled)
 
     def load(self, weights: State, options: TrainOptions = DEFAULT_OPTIONS) -> nn.Module:
         blocks = {name.split(".")[1] for name in weights if name.startswith("blocks.")}
@@ -131,16 +143,17 @@ class ModelTrainer:
             return self.build()
 
     def _train_with_restarts(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
-        log.info("training base models: %d", len(requests) * self.config.restarts)
+        tries = [replace(each, attempt=n) for each in requests for n in range(each.config.restarts)]
+        log.info("training base models: %d", len(tries))
         train = self._train_modules if self._has_callbacks else self._train_replicas
-        rounds = [
-            train([replace(each, attempt=attempt) for each in requests])
-            for attempt in range(self.config.restarts)
-        ]
-        return [
-            best_attempt(attempts, (self._training_loss(request, each) for each in attempts))
-            for request, *attempts in zip(requests, *rounds, strict=True)
-        ]
+        size = max(len(requests), REPLICAS_AT_ONCE)
+        outcomes = chain.from_iterable(
+            train(tries[first : first + size]) for first in range(0, len(tries), size)
+        )
+        return [self._best(each, list(islice(outcomes, each.config.restarts))) for each in requests]
+
+    def _best(self, request: TrainRequest, attempts: Sequence[Outcome[State]]) -> Outcome[State]:
+        return best_attempt(attempts, lambda at: self._training_loss(request, attempts[at]))
 
     def _training_loss(self, request: TrainRequest, outcome: Outcome[State]) -> float:
         with seeded_torch(stream_for("training loss", request)):
@@ -167,21 +180,59 @@ class ModelTrainer:
         return replace(fitted, value=own(fitted.value), snapshots=list(map(own, fitted.snapshots)))
 
     def _train_replicas(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
-        replicas = [Replica(partial(self.build, each.options), each) for each in requests]
-        chunks, device = math.ceil(self.config.max_steps / CHUNK), self.config.accelerator
-        for group in _groups(replicas):
-            module = BatchedModule(backends.backend_for(group, self.config), group, self.config)
-            # This seeds dropout and the like, which only a network that trains alone can have.
-            with seeded_torch(stream_for("noise", group[0].request)):
-                run_steps(module, chunks, "base models", device_for(device), unit="chunk")
+        replicas, alike = list[Replica](), defaultdict(list)
+        for request in requests:
+            # The attempts of one request come in a row, and share its examples.
+            sampler = replicas[-1].sampler if replicas and request.attempt else None
+            replicas.append(
+                replica := Replica(partial(self.build, request.options), request, sampler)
+            )
+            # Padding a replica to a neighbour's length would change how its sums are rounded.
+            weights = tuple(each.shape for each in replica.trainable.values())
+            alike[_shapes(request), replica.sampler.data.targets.shape[1:], weights].append(replica)
+        for same in alike.values():
+            config, size = same[0].request.config, self._group_size(same[0].request)
+            chunks, device = math.ceil(config.max_steps / CHUNK), device_for(config.accelerator)
+            for backend, group in backends.backends_for(same, config, size):
+                module = BatchedModule(backend, group, config)
+                # This seeds dropout and the like, which only a network that trains alone can have.
+                with seeded_torch(stream_for("noise", group[0].request)):
+                    run_steps(module, chunks, "base models", device, unit="chunk")
         return [replica.outcome() for replica in replicas]
+
+    def _group_size(self, request: TrainRequest) -> int:
+        if self._has_blocks or backends.is_batched_by_hand(self._sample_network):
+            return 1
+        length, extra, *_ = shapes = _shapes(request)
+        if shapes not in self._group_sizes:
+            self._group_sizes[shapes] = self._tried_group_size(request.options, length, extra)
+        return self._group_sizes[shapes]
+
+    def _tried_group_size(self, options: TrainOptions, length: int, extra: tuple[int, ...]) -> int:
+        """Try the model on made-up inputs, so that the size depends on no seed's data."""
+        space, config, rng = self.space, self.config, stream("group size")
+        if not (config.vmap and backends.on_cpu(config)) or space.form == "grid":
+            return 1
+
+        def batch() -> list[np.ndarray]:
+            shape, symbols = (config.batch_size, length), len(space.symbols)
+            inputs = (
+                rng.normal(size=(*shape, symbols))
+                if space.real
+                else rng.integers(space.word_symbols, size=shape)
+            )
+            return [inputs, rng.normal(size=(config.batch_size, *extra))][: 1 + bool(extra)]
+
+        with seeded_torch(rng):
+            pair = [self.build(options, compiled=False) for _ in range(2)]
+            return vmapped.group_size(pair, [batch(), batch()])
 
     def _train_stacks(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
         return list(map(self._train_stack, requests))
 
     def _train_stack(self, request: TrainRequest) -> Outcome[State]:
         rng, sampler = stream_for("base model", request), Sampler(request)
-        config = RestartConfig.of(self.config)
+        config = RestartConfig.of(request.config)
 
         def new_restart() -> StackRestart:
             return StackRestart(self._first_stack(request), request, sampler, config, rng)
@@ -198,17 +249,15 @@ class ModelTrainer:
         return stack
 
 
-def _groups(replicas: Sequence[Replica]) -> Iterator[list[Replica]]:
-    """Sort the replicas into those that can share a backend."""
-    alike = defaultdict(list)
-    for replica in replicas:
-        data, options = replica.sampler.data, replica.request.options
-        # Padding a replica to a neighbour's length would change how its sums are rounded.
-        lengths = data.inputs.shape[1:], data.targets.shape[1:]
-        shapes = tuple(each.shape for each in replica.trainable.values())
-        alike[lengths, shapes, options.penalty is None].append(replica)
-    for group in alike.values():
-        yield from [group] if backends.can_batch(group[0].module) else ([each] for each in group)
+def _shapes(request: TrainRequest) -> tuple[int, tuple[int, ...], object]:
+    """Give its inputs' length, the shape of one's conditioning, and all else that a group shares."""
+    options, length = request.options, max(each.inputs.shape[1] for each in request.data.values())
+    extra: tuple[int, ...] = ()
+    if options.conditioning is not None:
+        level, batch = next(iter(request.data.items()))
+        *positions, width = options.conditioning(batch.inputs[:1], np.array([level])).shape[1:]
+        extra = (length + 1, width) if positions else (width,)
+    return length, extra, (options.hidden, options.steps, options.penalty is None)
 
 
 class BatchedModule(ResumableModule):

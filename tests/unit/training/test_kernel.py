@@ -1,5 +1,7 @@
 """The kernel against torch: its own layers and autograd, and the stacked path."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -8,13 +10,15 @@ from hypothesis import strategies as st
 
 from helpers import CELLS, levels_of, request_for, trained, trainer_for
 from peanobench import QuadraticPenalty
-from peanobench.data import PAD, Space, pad_words
+from peanobench.data import BLANK, PAD, Space, pad_words
 from peanobench.methods.groupdro import WorstLevels
 from peanobench.methods.prospective import TimeEmbedding
 from peanobench.models.blocks import BlockStack
 from peanobench.models.conv import Conv
 from peanobench.models.readout import readout_for
 from peanobench.models.sequence import SequenceNetwork
+from peanobench.models.stack_rnn import StackRnn
+from peanobench.models.tape_rnn import TapeRnn
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.training import train_batched
@@ -30,7 +34,19 @@ SIZES = st.sampled_from([1, 2, 7, 9, 16, 17, 35])
 
 def network_of(space, cell, hidden, extra=0, kind=SequenceNetwork):
     """`extra` is the width of its conditioning."""
-    return kind(space, CELLS[cell](len(space.symbols) + 1 + extra, hidden), hidden)
+    return kind(space, CELLS.get(cell, cell)(len(space.symbols) + 1 + extra, hidden), hidden)
+
+
+def with_keys(model, **keys):
+    return st.fixed_dictionaries(keys).map(lambda drawn: partial(model, **drawn))
+
+
+MEMORY = {"cell_size": st.sampled_from([1, 3, 8, 16]), "argmax": st.booleans()}
+MODELS = (
+    st.sampled_from(list(CELLS))
+    | with_keys(StackRnn, stay=st.booleans(), sigmoid=st.booleans(), **MEMORY)
+    | with_keys(TapeRnn, cells_per_symbol=st.integers(1, 3), thinking=st.integers(0, 2), **MEMORY)
+)
 
 
 @st.composite
@@ -40,10 +56,16 @@ def cases(draw):
     labels = draw(st.none() | SIZES)
     form = draw(st.sampled_from(["word", "positions"]))
     space = Space(form, range(draw(SIZES)), labels and range(labels))
-    cell, hidden, extra = draw(st.sampled_from(list(CELLS))), draw(SIZES), draw(st.just(0) | SIZES)
+    cell, hidden, extra = draw(MODELS), draw(SIZES), draw(st.just(0) | SIZES)
     model = cell, hidden, extra
     lengths = rng.integers(length + 1, size=count)
     inputs = pad_words([rng.integers(len(space.symbols), size=each) for each in lengths])
+    if form == "positions" and draw(st.booleans()):
+        # The second half of each word becomes slots for an answer.
+        inputs[(inputs != PAD) & (np.arange(inputs.shape[1]) >= lengths[:, None] // 2)] = len(
+            space.symbols
+        )
+        space = Space(form, (*space.symbols, BLANK), space.labels)
     prefixes = np.arange(inputs.shape[1] + 1)
     targets = rng.integers(PAD, labels or 4, size=(count, len(prefixes)))
     targets = (
@@ -59,11 +81,11 @@ def as_tensors(inputs, conditioning):
     return torch.tensor(inputs).long(), None if conditioning is None else torch.tensor(conditioning)
 
 
-@settings(max_examples=120)
+@settings(max_examples=240)
 @given(cases())
 def test_losses_and_gradients_are_those_of_autograd(case):
     space, model, network, inputs, targets, conditioning = case
-    count, layout = len(inputs), layout_of(space, *model)
+    count, layout = len(inputs), network_of(space, *model, KernelNetwork).kernel_layout
     factors = np.linspace(-1, 2, count, dtype=np.float32)
     scores, wanted = (
         network(*as_tensors(inputs, conditioning)).movedim(-1, 1),
@@ -89,18 +111,20 @@ def test_losses_and_gradients_are_those_of_autograd(case):
     gradient = workspace.grads.weights.all.ravel().copy()
     for name, weights in network.named_parameters():
         places = layout.indices[name]
-        np.testing.assert_allclose(gradient[places], weights.grad, rtol=1e-3, atol=2e-5)
+        # With only empty words, nothing that is written is ever read.
+        expected = 0 if weights.grad is None else weights.grad
+        np.testing.assert_allclose(gradient[places], expected, rtol=1e-3, atol=2e-5)
         gradient[places] = 0
     assert not gradient.any(), "the padding must stay at zero"
 
 
-@settings(max_examples=60)
+@settings(max_examples=120)
 @given(cases())
 def test_scores_and_hidden_units_are_those_of_torchs_layers(case):
     space, model, network, inputs, _, conditioning = case
     compiled, arguments = network_of(space, *model, KernelNetwork), as_tensors(inputs, conditioning)
     assert compiled.kernel_layout is not None
-    compiled.load_state_dict(network.state_dict())
+    compiled.eval().load_state_dict(network.eval().state_dict())
     in_word = torch.tensor(np.pad(inputs != PAD, [(0, 0), (1, 0)], constant_values=True))
     answered = slice(None) if space.form == "word" else in_word
     with torch.no_grad():

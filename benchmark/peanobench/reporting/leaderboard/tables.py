@@ -20,7 +20,7 @@ from peanobench.config.effects import effective, is_among
 from peanobench.config.schema import COMPONENTS, PLAIN, Values, examples_by_level, leaves
 from peanobench.reporting.caveats import crashes, mixed_devices, outdated, repeats
 from peanobench.reporting.leaderboard.ranking import BySeed, Entry, mean_score, rank_entries
-from peanobench.store.record import UNCHECKED, Summary, report_section
+from peanobench.store.record import UNCHECKED, Summary, hints_said, report_section
 
 PROTOCOL_KEYS = re.compile(r"(task|eval|sizes)\..*|horizon|sources\.task|encoding\..*slots.*")
 # These say which run a record is, so they are not listed among its settings.
@@ -264,6 +264,7 @@ def _build_row(label: str, settings: FlatSettings, group: _Group) -> Row:
 
 
 def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
+    yield from hints_said(records[0])
     if records[0].get("external"):
         yield UNCHECKED
         # Models that are right throughout must agree. To agree in every error is a sign of copies.

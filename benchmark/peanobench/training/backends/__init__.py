@@ -1,14 +1,15 @@
 """The backends, which compute the updates of networks, and the choice between them.
 
-- `compiled`: the kernel, our own code for standard recurrent layers and convolutions, on the CPU.
+- `compiled`: the kernel, our own code for the commonest networks, on the CPU.
 - `batched`: many standard recurrent networks in one pass of torch, for a GPU.
+- `vmapped`: a group of networks of any small module in one pass of torch, on the CPU.
 - `eager`: any other module, by its own `forward`.
 
 They agree up to rounding. The choice depends on what a network computes, and nothing outside this
 package knows of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from torch import nn
 
@@ -16,33 +17,35 @@ from peanobench.config.schema import TrainConfig
 from peanobench.data import Space
 from peanobench.models.blocks import BlockModel, BlockStack
 from peanobench.models.conv import Conv
-from peanobench.models.sequence import Recurrent, SequenceNetwork, plain_cell
+from peanobench.models.sequence import Hints, Recurrent, SequenceNetwork, plain_cell
+from peanobench.models.stack_rnn import StackRnn
+from peanobench.models.tape_rnn import TapeRnn
 from peanobench.training.backends.base import Backend
 from peanobench.training.backends.batched import BatchedBackend
 from peanobench.training.backends.eager import EagerBackend
+from peanobench.training.backends.vmapped import VmappedBackend, groups_of
 from peanobench.training.network import CPU, device_for
 from peanobench.training.replica import Replica
 
 # Their names in a record's `training_path`.
-KERNEL, BATCHED, EAGER = "kernel", "stacked", "single"
+KERNEL, BATCHED, VMAPPED, EAGER = "kernel", "stacked", "vmapped", "single"
 
 
-def may_compile(config: TrainConfig) -> bool:
-    """Tell whether the config allows the kernel."""
+def on_cpu(config: TrainConfig) -> bool:
     # A record from a GPU must load where there is none, so only `auto` asks the machine.
-    on_cpu = config.accelerator in (CPU, "auto") and device_for(config.accelerator) == CPU
-    return config.kernel and on_cpu
+    return config.accelerator in (CPU, "auto") and device_for(config.accelerator) == CPU
 
 
 def sequence_network(
-    body: nn.Module, space: Space, hidden: int, embedding: int | None, compiled: bool
+    body: nn.Module, space: Space, hidden: int, embedding: int | None, hints: Hints, compiled: bool
 ) -> nn.Module:
-    if compiled and isinstance(body, Recurrent) and not (embedding or space.real):
+    known = isinstance(body, Recurrent | StackRnn | TapeRnn)
+    if compiled and known and not (embedding or space.real or hints):
         # Numba is slow to import, so only a model that may use it pays.
         from peanobench.training.backends.compiled import KernelNetwork
 
         return KernelNetwork(space, body, hidden)
-    return SequenceNetwork(space, body, hidden, embedding)
+    return SequenceNetwork(space, body, hidden, embedding, hints)
 
 
 def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) -> BlockStack:
@@ -55,20 +58,32 @@ def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) ->
     return BlockStack(*parts)
 
 
-def can_batch(network: nn.Module) -> bool:
-    return plain_cell(network) is not None
+def is_batched_by_hand(network: nn.Module) -> bool:
+    """Tell whether any number of such networks can share the kernel, or else `batched`."""
+    return getattr(network, "kernel_layout", None) is not None or plain_cell(network) is not None
 
 
-def name_for(network: nn.Module) -> str:
+def name_for(network: nn.Module, group_size: int = 1) -> str:
+    """`group_size` is what `vmapped.group_size` chose for it, if it was asked."""
     if getattr(network, "kernel_layout", None) is not None:
         return KERNEL
-    return BATCHED if can_batch(network) else EAGER
+    if plain_cell(network) is not None:
+        return BATCHED
+    return VMAPPED if group_size > 1 else EAGER
 
 
-def backend_for(replicas: Sequence[Replica], config: TrainConfig) -> Backend:
-    """There must be just one replica, unless `can_batch` holds for their networks."""
-    if (name := name_for(replicas[0].module)) == KERNEL:
+def backends_for(
+    replicas: Sequence[Replica], config: TrainConfig, group_size: int
+) -> Iterator[tuple[Backend, Sequence[Replica]]]:
+    """Share out replicas whose weights and data have the same shapes among backends."""
+    if (name := name_for(replicas[0].module, group_size)) == KERNEL:
         from peanobench.training.backends.compiled import KernelBackend
 
-        return KernelBackend(replicas, config)
-    return (BatchedBackend if name == BATCHED else EagerBackend)(replicas, config)
+        yield KernelBackend(replicas, config), replicas
+    elif name == BATCHED:
+        yield BatchedBackend(replicas, config), replicas
+    elif name == VMAPPED:
+        for group in groups_of(replicas, group_size):
+            yield VmappedBackend(group, config, group_size), group
+    else:
+        yield from ((EagerBackend([each], config), [each]) for each in replicas)

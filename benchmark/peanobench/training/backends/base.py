@@ -1,7 +1,9 @@
-"""What a backend must do, and what the two that run on torch have in common."""
+"""What a backend must do, and what those that run on torch have in common."""
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from peanobench.config.schema import TrainConfig
-from peanobench.data import State
+from peanobench.data import Ints, State
 from peanobench.models.readout import readout_for
 from peanobench.training.network import weights_of
+from peanobench.training.objective import RunningObjective
 from peanobench.training.optimizers import make_optimizer
 from peanobench.training.replica import Replica
 
@@ -76,6 +79,17 @@ class TorchBackend(Backend):
         counts = scored.sum(dim=axis, keepdim=True).clamp(min=1)
         return scored / (counts * self.config.batch_size)
 
+    @staticmethod
+    def weighted(
+        objective: RunningObjective | None, losses: Tensor, shares: Tensor, levels: Ints
+    ) -> Tensor:
+        """Give the factor on each of a replica's losses in its gradient, in `shares`' shape."""
+        if objective is None:
+            return shares
+        terms = (losses.reshape_as(shares) * shares).cpu().numpy()
+        weights = objective(len(terms) * terms.sum(axis=1, dtype=float), levels)
+        return shares * torch.from_numpy(weights.astype(np.float32)).to(shares.device)[:, None]
+
     def _rows(self, states: Iterable[State]) -> Tensor:
         rows = [np.concatenate([state[name].ravel() for name in self.shapes]) for state in states]
         return nn.functional.pad(torch.from_numpy(np.stack(rows)), (0, self.sizes[-1]))
@@ -86,3 +100,18 @@ def chunk_result(losses: Tensor, shares: Tensor, weights: Tensor) -> ChunkResult
     # How a sum is rounded depends on where its numbers lie, and a copy lies the same in any batch.
     losses, shares, weights = (each.detach().cpu().clone() for each in (losses, shares, weights))
     return ChunkResult(float((losses * shares).sum()) / len(losses), float(losses.max()), weights)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Count denormal numbers as zero on this thread, in torch and in the kernel alike.
+
+    Vanishing gradients become such numbers, and many processors are very slow with them.
+    """
+    # Torch has no way to ask.
+    already = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(already)

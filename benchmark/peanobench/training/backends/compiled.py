@@ -1,21 +1,22 @@
 """The backend that trains in the kernel, and the networks that answer through it."""
 
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from peanobench.config.schema import TrainConfig
 from peanobench.data import Floats, Space
 from peanobench.models.blocks import BlockStack, as_cells, cropped
-from peanobench.models.sequence import Recurrent, SequenceNetwork, plain_cell
-from peanobench.training.backends.base import Backend, ChunkResult
-from peanobench.training.backends.kernel import conv, recurrent
+from peanobench.models.sequence import SequenceNetwork, is_plain, plain_cell
+from peanobench.models.stack_rnn import StackRnn
+from peanobench.models.tape_rnn import TapeRnn
+from peanobench.training.backends.base import Backend, ChunkResult, flushing_denormals
+from peanobench.training.backends.kernel import conv, memory, recurrent
+from peanobench.training.backends.kernel.vectors import LANES
 from peanobench.training.network import weights_of
 from peanobench.training.optimizers import schedule_factors
 from peanobench.training.replica import Replica
@@ -67,24 +68,45 @@ class KernelNetwork(SequenceNetwork):
     Its `kernel_layout` is None, and it is an ordinary network, if the kernel lacks its layer.
     """
 
-    def __init__(self, space: Space, body: Recurrent, hidden: int) -> None:
+    def __init__(self, space: Space, body: nn.Module, hidden: int) -> None:
         super().__init__(space, body, hidden)
-        self.kernel_layout = None
-        if cell := plain_cell(self):
-            extra = body.layer.input_size - len(space.symbols) - 1
-            self.kernel_layout = recurrent.layout_of(space, cell, hidden, extra)
+        self.kernel_layout = self._layout(body)
+        if self.kernel_layout is not None:
             # The kernel keeps few states, so it can take many examples.
             self.examples_at_once = 10_000
 
     def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
-        if self.kernel_layout is None or torch.is_grad_enabled():
+        if not self._uses_kernel():
             return super().forward(inputs, conditioning)
         return self._run(recurrent.logits, inputs, conditioning)
 
     def features(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
-        if self.kernel_layout is None or torch.is_grad_enabled():
+        if not self._uses_kernel():
             return super().features(inputs, conditioning)
         return self._run(recurrent.hidden_units, inputs, conditioning)
+
+    def _layout(self, body: Any) -> recurrent.Layout | None:
+        space, hidden, tokens = self.space, self.feature_size, len(self.space.symbols) + 1
+        if cell := plain_cell(self):
+            return recurrent.layout_of(space, cell, hidden, body.layer.input_size - tokens)
+        if type(body) not in (StackRnn, TapeRnn) or not is_plain(self):
+            return None
+        is_tape = isinstance(body, TapeRnn)
+        kind = memory.MemorySpec(
+            cells_per_symbol=body.cells_per_symbol if is_tape else 0,
+            width=body.read.in_features,
+            actions=body.actions.out_features,
+            sigmoid=not is_tape and body.sigmoid,
+            argmax=body.argmax,
+            symbols=space.word_symbols,
+        )
+        given = body.input.in_features - tokens, kind, body.thinking if is_tape else 0
+        return memory.layout_of(space, hidden, *given) if kind.width <= LANES else None
+
+    def _uses_kernel(self) -> bool:
+        """The kernel answers as in evaluation mode, which for a memory may be another thing."""
+        differs = self.training and isinstance(self.kernel_layout, memory.MemoryLayout)
+        return not (self.kernel_layout is None or torch.is_grad_enabled() or differs)
 
     def _run(self, run: Callable[..., Floats], inputs: Tensor, extra: Tensor | None) -> Tensor:
         weights = {name: each.detach().numpy() for name, each in self.named_parameters()}
@@ -127,18 +149,3 @@ class _Convolve(torch.autograd.Function):
         with flushing_denormals():
             gradient = ctx.layout.gradient(*ctx.arguments, grads[0].numpy())
         return torch.from_numpy(gradient), None, None, None
-
-
-@contextmanager
-def flushing_denormals() -> Iterator[None]:
-    """Count denormal numbers as zero on this thread, in torch and in the kernel alike.
-
-    Vanishing gradients become such numbers, and many processors are very slow with them.
-    """
-    # Torch has no way to ask.
-    already = sys.float_info.min / 2 == 0
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(already)

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils import vector_to_parameters
 
 from peanobench.config.schema import TrainConfig
-from peanobench.data import PAD, Ints
+from peanobench.data import PAD
 from peanobench.training.backends.base import ChunkResult, TorchBackend, chunk_result
 from peanobench.training.network import as_tensor
 from peanobench.training.optimizers import learning_rates
@@ -43,19 +42,12 @@ class EagerBackend(TorchBackend):
         ):
             each = self.readout.losses(self.network(*given).movedim(-1, 1), wanted)
             losses.append(each.detach())
-            weights = self._weighted(losses[-1], share, levels).view_as(each)
+            weights = self.weighted(self.objective, losses[-1], share, levels).view_as(each)
             grads = torch.autograd.grad(each, parameters, weights, materialize_grads=True)
             _take_back(parameters, views)
             self.descend(torch.cat([*(part.reshape(-1) for part in grads), padding])[None], rate)
         self.network.eval()
         return [chunk_result(torch.stack(losses).view_as(shares), shares, self.weights[0])]
-
-    def _weighted(self, losses: Tensor, shares: Tensor, levels: Ints) -> Tensor:
-        if self.objective is None:
-            return shares
-        terms = (losses.reshape_as(shares) * shares).cpu().numpy()
-        weights = self.objective(len(terms) * terms.sum(axis=1, dtype=float), levels)
-        return shares * torch.from_numpy(weights.astype(np.float32)).to(shares.device)[:, None]
 
 
 def _take_back(parameters: Sequence[Tensor], views: Sequence[Tensor]) -> None:

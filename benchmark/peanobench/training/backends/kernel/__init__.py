@@ -3,7 +3,7 @@
 The networks are so small that PyTorch spends most of a step dispatching operations. The kernel
 computes the same functions with hand-written gradients, and the tests compare it with autograd.
 
-Call it through `recurrent` (RNN, GRU and LSTM) or `conv` (convolutional blocks). These check and
-pack the arrays for the compiled code in `recurrent_ops`, `cells` and `conv_ops`, which is built
-on `matrices`, `vectors` and `compiling`.
+Call it through `recurrent` (RNN, GRU and LSTM), `memory` (an RNN with a stack or a tape) or `conv`
+(convolutional blocks). These check and pack the arrays for the compiled code in `cells` and the
+three `_ops` modules, which is built on `matrices`, `vectors` and `compiling`.
 """

@@ -46,9 +46,8 @@ def panel_count(columns: int) -> int:
 
 
 def split_views(whole: NDArray[Any], shapes: Sequence[tuple[int, ...]]) -> list[NDArray[Any]]:
-    """Cut `whole` into consecutive views, one of shape (*shape, 16) for each of `shapes`."""
-    ends = np.cumsum([math.prod(shape) for shape in shapes])[:-1]
-    parts = np.split(whole.reshape(-1, LANES), ends)
+    """Cut consecutive views from the start of `whole`, one of (*shape, 16) for each of `shapes`."""
+    *parts, _ = np.split(whole.reshape(-1, LANES), np.cumsum(list(map(math.prod, shapes))))
     return [part.reshape(*shape, LANES) for part, shape in zip(parts, shapes, strict=True)]
 
 

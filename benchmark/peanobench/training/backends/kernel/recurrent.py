@@ -96,6 +96,7 @@ class Layout:
         cell: "rnn", "gru" or "lstm".
         hidden: The number of hidden units.
         conditioning: The width of the conditioning, or 0 for none.
+        spare_tokens: The number of further tokens, between the symbols and the start token.
 
     Attributes:
         indices: For each of torch's parameters, an array of its shape with the index of each
@@ -103,9 +104,11 @@ class Layout:
         vectors: The size of `Weights.all`, in vectors.
     """
 
-    def __init__(self, space: Space, cell: str, hidden: int, conditioning: int) -> None:
+    def __init__(
+        self, space: Space, cell: str, hidden: int, conditioning: int, spare_tokens: int = 0
+    ) -> None:
         self.hidden, self.conditioning = hidden, conditioning
-        self.tokens = len(space.symbols) + 1
+        self.symbols, self.tokens = len(space.symbols), len(space.symbols) + spare_tokens + 1
         self._blocks, self.hidden_panels = CELL_BLOCKS[cell], panel_count(hidden)
         outputs = 1 if space.labels is None else len(space.labels)
         ordinal, whole_words = space.labels is None, space.form == "word"
@@ -129,7 +132,7 @@ class Layout:
 
     def examples(self, inputs: Ints, targets: Ints | None, conditioning: Floats | None) -> Examples:
         """Convert data for the kernel. Raises `ValueError` if a shape or an index is wrong."""
-        symbols = as_symbols(inputs, self.tokens - 1)
+        symbols = as_symbols(inputs, self.symbols)
         wanted = as_c_array(self._targets(inputs, targets), np.float32)
         return Examples(symbols, wanted, self._conditioning(inputs, conditioning))
 
@@ -161,6 +164,37 @@ class Layout:
             recurrent_t=zeros(self.hidden_panels, len(weights.recurrent) * LANES),
             readout_t=zeros(self.hidden_panels, len(weights.readout) * LANES),
         )
+
+    def steps(self, length: int) -> int:
+        """Count the most tokens that `examples` makes of a word of `length` symbols."""
+        return length
+
+    def train_op(self, size: int, length: int) -> Callable[..., None]:
+        """Give the compiled function that trains on `size` words of up to `length` tokens."""
+        return recurrent_ops.train
+
+    def run_op(self, size: int, length: int) -> Callable[..., None]:
+        """Give the one that answers them."""
+        return recurrent_ops.run
+
+    def outputs(
+        self, state: StateDict, inputs: Ints, conditioning: Floats | None, want_logits: bool
+    ) -> Floats:
+        """Compute the logits, or else the padded hidden units, as (n, 1 or steps + 1, width)."""
+        count, length = len(inputs), self.steps(inputs.shape[1])
+        spec = self.spec._replace(whole_words=self.spec.whole_words and want_logits)
+        columns, size = (
+            1 if spec.whole_words else length + 1,
+            max(1, min(INFERENCE_BATCH_SIZE, count)),
+        )
+        shape = (columns, spec.outputs) if want_logits else (columns * self.hidden_panels, LANES)
+        out, examples = (
+            np.empty((count, *shape), np.float32),
+            self.examples(inputs, None, conditioning),
+        )
+        batch = self.batch(size, length, keep_states=False)
+        self.run_op(size, length)(spec, self.pack(state), batch, examples, want_logits, out)
+        return out.reshape(count, columns, math.prod(shape) // columns)
 
     def _targets(self, inputs: Ints, targets: Ints | None) -> Ints:
         if targets is None:
@@ -260,7 +294,8 @@ class Workspace:
 
     def __init__(self, layout: Layout, size: int, length: int) -> None:
         self._layout, self._size, self._length = layout, size, length
-        self._batch = layout.batch(size, length, keep_states=True)
+        self._batch = layout.batch(size, layout.steps(length), keep_states=True)
+        self._train = layout.train_op(size, layout.steps(length))
         self.grads = layout.grads(size)
 
     def train(
@@ -308,12 +343,12 @@ class Workspace:
         slow = self._layout.vectors * size * (self._length + 1) > QUICK_UPDATE
         half, halves = 0, count // size * 2
         for pause in range(1, halves, 2) if example_weights is not None or slow else ():
-            recurrent_ops.train(*arguments, half, pause)
+            self._train(*arguments, half, pause)
             half, batch = pause, slice(pause // 2 * size, (pause // 2 + 1) * size)
             if example_weights is not None:
                 means = losses.mean[batch].astype(float)
                 losses.example_weights[batch] = example_weights(means, levels[batch])
-        recurrent_ops.train(*arguments, half, halves)
+        self._train(*arguments, half, halves)
         return losses
 
 
@@ -322,25 +357,12 @@ class Workspace:
 
 def logits(layout: Layout, state: StateDict, inputs: Ints, conditioning: Floats | None) -> Floats:
     """The outputs for `inputs`, (n, T): (n, outputs) for whole words, else (n, T + 1, outputs)."""
-    (count, length), spec = inputs.shape, layout.spec
-    out = np.empty((count, 1 if spec.whole_words else length + 1, spec.outputs), np.float32)
-    recurrent_ops.run(spec, *_arguments(layout, state, inputs, conditioning), True, out)
-    return out[:, 0] if spec.whole_words else out
+    out = layout.outputs(state, inputs, conditioning, want_logits=True)
+    return out[:, 0] if layout.spec.whole_words else out
 
 
 def hidden_units(
     layout: Layout, state: StateDict, inputs: Ints, conditioning: Floats | None
 ) -> Floats:
     """The hidden units after each prefix of `inputs`, (n, T), as (n, T + 1, hidden)."""
-    (count, length), spec = inputs.shape, layout.spec._replace(whole_words=False)
-    out = np.empty((count, (length + 1) * layout.hidden_panels, LANES), np.float32)
-    recurrent_ops.run(spec, *_arguments(layout, state, inputs, conditioning), False, out)
-    return out.reshape(count, length + 1, layout.hidden_panels * LANES)[..., : layout.hidden]
-
-
-def _arguments(
-    layout: Layout, state: StateDict, inputs: Ints, conditioning: Floats | None
-) -> tuple[Weights, BatchBuffers, Examples]:
-    size = max(1, min(INFERENCE_BATCH_SIZE, len(inputs)))
-    batch = layout.batch(size, inputs.shape[1], keep_states=False)
-    return layout.pack(state), batch, layout.examples(inputs, None, conditioning)
+    return layout.outputs(state, inputs, conditioning, want_logits=False)[..., : layout.hidden]

@@ -231,18 +231,14 @@ def first_scored(spec: NetworkSpec, batch: BatchBuffers, time: int) -> int:
 
 
 @compiled
-def forward_step(
-    spec: NetworkSpec, weights: Weights, batch: BatchBuffers, examples: Examples, time: int
-) -> None:
-    """Read one token in each running row, and compute the logits of the rows that need them."""
+def read_inputs(weights: Weights, batch: BatchBuffers, examples: Examples, time: int) -> None:
+    """Set the gates of each running row to what its token and its conditioning give."""
     gates, table, order, rows = batch.gates, batch.table, batch.order, batch.running[time]
-    slots, panels = len(batch.states), weights.recurrent.shape[1] // LANES
-    old, state = batch.states[time % slots], batch.states[(time + 1) % slots]
     for row in range(rows):
         token = token_at(examples.inputs, order[row], time, table.shape[1] - 1)
         for panel in range(len(gates)):
             store(gates, panel, row, load(table, panel, token))
-    conditioning = batch.conditioning[time % slots]
+    conditioning = batch.conditioning[time % len(batch.states)]
     if len(conditioning):
         per_prefix = examples.conditioning.shape[1] > len(conditioning)
         first = time * len(conditioning) if per_prefix else 0
@@ -251,6 +247,14 @@ def forward_step(
                 vector = load(examples.conditioning, order[row], first + panel)
                 store(conditioning, panel, row, vector)
         add_product(gates, conditioning, weights.conditioning, 0, rows, 0)
+
+
+@compiled
+def forward_step(spec: NetworkSpec, weights: Weights, batch: BatchBuffers, time: int) -> None:
+    """After `read_inputs`: compute the new state, and the logits of the rows that need them."""
+    gates, rows = batch.gates, batch.running[time]
+    slots, panels = len(batch.states), weights.recurrent.shape[1] // LANES
+    old, state = batch.states[time % slots], batch.states[(time + 1) % slots]
     if time:
         recurrent_gates = gates[len(gates) - len(weights.recurrent) :]
         add_product(recurrent_gates, old[:panels], weights.recurrent, 0, rows, 0)
@@ -267,7 +271,39 @@ def forward_step(
     add_product(logits, state[:panels], weights.readout, start, rows, 0)
 
 
+@compiled
+def copy_outputs(
+    spec: NetworkSpec,
+    weights: Weights,
+    batch: BatchBuffers,
+    time: int,
+    want_logits: bool,
+    out: Float32s,
+) -> None:
+    """Put the logits or the hidden units at `time` in `out`, whose shapes `run` gives."""
+    slots, column = len(batch.states), 0 if spec.whole_words else time
+    found, state = batch.logits[time % slots], batch.states[(time + 1) % slots]
+    panels = weights.recurrent.shape[1] // LANES
+    for row in range(first_scored(spec, batch, time), batch.running[time]):
+        if want_logits:
+            for at in range(spec.outputs):
+                out[batch.order[row], column, at] = found[at // LANES, row, at % LANES]
+        else:
+            for panel in range(panels):
+                store(out, batch.order[row], time * panels + panel, load(state, panel, row))
+
+
 # --- Losses ---
+
+
+@compiled
+def weigh_positions(examples: Examples, losses: Losses, first: int, size: int) -> None:
+    """Fill in `losses.position_weights` for `size` examples from index `first`."""
+    for example in range(first, first + size):
+        scored = 0
+        for column in range(examples.targets.shape[1]):
+            scored += examples.targets[example, column] != PAD
+        losses.position_weights[example] = 1 / max(scored, 1)
 
 
 @compiled
@@ -316,58 +352,66 @@ def _cross_entropy(logits: Panels, row: int, labels: int, target: int) -> float:
 
 
 @compiled
-def backward(
-    spec: NetworkSpec,
-    weights: Weights,
-    batch: BatchBuffers,
-    grads: Grads,
-    examples: Examples,
-    losses: Losses,
-) -> None:
-    """Backpropagate through time, from the gradients that `add_losses` left, to `grads.weights`.
+def begin_backward(weights: Weights, grads: Grads) -> None:
+    """Prepare to backpropagate through time, from what `add_losses` left to `grads.weights`.
 
+    For each time from the last, call `readout_backward` and `cell_backward`; then `end_backward`.
     The objective is the batch mean of each example's weight times its mean loss.
     """
-    gates, table, order, gradient = batch.gates, grads.table, batch.order, grads.weights
-    panels = weights.recurrent.shape[1] // LANES
-    recurrent_gates = gates[len(gates) - len(weights.recurrent) :]
-    clear(gradient.all, 0, gradient.all.shape[1])
-    clear(table, 0, table.shape[1])
+    clear(grads.weights.all, 0, grads.weights.all.shape[1])
+    clear(grads.table, 0, grads.table.shape[1])
     transpose(grads.recurrent_t, weights.recurrent)
     transpose(grads.readout_t, weights.readout)
-    for time in range(examples.inputs.shape[1], -1, -1):
-        rows, start = batch.running[time], first_scored(spec, batch, time)
-        old, state, logits = batch.states[time], batch.states[time + 1], batch.logits[time]
-        clear(grads.state, batch.running[time + 1], rows)
-        for row in range(start, rows):
-            example = order[row]
-            weight = losses.position_weights[example] * losses.example_weights[example] / len(order)
-            for panel in range(len(logits)):
-                grad = load(logits, panel, row) * weight
-                store(logits, panel, row, grad)
-                store(gradient.readout_bias, panel, 0, load(gradient.readout_bias, panel, 0) + grad)
-        if start < rows:
-            add_transposed_product(gradient.readout, state[:panels], logits, start, rows, 0)
-            add_product(grads.state, logits, grads.readout_t, start, rows, 0)
-        if spec.cell == cells.RNN:
-            cells.rnn_backward(gates, state, grads.state, panels, rows)
-        elif spec.cell == cells.GRU:
-            cells.gru_backward(gates, old, state, grads.state, panels, rows)
-        else:
-            cells.lstm_backward(gates, old, state, grads.state, panels, rows)
-        for row in range(rows):
-            token = token_at(examples.inputs, order[row], time, table.shape[1] - 1)
-            for panel in range(len(gates)):
-                store(table, panel, token, load(table, panel, token) + load(gates, panel, row))
-        add_transposed_product(gradient.conditioning, batch.conditioning[time], gates, 0, rows, 0)
-        if time:
-            add_transposed_product(gradient.recurrent, old[:panels], recurrent_gates, 0, rows, 0)
-            add_product(grads.state, recurrent_gates, grads.recurrent_t, 0, rows, 0)
-    _input_table_backward(grads)
 
 
 @compiled
-def _input_table_backward(grads: Grads) -> None:
+def readout_backward(
+    spec: NetworkSpec, batch: BatchBuffers, grads: Grads, losses: Losses, time: int
+) -> None:
+    """From the gradient of the logits at `time` to those of the readout and of the state."""
+    order, gradient, panels = batch.order, grads.weights, len(grads.recurrent_t)
+    rows, start = batch.running[time], first_scored(spec, batch, time)
+    state, logits = batch.states[time + 1], batch.logits[time]
+    clear(grads.state, batch.running[time + 1], rows)
+    for row in range(start, rows):
+        example = order[row]
+        weight = losses.position_weights[example] * losses.example_weights[example] / len(order)
+        for panel in range(len(logits)):
+            grad = load(logits, panel, row) * weight
+            store(logits, panel, row, grad)
+            store(gradient.readout_bias, panel, 0, load(gradient.readout_bias, panel, 0) + grad)
+    if start < rows:
+        add_transposed_product(gradient.readout, state[:panels], logits, start, rows, 0)
+        add_product(grads.state, logits, grads.readout_t, start, rows, 0)
+
+
+@compiled
+def cell_backward(
+    spec: NetworkSpec, batch: BatchBuffers, grads: Grads, examples: Examples, time: int
+) -> None:
+    """From the gradient of the state after `time` to those of the gates and of the state before."""
+    gates, table, gradient = batch.gates, grads.table, grads.weights
+    panels, rows = len(grads.recurrent_t), batch.running[time]
+    old, state = batch.states[time], batch.states[time + 1]
+    if spec.cell == cells.RNN:
+        cells.rnn_backward(gates, state, grads.state, panels, rows)
+    elif spec.cell == cells.GRU:
+        cells.gru_backward(gates, old, state, grads.state, panels, rows)
+    else:
+        cells.lstm_backward(gates, old, state, grads.state, panels, rows)
+    for row in range(rows):
+        token = token_at(examples.inputs, batch.order[row], time, table.shape[1] - 1)
+        for panel in range(len(gates)):
+            store(table, panel, token, load(table, panel, token) + load(gates, panel, row))
+    add_transposed_product(gradient.conditioning, batch.conditioning[time], gates, 0, rows, 0)
+    if time:
+        recurrent_gates = gates[len(gates) - len(gradient.recurrent) :]
+        add_transposed_product(gradient.recurrent, old[:panels], recurrent_gates, 0, rows, 0)
+        add_product(grads.state, recurrent_gates, grads.recurrent_t, 0, rows, 0)
+
+
+@compiled
+def end_backward(grads: Grads) -> None:
     """From the gradient of the input table to those of the token weights and both biases."""
     table, gradient = grads.table, grads.weights
     skipped = len(table) - len(gradient.recurrent)
@@ -449,19 +493,20 @@ def train(
     size = len(batch.order)
     for half in range(start, stop):
         if half % 2:
-            backward(spec, weights, batch, grads, examples, losses)
+            begin_backward(weights, grads)
+            for time in range(examples.inputs.shape[1], -1, -1):
+                readout_backward(spec, batch, grads, losses, time)
+                cell_backward(spec, batch, grads, examples, time)
+            end_backward(grads)
             rate = optimiser.learning_rate * schedule[half // 2]
             update(weights.all, grads.weights.all, optimiser, done + half // 2 + 1, rate)
             continue
         first = half // 2 * size
-        for example in range(first, first + size):
-            scored = 0
-            for column in range(examples.targets.shape[1]):
-                scored += examples.targets[example, column] != PAD
-            losses.position_weights[example] = 1 / max(scored, 1)
+        weigh_positions(examples, losses, first, size)
         fill_input_table(batch.table, weights)
         for time in range(sort_by_length(spec, batch, examples, first, size)):
-            forward_step(spec, weights, batch, examples, time)
+            read_inputs(weights, batch, examples, time)
+            forward_step(spec, weights, batch, time)
             add_losses(spec, batch, examples, losses, time)
 
 
@@ -480,17 +525,9 @@ def run(
     and gets the hidden units after each prefix.
     """
     fill_input_table(batch.table, weights)
-    slots, panels = len(batch.states), weights.recurrent.shape[1] // LANES
     for first in range(0, len(out), len(batch.order)):
         size = min(len(batch.order), len(out) - first)
         for time in range(sort_by_length(spec, batch, examples, first, size)):
-            forward_step(spec, weights, batch, examples, time)
-            found, state = batch.logits[time % slots], batch.states[(time + 1) % slots]
-            column = 0 if spec.whole_words else time
-            for row in range(first_scored(spec, batch, time), batch.running[time]):
-                if want_logits:
-                    for at in range(spec.outputs):
-                        out[batch.order[row], column, at] = found[at // LANES, row, at % LANES]
-                else:
-                    for panel in range(panels):
-                        store(out, batch.order[row], time * panels + panel, load(state, panel, row))
+            read_inputs(weights, batch, examples, time)
+            forward_step(spec, weights, batch, time)
+            copy_outputs(spec, weights, batch, time, want_logits, out)

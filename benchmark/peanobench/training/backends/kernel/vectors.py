@@ -191,6 +191,45 @@ def store(_: Any, matrix: Any, panel: Any, row: Any, value: Any) -> Any:
     return types.none(matrix, panel, row, value), generate
 
 
+def _unaligned(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    """Generate a pointer to the vector that starts at floats[index], without checks."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    index = context.cast(builder, values[1], kinds[1], types.intp)
+    return builder.bitcast(builder.gep(array.data, [index]), _FLOATS.as_pointer())
+
+
+@intrinsic
+def load_at(_: Any, floats: Any, index: Any) -> Vector:
+    """The vector floats[index : index + 16], of a flat array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_unaligned(context, builder, signature.args, values), align=4)
+
+    return _VECTOR(floats, index), generate
+
+
+@intrinsic
+def store_at(_: Any, floats: Any, index: Any, value: Any) -> Any:
+    """Set floats[index : index + 16] to a vector or a scalar."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector = _as_vector(context, builder, value, values[2])
+        builder.store(vector, _unaligned(context, builder, signature.args, values), align=4)
+
+    return types.none(floats, index, value), generate
+
+
+@intrinsic
+def splice(_: Any, first: Any, rest: Any, count: Any) -> Vector:
+    """The `count` lowest lanes of `first`, and the other lanes of `rest`."""
+
+    def build(builder: Any, first: Any, rest: Any, count: Any) -> Any:
+        lanes = _FLOATS([float(lane) for lane in range(LANES)])
+        return builder.select(builder.fcmp_ordered("<", lanes, count), first, rest)
+
+    return _lanewise(build, first, rest, count)
+
+
 _TILE = types.UniTuple(_VECTOR, TILE)
 
 

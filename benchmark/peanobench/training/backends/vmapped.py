@@ -1,0 +1,226 @@
+"""The backend that trains a group of any module's replicas in one pass, with `torch.func.vmap`.
+
+How torch rounds a number can depend on the size of its tensor and on where in it the number lies.
+So a group always has the same number of slots, however many are in use, and a replica's slot
+follows from its own seed and attempt. Nothing that it computes then depends on its neighbours.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call, vmap
+
+from peanobench.config.schema import TrainConfig
+from peanobench.data import PAD
+from peanobench.errors import is_order_to_stop
+from peanobench.training.backends.base import (
+    ChunkResult,
+    TorchBackend,
+    chunk_result,
+    flushing_denormals,
+)
+from peanobench.training.backends.recording import Counting, Recording
+from peanobench.training.backends.vmap_rules import Batchable
+from peanobench.training.data import Drawn
+from peanobench.training.optimizers import learning_rates
+from peanobench.training.replica import Replica
+
+GROUP_SIZES = 20, 10, 5
+# A group may cost this many times what one replica would alone, since it may hold just the one.
+MOST_WASTE = 2.5
+# What an operation costs beside its arithmetic, in the numbers that could be computed meanwhile.
+# They are constants, as the size of a group decides how it rounds, and must not follow the clock.
+EAGER_OVERHEAD, REPLAY_OVERHEAD = 12_000, 3_000
+# A recording keeps all that a step computes.
+MOST_NUMBERS = 2**27
+
+
+class VmappedBackend(TorchBackend):
+    """For replicas whose weights and data have the same shapes, and whose slots all differ."""
+
+    def __init__(self, replicas: Sequence[Replica], config: TrainConfig, size: int) -> None:
+        self.slots = [slot_of(each, size) for each in replicas]
+        by_slot = dict(zip(self.slots, replicas, strict=True))
+        # An empty slot computes with a copy of the first replica, and gets no gradient.
+        filled = [by_slot.get(slot, replicas[0]) for slot in range(size)]
+        super().__init__(filled, config)
+        self._networks = [each.module for each in filled]
+        self._step: Step | None = None
+
+    def update(self, active: Mapping[int, Replica], done: int, updates: int) -> list[ChunkResult]:
+        replicas, slots = list(active.values()), [self.slots[row] for row in active]
+        drawn = [each.draw(updates, self.config.batch_size) for each in replicas]
+        sources = [slots.index(slot) if slot in slots else 0 for slot in range(len(self.weights))]
+        parts = zip(*(_arrays(drawn[source]) for source in sources), strict=True)
+        batches = [np.stack(each, axis=1) for each in parts]
+        scored = torch.from_numpy(batches[0] != PAD)
+        shares = self.shares(scored.view(*scored.shape[:3], -1), 3)[:, slots]
+        step = self._step = self._step or self._record([each[0] for each in batches])
+        rates, losses = learning_rates(self.config, self.config.max_steps, done, updates), []
+        with flushing_denormals():
+            for update, (rate, share) in enumerate(zip(rates, shares, strict=True)):
+                losses.append(
+                    step.forward([each[update] for each in batches])[slots].view_as(share)
+                )
+                given = zip(replicas, losses[-1], share, drawn, strict=True)
+                weights = [
+                    self.weighted(replica.objective, own, share, each.levels[update])
+                    for replica, own, share, each in given
+                ]
+                self.descend(step.backward(slots, torch.stack(weights)), rate)
+        stacked = torch.stack(losses)
+        return [
+            chunk_result(stacked[:, place], shares[:, place], self.weights[slot])
+            for place, slot in enumerate(slots)
+        ]
+
+    def _record(self, batch: Sequence[np.ndarray]) -> "Step":
+        logits_of = vmapped(self._networks)
+
+        def losses(targets: Tensor, *arguments: Tensor) -> Tensor:
+            *parts, _ = self.weights.split(self.sizes, dim=1)
+            named = zip(self.shapes.items(), parts, strict=True)
+            weights = {name: part.view(len(part), *shape) for (name, shape), part in named}
+            logits = logits_of(weights, *arguments).flatten(0, 1).movedim(-1, 1)
+            return self.readout.losses(logits, targets.flatten(0, 1)).view(targets.shape)
+
+        return Step(losses, self.weights, batch)
+
+
+class Step:
+    """A recording of `function`, from a batch to values by slot, and of their gradient."""
+
+    def __init__(
+        self, function: Callable[..., Tensor], weights: Tensor, batch: Sequence[np.ndarray]
+    ) -> None:
+        self._batch = list(map(_as_tensor, batch))
+        with Recording() as self.forward_pass:
+            values = function(*self._batch)
+        self._factors = torch.zeros_like(values)
+        with Recording() as self.backward_pass:
+            (self._grads,) = torch.autograd.grad(values, weights, self._factors)
+        self._values = values.detach()
+
+    def forward(self, batch: Sequence[np.ndarray]) -> Tensor:
+        for tensor, array in zip(self._batch, batch, strict=True):
+            tensor.copy_(torch.from_numpy(array))
+        self.forward_pass.replay()
+        return self._values
+
+    def backward(self, slots: list[int], factors: Tensor) -> Tensor:
+        """Give the gradient of the sum of the values in `slots`, each times its factor."""
+        self._factors.zero_()[slots] = factors.view(len(slots), *self._factors.shape[1:])
+        self.backward_pass.replay()
+        return self._grads
+
+
+def vmapped(networks: Sequence[nn.Module]) -> Callable[..., Tensor]:
+    """Make a function that runs them all. Its weights and inputs have a first axis of networks."""
+    template = deepcopy(networks[0]).train()
+    frozen = [
+        dict(each.named_buffers())
+        | {name: value for name, value in each.named_parameters() if not value.requires_grad}
+        for each in networks
+    ]
+    constants = {name: torch.stack([own[name] for own in frozen]) for name in frozen[0]}
+
+    def one(weights: dict[str, Tensor], *arguments: Tensor) -> Any:
+        with Batchable():
+            return functional_call(template, weights, arguments)
+
+    return lambda weights, *arguments: vmap(one)(weights | constants, *arguments)
+
+
+def slot_of(replica: Replica, size: int) -> int:
+    """Consecutive seeds, with all their attempts, fill one group after another."""
+    request = replica.request
+    return (request.learner.seed * request.config.restarts + request.attempt) % size
+
+
+def groups_of(replicas: Sequence[Replica], size: int) -> Iterator[list[Replica]]:
+    """Put the replicas in as few groups as their slots allow."""
+    queues = [[each for each in replicas if slot_of(each, size) == slot] for slot in range(size)]
+    for turn in range(max(map(len, queues))):
+        yield [queue[turn] for queue in queues if turn < len(queue)]
+
+
+def group_size(pair: Sequence[nn.Module], batches: Sequence[Sequence[np.ndarray]]) -> int:
+    """Choose the size of a module's groups by trying it. It is 1 if they would be wrong, or slow.
+
+    Args:
+        pair: Two networks with different weights, which this may spoil.
+        batches: Two different batches of their arguments, in the shapes that training will have.
+    """
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            # For an operation that it has no rule for, vmap warns and makes a loop.
+            warnings.filterwarnings("error", "There is a performance drop")
+            return _tried_size(pair, batches)
+    except Exception as error:
+        if is_order_to_stop(error):
+            raise
+        # vmap refuses dropout, `.item()` and more. A fault of the module's own will show later.
+        return 1
+
+
+def _tried_size(pair: Sequence[nn.Module], batches: Sequence[Sequence[np.ndarray]]) -> int:
+    network = pair[1].train()
+    trainable = {name: each for name, each in network.named_parameters() if each.requires_grad}
+    before = _traces(network)
+    with Counting() as alone:
+        logits = network(*map(_as_tensor, batches[1]))
+        factors = torch.rand_like(logits)
+        grads = torch.autograd.grad(logits, [*trainable.values()], factors, materialize_grads=True)
+    allowed = MOST_WASTE * (alone.calls * EAGER_OVERHEAD + alone.numbers)
+    if _traces(network) != before or GROUP_SIZES[-1] * alone.numbers > min(allowed, MOST_NUMBERS):
+        return 1
+
+    rows = [[each.get_parameter(name).detach().flatten() for name in trainable] for each in pair]
+    weights = torch.stack(list(map(torch.cat, rows))).requires_grad_()
+    logits_of = vmapped(pair)
+
+    def run(*arguments: Tensor) -> Tensor:
+        parts = zip(trainable.items(), weights.split(list(map(len, rows[0])), dim=1), strict=True)
+        return logits_of(
+            {name: part.view(2, *own.shape) for (name, own), part in parts}, *arguments
+        )
+
+    first, second = ([np.stack([each, each]) for each in batch] for batch in batches)
+    step = Step(run, weights, first)
+    # A replay on other inputs, in the slot of a network that is not the template.
+    found = step.forward(second)[1], step.backward([1], factors)[1]
+    expected = logits, torch.cat([each.flatten() for each in grads])
+    if not all((a - b).norm() <= 1e-3 * b.norm() for a, b in zip(found, expected, strict=True)):
+        return 1
+    passes = step.forward_pass, step.backward_pass
+    overhead = REPLAY_OVERHEAD * sum(each.calls for each in passes)
+    room = min(allowed - overhead, MOST_NUMBERS) / (sum(each.numbers for each in passes) / 2)
+    return next((size for size in GROUP_SIZES if size <= room), 1)
+
+
+def _traces(network: nn.Module) -> list[object]:
+    """Give what differs after a `forward` that keeps anything, which a replay would not do."""
+    modules = {id(each): each for each in (*network.modules(), getattr(network, "body", network))}
+    members = [
+        (name, id(value), len(value) if isinstance(value, list | dict | set) else None)
+        for module in modules.values()
+        for name, value in vars(module).items()
+    ]
+    tensors = [*network.parameters(), *network.buffers()]
+    return [*members, *((id(each), each._version) for each in tensors)]
+
+
+def _arrays(drawn: Drawn) -> list[np.ndarray]:
+    """List the targets, and then the network's arguments."""
+    extra = [] if drawn.conditioning is None else [drawn.conditioning]
+    return [drawn.targets, drawn.inputs, *extra]
+
+
+def _as_tensor(array: np.ndarray) -> Tensor:
+    return torch.tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else torch.long)
