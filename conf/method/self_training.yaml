@@ -10,9 +10,9 @@ uses_unlabelled: true
 
 last_level: ${horizon}
 examples: 1000
-confidence: 0.9
+confidence: 0.99
 least_kept: 0.5
-steps: 200
+steps: 600
 
 _schema_:
   last_level: {type: int, range: [1, 10_000]}
@@ -23,4 +23,4 @@ _schema_:
 
 search:
   method.confidence: [0.6, 0.9, 0.99]
-  method.steps: [100, 200, 500]
+  method.steps: [200, 600, 2000]

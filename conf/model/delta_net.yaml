@@ -23,5 +23,5 @@ _global_:
     max_steps: 2000
     early_stop: false
     schedule: cosine
-    learning_rate: 0.03
+    restarts: 3
     weight_decay: 0.0

@@ -7,6 +7,7 @@ forms: [word, positions, seq2seq]
 hidden: 32
 layers: 2
 heads: 4
+head_size: 8
 positions: none
 # false makes it an encoder, which sees both ways.
 causal: true
@@ -20,6 +21,7 @@ needs_hints:
 _schema_:
   layers: {type: int, range: [1, 64]}
   heads: {type: int, range: [1, 128]}
+  head_size: {type: int, choices: [2, 4, 8, 16, 32, 64, 128, 256], default: 8}
   positions: {type: str, choices: [none, sinusoidal, rotary, randomised, alibi, coupled]}
   causal: {type: bool, default: true}
   randomised_range: {type: int, range: [1, 1_000_000], default: 2048}

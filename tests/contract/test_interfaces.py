@@ -131,15 +131,15 @@ def hooked(inputs, hidden):
     ("model", "backend"),
     [
         (lambda inputs, hidden: Recurrent(nn.GRU(inputs, hidden, batch_first=True)), "kernel"),
-        (lambda inputs, hidden: Recurrent(nn.GRU(inputs, hidden, 2, batch_first=True)), "single"),
-        (lambda i, h: Recurrent(nn.RNN(i, h, nonlinearity="relu", batch_first=True)), "single"),
+        (lambda inputs, hidden: Recurrent(nn.GRU(inputs, hidden, 2, batch_first=True)), "vmapped"),
+        (lambda i, h: Recurrent(nn.RNN(i, h, nonlinearity="relu", batch_first=True)), "vmapped"),
         (Doubled, "single"),
         (hooked, "single"),
     ],
 )
 def test_the_kernel_takes_any_standard_layer_and_never_skips_a_change(model, backend):
     trainer = trainer_for(Dyck1.space, model, max_steps=2)
-    assert trainer.backend_name == backend
+    assert trainer.backend_name(request_for(trainer, 0, levels_of(Dyck1(), 1))) == backend
     module, words = trainer.load(trained(trainer, 0, levels_of(Dyck1(), 1)).value), encode(["(())"])
     vectors = nn.functional.one_hot(torch.tensor([[2, 0, 0, 1, 1]])).float()
     expected = module.readout(module.body(vectors)[:, -1]).detach()

@@ -44,7 +44,7 @@ class LightningMethod(Method):
             return training_loss((network, batch) for batch in data.values())
 
         attempts = list(map(attempt, range(config.restarts)))
-        best = best_attempt(attempts, map(loss_of, attempts))
+        best = best_attempt(attempts, lambda at: loss_of(attempts[at]))
         learner.report_outcome(best, own_steps=best.steps)
         return best.value
 

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from peanobench import (
-    Batch,
     BatchedMethod,
     Learner,
     Outcome,
@@ -19,7 +18,7 @@ from peanobench import (
     pseudo_labels,
     stream,
 )
-from peanobench.data import Hypothesis, Levels, State, subset
+from peanobench.data import Hypothesis, State, subset, wrong_examples
 from peanobench.training import TrainRequest, as_tensor, train_batched
 
 log = logging.getLogger(__name__)
@@ -35,6 +34,8 @@ class SelfTraining(BatchedMethod):
         weights = train(pool, starting from the present weights)
 
     Half of a round's examples are of level m, and the rest come evenly from all the levels below.
+    Its own mistakes can lead it astray. So it answers with the last round's weights that do as
+    well on the true labels as the first did.
 
     Args:
         last_level: The highest level that it goes to.
@@ -53,28 +54,15 @@ class SelfTraining(BatchedMethod):
     @classmethod
     def fit_seeds(cls, runs: Sequence[Run[Self]]) -> list[State]:
         first = train_batched([TrainRequest(run.learner, run.data) for run in runs])
-        weights, pools = [each.value for each in first], [dict(run.data) for run in runs]
-        going = list(range(len(runs)))
-        for run, outcome in zip(runs, first, strict=True):
-            run.learner.report_outcome(outcome)
+        going = seeds = [_Rounds(run, outcome) for run, outcome in zip(runs, first, strict=True)]
         for level in range(max(runs[0].data) + 1, runs[0].method.last_level + 1):
-            asked = {
-                at: runs[at].method._round(runs[at].learner, weights[at], pools[at], level)
-                for at in going
-            }
-            if not (requests := {at: each for at, each in asked.items() if each}):
+            if not (going := [each for each in going if each.label(level)]):
                 break
             log.info("self-training on level %d", level)
-            going = list(requests)
-            for at, outcome in zip(going, train_batched([*requests.values()]), strict=True):
-                weights[at] = outcome.value
-                # Its own labels may be wrong, so not to fit them is no failure.
-                curves = Outcome.over_levels({level: outcome}).curves
-                runs[at].learner.report_outcome(Outcome(None, curves=curves))
-        for run, pool in zip(runs, pools, strict=True):
-            kept = {str(level): len(pool[level]) for level in pool if level not in run.data}
-            run.learner.report("self_training", last_level=max(pool), kept=kept)
-        return weights
+            outcomes = train_batched([each.request(level) for each in going])
+            for each, outcome in zip(going, outcomes, strict=True):
+                each.take(level, outcome)
+        return [each.finish() for each in seeds]
 
     def hypothesis(self, state: State, level: int | None, learner: Learner) -> Hypothesis:
         return self._network(state, learner)
@@ -83,26 +71,49 @@ class SelfTraining(BatchedMethod):
     def _network(self, state: State, learner: Learner) -> Hypothesis:
         return learner.network(state)
 
-    def _round(
-        self, learner: Learner, weights: State, pool: dict[int, Batch], level: int
-    ) -> TrainRequest | None:
-        """Add `level` to the pool, and say how to train on it. None if too little of it is kept."""
-        confident = self._confident(learner, weights, level)
-        if len(confident) < max(1, self.least_kept * self.examples):
-            return None
-        rng, each = stream("self-training", learner.seed, level), -(-len(confident) // len(pool))
-        data: Levels = {
-            earlier: subset(batch, rng.integers(len(batch), size=each))
-            for earlier, batch in pool.items()
-        } | {level: confident}
-        pool[level] = confident
-        return TrainRequest(learner, data, weights, TrainOptions(steps=self.steps))
 
-    def _confident(self, learner: Learner, weights: State, level: int) -> Batch:
-        """For numerals, a probability of a half is an output halfway between two of them."""
-        network = learner.network(weights)
-        guessed = pseudo_labels(learner.space, network, learner.unlabelled(level, self.examples))
+class _Rounds:
+    """One seed's pool and weights, from round to round."""
+
+    def __init__(self, run: Run[SelfTraining], first: Outcome[State]) -> None:
+        self.method, self.learner, self.data = run.method, run.learner, run.data
+        self.pool, self.weights = dict(run.data), first.value
+        self.best, self.best_level, self.first_errors = first.value, max(run.data), self._errors()
+        self.learner.report_outcome(first)
+
+    def label(self, level: int) -> bool:
+        """Put the confident answers at `level` in the pool, if there are enough of them."""
+        network, method = self.learner.network(self.weights), self.method
+        inputs = self.learner.unlabelled(level, method.examples)
+        guessed = pseudo_labels(self.learner.space, network, inputs)
         logits = torch.from_numpy(network.logits(guessed.inputs)).movedim(-1, 1)
         losses = network.readout.losses(logits, as_tensor(guessed.targets))
+        # For numerals, this is a half where an output lies halfway between two of them.
         chances = np.exp(-losses.reshape(len(guessed), -1).amax(dim=1).numpy())
-        return subset(guessed, np.flatnonzero(chances >= self.confidence))
+        kept = np.flatnonzero(chances >= method.confidence)
+        if enough := len(kept) >= max(1, method.least_kept * len(guessed)):
+            self.pool[level] = subset(guessed, kept)
+        return enough
+
+    def request(self, level: int) -> TrainRequest:
+        *below, (_, newest) = self.pool.items()
+        rng, size = stream("self-training", self.learner.seed, level), len(newest) // len(below) + 1
+        data = {k: subset(batch, rng.integers(len(batch), size=size)) for k, batch in below}
+        options = TrainOptions(steps=self.method.steps)
+        return TrainRequest(self.learner, data | {level: newest}, self.weights, options)
+
+    def take(self, level: int, outcome: Outcome[State]) -> None:
+        self.weights = outcome.value
+        if self._errors() <= self.first_errors:
+            self.best, self.best_level = self.weights, level
+
+    def finish(self) -> State:
+        kept = {str(k): len(batch) for k, batch in self.pool.items() if k not in self.data}
+        self.learner.report("self_training", kept=kept, kept_level=self.best_level)
+        return self.best
+
+    def _errors(self) -> int:
+        """Count the mistakes on some of the examples whose labels are true."""
+        network, part = self.learner.network(self.weights), slice(self.method.examples)
+        pairs = ((each.inputs[part], each.targets[part]) for each in self.data.values())
+        return sum(int(wrong_examples(network(inputs), targets).sum()) for inputs, targets in pairs)

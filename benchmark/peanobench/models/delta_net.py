@@ -5,6 +5,9 @@ from torch import Tensor, nn
 
 # The positions that are solved for at once. The work for each grows with this.
 CHUNK = 64
+# w x is written as this times a linear layer, so that w learns this much faster than the rest.
+# Otherwise training ends with beta short of 0 and 2, and a long word fades away.
+GAIN = 10
 
 
 class DeltaNet(nn.Module):
@@ -27,7 +30,7 @@ class DeltaNet(nn.Module):
         self.project = nn.Linear(inputs, 3 * hidden, bias=False)
         self.beta = nn.Linear(inputs, 1, bias=False)
         # At beta = 1 a step wipes out all that its key held, and passes no gradient back.
-        nn.init.normal_(self.beta.weight, std=3)
+        nn.init.normal_(self.beta.weight, std=3 / GAIN)
 
     def forward(self, vectors: Tensor) -> Tensor:
         return self.forward_cached(vectors, None)[0]
@@ -42,7 +45,7 @@ class DeltaNet(nn.Module):
         for chunk in vectors.split(CHUNK, dim=1):
             queries, keys, values = self.project(chunk).chunk(3, dim=2)
             keys = nn.functional.normalize(keys, dim=2)
-            beta = self.highest_beta * self.beta(chunk).sigmoid()
+            beta = self.highest_beta * (GAIN * self.beta(chunk)).sigmoid()
             updates = torch.linalg.solve_triangular(
                 beta * keys @ keys.mT,
                 beta * (values - keys @ state),

@@ -21,7 +21,7 @@ TOKENS_AT_ONCE = 2**12
 
 
 class Cache(NamedTuple):
-    """Each layer's keys and values, (n, heads, places so far, HEAD_SIZE); the context's length."""
+    """Each layer's keys and values, (n, heads, places so far, head_size); the context's length."""
 
     layers: list[tuple[Tensor, Tensor]]
     counts: Tensor
@@ -44,6 +44,7 @@ class Transformer(SequenceModel):
         causal: Whether attention only looks back. Otherwise it is an encoder, which sees the whole
             input. An answer that is being decoded is never seen ahead, which makes the model a
             prefix language model (Raffel et al., 2020).
+        head_size: The width of each head's queries, keys and values.
         randomised_range: Randomised positions are drawn from below this.
         coupled_range: The highest of the coupled positions.
     """
@@ -56,6 +57,7 @@ class Transformer(SequenceModel):
         heads: int,
         positions: str,
         causal: bool = True,
+        head_size: int = HEAD_SIZE,
         randomised_range: int = 2048,
         coupled_range: int = 64,
     ) -> None:
@@ -63,11 +65,11 @@ class Transformer(SequenceModel):
         if not causal and positions == "none":
             _warn_of_order()
         self.hidden, self.heads, self.positions, self.causal = hidden, heads, positions, causal
-        self.randomised_range = randomised_range
+        self.head_size, self.randomised_range = head_size, randomised_range
         self.embedding = nn.Linear(inputs, hidden, bias=False)
         # As for an embedding table: on the scale of the sinusoids.
         nn.init.normal_(self.embedding.weight)
-        self.layers = nn.ModuleList(Layer(hidden, heads) for _ in range(layers))
+        self.layers = nn.ModuleList(Layer(hidden, heads, head_size) for _ in range(layers))
         self.norm = nn.LayerNorm(hidden)
         if positions == "coupled":
             self.coupled = Coupled(coupled_range, hidden)
@@ -120,7 +122,7 @@ class Transformer(SequenceModel):
             case "coupled":
                 x = x + self.coupled(hinted)
             case "rotary":
-                turns = rotations(places, HEAD_SIZE)
+                turns = rotations(places, self.head_size)
             case "alibi":
                 bias = alibi(places, self.heads)[None]
                 visible = torch.ones_like(bias).tril(first) > 0 if mask is None else mask
@@ -133,9 +135,9 @@ class Transformer(SequenceModel):
 
 
 class Layer(nn.Module):
-    def __init__(self, hidden: int, heads: int) -> None:
+    def __init__(self, hidden: int, heads: int, head_size: int = HEAD_SIZE) -> None:
         super().__init__()
-        inner = heads * HEAD_SIZE
+        self.heads, inner = heads, heads * head_size
         self.project = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, 3 * inner))
         self.merge = nn.Linear(inner, hidden)
         self.perceptron = nn.Sequential(
@@ -157,7 +159,7 @@ class Layer(nn.Module):
         `turns` has a complex number for each position and each pair of a head's units. `mask` is
         as torch's attention takes it. Without one, a position sees those up to itself.
         """
-        parts = self.project(x).unflatten(-1, (3, -1, HEAD_SIZE)).permute(2, 0, 3, 1, 4)
+        parts = self.project(x).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         queries, keys, values = parts.unbind()
         if turns is not None:
             queries, keys = _rotated(queries, turns), _rotated(keys, turns)

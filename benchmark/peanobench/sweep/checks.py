@@ -17,6 +17,7 @@ from peanobench.contract import (
     watching_numbers,
 )
 from peanobench.data import Batch, Floats, Ints, Space
+from peanobench.errors import is_order_to_stop
 from peanobench.evaluation.datasets import encoded_datasets
 from peanobench.evaluation.evaluator import check_hypothesis, hypothesis_at
 from peanobench.io.archive import as_stored
@@ -73,6 +74,21 @@ class ModelCheck(_Check):
         if has_random_answers(model):
             return None
         return check_independence(logits, batch, who, BATCH_FIRST * (self.space.form != "grid"))
+
+
+def takes_width(config: RunConfig, hidden: object) -> bool:
+    """Tell whether the model can be built with this `hidden`, and then answers."""
+    model = replace(config.model, arguments={**config.model.arguments, "hidden": hidden})
+    check = ModelCheck(replace(config, model=model))
+    check.prepare()
+    try:
+        check.build()
+        check.call()
+    except Exception as error:
+        if is_order_to_stop(error):
+            raise
+        return False
+    return True
 
 
 class MethodCheck(_Check):

@@ -151,7 +151,7 @@ def cache_for(
     checkpoints = CheckpointManager(store.checkpoints, job, config.checkpoint_seconds)
     model = values["model"], config.sources.get("model"), config.encoding.embedding
     # Two tasks with the same examples may give other hints.
-    hints = config.hints and [config.hints, task_identity(config)]
+    hints = [*config.hints, task_identity(config)] if config.hints else []
     recipe = digest([model, hints, values["train"], versions()])
     return BaseModelCache(store.base_models, recipe, checkpoints, not (config.rerun or has_curves))
 

@@ -46,6 +46,7 @@ ITS_OWN = (
 # A fall in the risk on training levels that makes up for seeds that fall short.
 CLEAR_GAIN = 0.05
 SCORES = ("held_out_risk", "training_risk", "score")
+WIDTH = "model.hidden"
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def plan_searches(composer: Composer, grids: list[list[str]]) -> list[Search]:
         if reason := _untunable(cell, bool(space)):
             reasons.append(reason)
             continue
+        space = _with_possible_widths(cell.config, space)
         trials = [
             (point, make_plan(composer, _trial(cell, point))[0])
             for point in points_to_try(cell.config, space, cell.config.tune.trials)
@@ -81,6 +83,19 @@ def plan_searches(composer: Composer, grids: list[list[str]]) -> list[Search]:
     for reason in dict.fromkeys(reasons):
         log.warning("skipped: %s", reason)
     return searches
+
+
+def _with_possible_widths(config: RunConfig, space: SearchSpace) -> SearchSpace:
+    """A user's model may refuse some, as attention does those that its heads do not divide."""
+    if WIDTH not in space or "model" not in config.sources:
+        return space
+    # This imports torch.
+    from peanobench.sweep.checks import takes_width
+
+    if refused := [each for each in space[WIDTH] if not takes_width(config, each)]:
+        log.warning("skipped: model %s fails with %s among %s", config.model.name, WIDTH, refused)
+    widths = [each for each in space[WIDTH] if each not in refused]
+    return {key: values for key, values in (space | {WIDTH: widths}).items() if values}
 
 
 def as_overrides(point: Point) -> list[str]:
@@ -184,14 +199,21 @@ def run_searches(
 
 
 def scores(records: list[Record]) -> dict[str, float]:
-    """Average over seeds. The training levels count too, or a guess could tie with a model."""
+    """Average over seeds, and add up their cost.
+
+    The training levels count too, or a guess could tie with a model.
+    """
     held_out = fmean(record["risk"][str(record["horizon"])] for record in records)
     training = fmean(
         record["risk"][str(level)] for record in records for level in range(1, record["horizon"])
     )
     figures = (round(each, 9) for each in (held_out, training, held_out + training))
     failed = sum(record["failed_stage"] is not None for record in records)
-    return {**dict(zip(SCORES, figures, strict=True)), "failed_seeds": failed}
+    cost = {
+        "steps": sum(record["steps"] or 0 for record in records),
+        "cpu_seconds": round(sum(record["cost"]["cpu_seconds"] for record in records), 3),
+    }
+    return {**dict(zip(SCORES, figures, strict=True)), "failed_seeds": failed, **cost}
 
 
 def best_of(trials: list[dict[str, Any]]) -> int:
@@ -245,9 +267,12 @@ def _conclude(search: Search) -> list[str]:
 
 
 def _table(trials: list[dict[str, Any]], best: int) -> str:
-    rows = [[*trials[0]["values"], "failed", *(name.replace("_", " ") for name in SCORES), ""]]
+    measures = (name.replace("_", " ") for name in SCORES)
+    rows = [[*trials[0]["values"], "failed", *measures, "steps", "CPU s", ""]]
     for index, trial in enumerate(trials):
-        figures = (f"{trial[name]:.4f}" for name in SCORES)
+        figures = [f"{trial[name]:.4f}" for name in SCORES]
+        figures += [f"{trial['steps']:,}", f"{trial['cpu_seconds']:,.1f}"]
         mark = "best" if index == best else ""
         rows.append([*trial["values"].values(), trial["failed_seeds"], *figures, mark])
-    return table(rows)
+    steps, seconds = (sum(trial[name] for trial in trials) for name in ("steps", "cpu_seconds"))
+    return f"{table(rows)}\nIn all: {steps:,} training steps and {seconds:,.0f} CPU seconds."

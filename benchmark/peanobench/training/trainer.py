@@ -250,7 +250,7 @@ class ModelTrainer:
 
 
 def _shapes(request: TrainRequest) -> tuple[int, tuple[int, ...], object]:
-    """Give its inputs' length, the shape of one's conditioning, and all else that a group shares."""
+    """Give its inputs' length, the shape of one's conditioning, and what else a group shares."""
     options, length = request.options, max(each.inputs.shape[1] for each in request.data.values())
     extra: tuple[int, ...] = ()
     if options.conditioning is not None:

@@ -45,20 +45,22 @@ def torchs_scheduler(optimizer, schedule, warmup, steps):
     return lr_scheduler.SequentialLR(optimizer, [rise, fall], [warmup])
 
 
-@pytest.mark.parametrize("path", ["kernel", "stacked", "single", "callbacks"])
+@pytest.mark.parametrize("path", ["kernel", "stacked", "vmapped", "single", "callbacks"])
 @pytest.mark.parametrize(
     ("optimizer", "schedule"), [("AdamW", "cosine"), ("Adam", "linear"), ("SGD", "constant")]
 )
 def test_every_path_follows_a_plain_loop_on_torchs_optimiser(path, optimizer, schedule):
     keys = {"optimizer": optimizer.lower(), "schedule": schedule, "warmup_steps": 5}
     keys |= {"max_steps": 60, "weight_decay": 0.1, "clip_norm": 0.2, "kernel": path == "kernel"}
-    model = partial(torch.nn.GRU, batch_first=True) if path == "single" else "gru"
-    trainer = trainer_for(Dyck1.space, model, early_stop=False, **keys)
+    model = partial(torch.nn.GRU, batch_first=True) if path in ("vmapped", "single") else "gru"
+    trainer = trainer_for(Dyck1.space, model, early_stop=False, vmap=path == "vmapped", **keys)
     if path == "callbacks":
         given = Dyck1.space, trainer._class, {"hidden": 16}, trainer.config
         trainer = ModelTrainer(*given, has_callbacks=True)
     outcome = trained(trainer, 0, DATA)
-    assert trainer.backend_name == {"callbacks": "single"}.get(path, path)
+    assert trainer.backend_name(request_for(trainer, 0, DATA)) == {"callbacks": "single"}.get(
+        path, path
+    )
 
     replica = Replica(partial(trainer.build, compiled=False), request_for(trainer, 0, DATA))
     module, loss_of = replica.module, readout_for(Dyck1.space).mean_loss

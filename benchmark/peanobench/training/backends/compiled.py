@@ -16,6 +16,7 @@ from peanobench.models.stack_rnn import StackRnn
 from peanobench.models.tape_rnn import TapeRnn
 from peanobench.training.backends.base import Backend, ChunkResult, flushing_denormals
 from peanobench.training.backends.kernel import conv, memory, recurrent
+from peanobench.training.backends.kernel.memory_ops import MemorySpec
 from peanobench.training.backends.kernel.vectors import LANES
 from peanobench.training.network import weights_of
 from peanobench.training.optimizers import schedule_factors
@@ -92,7 +93,7 @@ class KernelNetwork(SequenceNetwork):
         if type(body) not in (StackRnn, TapeRnn) or not is_plain(self):
             return None
         is_tape = isinstance(body, TapeRnn)
-        kind = memory.MemorySpec(
+        kind = MemorySpec(
             cells_per_symbol=body.cells_per_symbol if is_tape else 0,
             width=body.read.in_features,
             actions=body.actions.out_features,

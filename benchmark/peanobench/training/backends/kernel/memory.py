@@ -143,7 +143,7 @@ class MemoryLayout(Layout):
         numbers: Any = np.arange(self.vectors * LANES)
         own, hidden = MemoryWeights(*map(as_torch_weight, self._own(numbers))), self.hidden
         inputs = self.indices["layer.weight_ih_l0"]
-        found = {
+        found: dict[str, Any] = {
             "input.weight": np.delete(inputs, np.s_[self.symbols : self.tokens - 1], axis=1),
             "input.bias": self.indices["layer.bias_ih_l0"],
             "recurrent.weight": self.indices["layer.weight_hh_l0"],
