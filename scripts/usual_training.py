@@ -1,5 +1,6 @@
 """One model trained as people usually write it: with plain Lightning, and in a bare torch loop."""
 
+import inspect
 from collections.abc import Callable, Iterator
 
 import torch
@@ -9,19 +10,23 @@ from torch import Tensor, nn
 from peanobench.data import PAD, Batch
 
 Body = Callable[[int, int], nn.Module]
-"""From the widths of its input and output to a layer that is like torch's recurrent ones."""
+"""From the widths of its input and output to a model."""
 
 HIDDEN, BATCH_SIZE, RATE = 16, 32, 0.01
 
 
 class Plain(LightningModule):
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, hidden: int) -> None:
         super().__init__()
-        self.layer, self.readout = body(3, HIDDEN), nn.Linear(HIDDEN, 2)
+        self.layer, self.readout = body(3, hidden), nn.Linear(hidden, 2)
+        self.takes_lengths = "lengths" in inspect.signature(self.layer.forward).parameters
 
     def training_step(self, batch: list[Tensor]) -> Tensor:
         tokens, lengths, labels = batch
-        hidden, _ = self.layer(nn.functional.one_hot(tokens, 3).float())
+        output = self.layer(
+            nn.functional.one_hot(tokens, 3).float(), *[lengths] * self.takes_lengths
+        )
+        hidden = output[0] if isinstance(output, tuple) else output
         logits = self.readout(hidden[torch.arange(len(tokens)), lengths])
         return nn.functional.cross_entropy(logits, labels)
 
@@ -29,15 +34,15 @@ class Plain(LightningModule):
         return torch.optim.AdamW(self.parameters(), lr=RATE, weight_decay=RATE)
 
 
-def with_lightning(body: Body, data: Batch, steps: int) -> None:
+def with_lightning(body: Body, hidden: int, data: Batch, steps: int) -> None:
     """With no logger, progress bar, checkpoints or DataLoader, all of which would slow it."""
     trainer = Trainer(accelerator="cpu", max_steps=steps, gradient_clip_val=1.0, barebones=True)
-    trainer.fit(Plain(body), _batches(data, steps))
+    trainer.fit(Plain(body, hidden), _batches(data, steps))
 
 
-def in_a_bare_loop(body: Body, data: Batch, steps: int) -> None:
+def in_a_bare_loop(body: Body, hidden: int, data: Batch, steps: int) -> None:
     """With torch's fastest AdamW."""
-    model = Plain(body)
+    model = Plain(body, hidden)
     parameters = list(model.parameters())
     optimiser = torch.optim.AdamW(parameters, lr=RATE, weight_decay=RATE, fused=True)
     for batch in _batches(data, steps):

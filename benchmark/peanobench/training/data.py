@@ -1,6 +1,7 @@
 """A request to train one network, and drawing batches from its examples."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from peanobench.config.schema import TrainConfig
-from peanobench.data import Batch, Floats, Ints, Levels, State
+from peanobench.data import Batch, Floats, Ints, Levels, State, input_keys, subset
 from peanobench.errors import check_range
 from peanobench.limits import MAX_STEPS
 from peanobench.method import DEFAULT_OPTIONS, Learner, TrainOptions
@@ -71,6 +72,7 @@ class Sampler:
     def __init__(self, request: TrainRequest, conditioned: bool = True) -> None:
         data, options = request.data, request.options
         self.data = Batch.join(data.values())
+        self._by_level = data
         self._conditioning = options.conditioning if conditioned else None
         sizes = list(map(len, data.values()))
         self._levels = np.repeat(list(data), sizes)
@@ -81,6 +83,17 @@ class Sampler:
 
     def __len__(self) -> int:
         return len(self.data)
+
+    @cached_property
+    def distinct(self) -> dict[int, tuple[Batch, Ints]]:
+        """Each level's examples without their repeats, and how often each occurs."""
+        found = {}
+        for level, batch in self._by_level.items():
+            keys = zip(input_keys(batch.inputs), input_keys(batch.targets), strict=True)
+            firsts = dict[object, int]()
+            counts = np.bincount([firsts.setdefault(key, at) for at, key in enumerate(keys)])
+            found[level] = subset(batch, np.flatnonzero(counts)), counts[counts > 0]
+        return found
 
     def draw(self, rng: np.random.Generator, *size: int) -> Drawn:
         """Draw examples, laid along leading axes of `size`."""

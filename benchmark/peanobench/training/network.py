@@ -114,11 +114,15 @@ class Network(Generic[Module]):
         return logits
 
 
-def errors_by_part(model: Hypothesis, batch: Batch) -> Iterator[int]:
-    """Count its wrong examples a part at a time, so that a caller can stop at the first."""
+def errors_by_part(model: Hypothesis, batch: Batch, counts: Ints | None = None) -> Iterator[int]:
+    """Count its wrong examples a part at a time, so that a caller can stop at the first.
+
+    `counts` says how many examples each stands for.
+    """
     part = slice(0, PASS_EXAMPLES)
     while part.start < len(batch):
-        yield int(wrong_examples(model(batch.inputs[part]), batch.targets[part]).sum())
+        wrong = wrong_examples(model(batch.inputs[part]), batch.targets[part])
+        yield int(wrong.sum() if counts is None else wrong @ counts[part])
         part = slice(part.stop, 5 * part.stop)
 
 

@@ -100,10 +100,12 @@ class Replica:
 
     def finish(self, last: Snapshot) -> None:
         """Keep the latest weights that fit, or else the last: a fit comes and goes in training."""
-        self.errors = 0
-        if not any(map(self._fits, [last, *reversed(self.promising)])):
+        self._adopt(last)
+        self.errors = sum(self._errors())
+        if self.errors and any(map(self._fits, reversed(self.promising))):
+            self.errors = 0
+        else:
             self._adopt(last)
-            self.errors = sum(self._errors())
 
     def outcome(self) -> Outcome[State]:
         examples, steps = len(self.sampler), self.steps[-1]
@@ -169,8 +171,8 @@ class Replica:
 
     def _errors(self) -> Iterator[int]:
         # The highest level goes first, as the likeliest to have an error.
-        for level, batch in reversed(list(self.request.data.items())):
-            yield from errors_by_part(self._network(level), batch)
+        for level, examples in reversed(self.sampler.distinct.items()):
+            yield from errors_by_part(self._network(level), *examples)
 
     def _network(self, level: int) -> Network[nn.Module]:
         space, conditioning = self.request.learner.space, self.request.options.conditioning

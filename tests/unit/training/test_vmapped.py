@@ -17,7 +17,7 @@ from peanobench.models.transformer import Transformer
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.training import train_batched
-from peanobench.training.backends.recording import Recording
+from peanobench.training.backends.recording import Recording, replay, replayable
 
 
 class Gated(nn.Module):
@@ -181,7 +181,8 @@ def test_a_replay_follows_its_inputs_through_views_and_changes_in_place():
     x = torch.ones(3, 2)
     with Recording() as recording:
         result = compute(x)
+    functions = replayable(recording.calls, [result])
     for scale in -1, 2:
         x.copy_(scale * torch.linspace(0, 1, 6).view(3, 2))
-        recording.replay()
+        replay(functions)
         assert torch.equal(result, compute(x))

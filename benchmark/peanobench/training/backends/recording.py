@@ -5,9 +5,10 @@ A recording is made beneath all three, so a replay pays for the arithmetic alone
 graph is on a GPU, and has the same condition: no shape, and no branch, may depend on the data.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,49 +16,94 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 
+class Call(NamedTuple):
+    op: Any
+    args: Any
+    kwargs: dict[str, Any]
+    outputs: list[Tensor]
+
+
 class Counting(TorchDispatchMode):
     """Inside a `with` block, counts the operations that compute, and the numbers that they give."""
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.calls = self.numbers = 0
+        self.operations = self.numbers = 0
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = op(*args, **(kwargs or {}))
-        outputs = [each for each in tree_leaves(result) if isinstance(each, Tensor)]
         if not _is_view(op):
-            self.calls += 1
-            self.numbers += sum(each.numel() for each in outputs)
-            self.note(op, args, kwargs or {}, outputs)
+            self.note(Call(op, args, kwargs or {}, _tensors(result)))
         return result
 
-    def note(self, op: Any, args: Any, kwargs: dict[str, Any], outputs: list[Tensor]) -> None:
-        pass
+    def note(self, call: Call) -> None:
+        self.operations += 1
+        self.numbers += sum(each.numel() for each in call.outputs)
 
 
 class Recording(Counting):
-    """Also keeps them. Change a tensor that they read, in place, and `replay` updates the rest."""
+    """Also keeps them, for `replayable`."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._calls: list[Callable[[], object]] = []
+        self.calls: list[Call] = []
 
-    def note(self, op: Any, args: Any, kwargs: dict[str, Any], outputs: list[Tensor]) -> None:
+    def note(self, call: Call) -> None:
+        super().note(call)
         # Views of their own, since a later operation may change a tensor's shape in place.
-        args, kwargs, outputs = tree_map_only(Tensor, Tensor.detach, (args, kwargs, outputs))
-        variant, names = _out_variant(op)
-        if op._schema.is_mutable:
-            self._calls.append(partial(op._op, *args, **kwargs))
-        elif variant is not None and len(names) == len(outputs):
-            into = dict(zip(names, outputs, strict=True))
-            self._calls.append(partial(variant._op, *args, **kwargs, **into))
-        else:
-            self._calls.append(partial(_copy_into, outputs, partial(op._op, *args, **kwargs)))
+        self.calls.append(tree_map_only(Tensor, Tensor.detach, call))
 
-    def replay(self) -> None:
-        with torch.inference_mode():
-            for call in self._calls:
-                call()
+
+def replayable(calls: Sequence[Call], results: Sequence[Tensor]) -> list[Callable[[], object]]:
+    """Make a function of each call. To `replay` them all updates `results` from what they read.
+
+    Any other tensor that they make takes the memory of one that is no longer needed, which is
+    likely to be in the processor's cache.
+    """
+    last_use = {_address(each): at for at, call in enumerate(calls) for each in _tensors(call)}
+    fixed, places = set(map(_address, results)), dict[int, torch.UntypedStorage]()
+    free, functions = defaultdict[int, list[torch.UntypedStorage]](list), []
+
+    def moved(tensor: Tensor) -> Tensor:
+        if (place := places.get(_address(tensor))) is None:
+            return tensor
+        return tensor.new_empty(0).set_(place, tensor.storage_offset(), tensor.shape, tensor.stride())
+
+    for at, call in enumerate(calls):
+        fixed |= set(map(_address, _tensors((call.args, call.kwargs)))) - places.keys()
+        for own in (each.untyped_storage() for each in call.outputs):
+            if own.data_ptr() not in fixed and own.data_ptr() not in places:
+                spare = free[own.nbytes()]
+                places[own.data_ptr()] = spare.pop() if spare else own
+        functions.append(_function(tree_map_only(Tensor, moved, call)))
+        for address in dict.fromkeys(map(_address, _tensors(call))):
+            if address in places and last_use[address] == at:
+                free[places[address].nbytes()].append(places[address])
+    return functions
+
+
+def replay(functions: Sequence[Callable[[], object]]) -> None:
+    with torch.inference_mode():
+        for function in functions:
+            function()
+
+
+def _function(call: Call) -> Callable[[], object]:
+    op, args, kwargs, outputs = call
+    if op._schema.is_mutable:
+        return partial(op._op, *args, **kwargs)
+    variant, names = _out_variant(op)
+    if variant is None or len(names) != len(outputs):
+        return partial(_copy_into, outputs, partial(op._op, *args, **kwargs))
+    return partial(variant._op, *args, **kwargs, **dict(zip(names, outputs, strict=True)))
+
+
+def _tensors(tree: object) -> list[Tensor]:
+    return [each for each in tree_leaves(tree) if isinstance(each, Tensor)]
+
+
+def _address(tensor: Tensor) -> int:
+    return tensor.untyped_storage().data_ptr()
 
 
 @cache
@@ -81,6 +127,5 @@ def _out_variant(op: Any) -> tuple[Any, list[str]]:
 
 
 def _copy_into(outputs: list[Tensor], compute: Callable[[], object]) -> None:
-    results = (each for each in tree_leaves(compute()) if isinstance(each, Tensor))
-    for output, result in zip(outputs, results, strict=True):
+    for output, result in zip(outputs, _tensors(compute()), strict=True):
         output.copy_(result)

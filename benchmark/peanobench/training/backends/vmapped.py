@@ -24,7 +24,7 @@ from peanobench.training.backends.base import (
     chunk_result,
     flushing_denormals,
 )
-from peanobench.training.backends.recording import Counting, Recording
+from peanobench.training.backends.recording import Counting, Recording, replay, replayable
 from peanobench.training.backends.vmap_rules import Batchable
 from peanobench.training.data import Drawn
 from peanobench.training.optimizers import learning_rates
@@ -36,7 +36,7 @@ MOST_WASTE = 2.5
 # What an operation costs beside its arithmetic, in the numbers that could be computed meanwhile.
 # They are constants, as the size of a group decides how it rounds, and must not follow the clock.
 EAGER_OVERHEAD, REPLAY_OVERHEAD = 12_000, 3_000
-# A recording keeps all that a step computes.
+# While it is made, a recording holds all that a step computes.
 MOST_NUMBERS = 2**27
 
 
@@ -61,18 +61,17 @@ class VmappedBackend(TorchBackend):
         scored = torch.from_numpy(batches[0] != PAD)
         shares = self.shares(scored.view(*scored.shape[:3], -1), 3)[:, slots]
         step = self._step = self._step or self._record([each[0] for each in batches])
+        objectives = {at: each.objective for at, each in enumerate(replicas) if each.objective}
+        rows = torch.tensor(slots)
         rates, losses = learning_rates(self.config, self.config.max_steps, done, updates), []
         with flushing_denormals():
             for update, (rate, share) in enumerate(zip(rates, shares, strict=True)):
-                losses.append(
-                    step.forward([each[update] for each in batches])[slots].view_as(share)
-                )
-                given = zip(replicas, losses[-1], share, drawn, strict=True)
-                weights = [
-                    self.weighted(replica.objective, own, share, each.levels[update])
-                    for replica, own, share, each in given
-                ]
-                self.descend(step.backward(slots, torch.stack(weights)), rate)
+                losses.append(step.forward([each[update] for each in batches])[rows].view_as(share))
+                factors = share.clone()
+                for place, objective in objectives.items():
+                    given = losses[-1][place], share[place], drawn[place].levels[update]
+                    factors[place] = self.weighted(objective, *given)
+                self.descend(step.backward(rows, factors), rate)
         stacked = torch.stack(losses)
         return [
             chunk_result(stacked[:, place], shares[:, place], self.weights[slot])
@@ -99,23 +98,25 @@ class Step:
         self, function: Callable[..., Tensor], weights: Tensor, batch: Sequence[np.ndarray]
     ) -> None:
         self._batch = list(map(_as_tensor, batch))
-        with Recording() as self.forward_pass:
+        with Recording() as recording:
             values = function(*self._batch)
-        self._factors = torch.zeros_like(values)
-        with Recording() as self.backward_pass:
+        self._factors, middle = torch.zeros_like(values), len(recording.calls)
+        with recording:
             (self._grads,) = torch.autograd.grad(values, weights, self._factors)
-        self._values = values.detach()
+        self._values, self.work = values.detach(), (recording.operations, recording.numbers)
+        functions = replayable(recording.calls, [self._values, self._grads])
+        self._forward, self._backward = functions[:middle], functions[middle:]
 
     def forward(self, batch: Sequence[np.ndarray]) -> Tensor:
         for tensor, array in zip(self._batch, batch, strict=True):
             tensor.copy_(torch.from_numpy(array))
-        self.forward_pass.replay()
+        replay(self._forward)
         return self._values
 
-    def backward(self, slots: list[int], factors: Tensor) -> Tensor:
+    def backward(self, slots: Tensor, factors: Tensor) -> Tensor:
         """Give the gradient of the sum of the values in `slots`, each times its factor."""
         self._factors.zero_()[slots] = factors.view(len(slots), *self._factors.shape[1:])
-        self.backward_pass.replay()
+        replay(self._backward)
         return self._grads
 
 
@@ -177,7 +178,7 @@ def _tried_size(pair: Sequence[nn.Module], batches: Sequence[Sequence[np.ndarray
         logits = network(*map(_as_tensor, batches[1]))
         factors = torch.rand_like(logits)
         grads = torch.autograd.grad(logits, [*trainable.values()], factors, materialize_grads=True)
-    allowed = MOST_WASTE * (alone.calls * EAGER_OVERHEAD + alone.numbers)
+    allowed = MOST_WASTE * (alone.operations * EAGER_OVERHEAD + alone.numbers)
     if _traces(network) != before or GROUP_SIZES[-1] * alone.numbers > min(allowed, MOST_NUMBERS):
         return 1
 
@@ -194,13 +195,12 @@ def _tried_size(pair: Sequence[nn.Module], batches: Sequence[Sequence[np.ndarray
     first, second = ([np.stack([each, each]) for each in batch] for batch in batches)
     step = Step(run, weights, first)
     # A replay on other inputs, in the slot of a network that is not the template.
-    found = step.forward(second)[1], step.backward([1], factors)[1]
+    found = step.forward(second)[1], step.backward(torch.tensor([1]), factors)[1]
     expected = logits, torch.cat([each.flatten() for each in grads])
     if not all((a - b).norm() <= 1e-3 * b.norm() for a, b in zip(found, expected, strict=True)):
         return 1
-    passes = step.forward_pass, step.backward_pass
-    overhead = REPLAY_OVERHEAD * sum(each.calls for each in passes)
-    room = min(allowed - overhead, MOST_NUMBERS) / (sum(each.numbers for each in passes) / 2)
+    operations, numbers = step.work
+    room = min(allowed - REPLAY_OVERHEAD * operations, MOST_NUMBERS) / (numbers / len(pair))
     return next((size for size in GROUP_SIZES if size <= room), 1)
 
 
