@@ -35,6 +35,11 @@ CELLS = {
 }
 
 
+# The shipped files are from searches without these keys.
+LEFT_OUT = "model.search={model.hidden:null,train.restarts:null}"
+POSITIONS = {"transformer": ["method.search={model.positions:[none,sinusoidal,rotary]}"]}
+
+
 def tune(*overrides: str) -> list[str]:
     command = [sys.executable, "-m", "peanobench", "tune", f"tune.save='{CONF}'", *overrides]
     return shlex.split(subprocess.check_output(command, text=True))
@@ -48,7 +53,7 @@ def main() -> None:
     if unknown := set(options.tasks) - set(METHODS | CELLS):
         parser.error(f"no searches are listed for {', '.join(sorted(unknown))}")
     for task in options.tasks or METHODS | CELLS:
-        cell = [f"task={task}", f"depth={DEPTH}", f"store='{options.store}'"]
+        cell = [f"task={task}", f"depth={DEPTH}", f"store='{options.store}'", LEFT_OUT]
         if task in CELLS:
             tune(*cell, "depth=4", *CELLS[task])
         for method in METHODS.get(task, []):
@@ -57,7 +62,7 @@ def main() -> None:
             for variant in VARIANTS.get(method, []):
                 tune(*cell, f"method={variant}", *optimiser)
         for model in MODELS.get(task, []):
-            tune(*cell, "method=erm", f"model={model}")
+            tune(*cell, "method=erm", f"model={model}", *POSITIONS.get(model, []))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,10 @@ from peanobench.sweep import job
 
 INSTALLED = Catalogue().components()
 TASKS, MODELS = INSTALLED["task"], INSTALLED["model"]
-RANKED = [each for each in INSTALLED["method"].values() if each.is_ranked]
+# One that uses unlabelled inputs is meant to change with them, and has tests of its own.
+RANKED = [
+    each for each in INSTALLED["method"].values() if each.is_ranked and not each.uses_unlabelled
+]
 CELLS = [
     (task, method.name, model)
     for task, model in [

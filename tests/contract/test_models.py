@@ -24,7 +24,7 @@ def trained(request):
     """A few steps of training with the seeds 0, 0 and 1, the first network, and some data."""
     model, name = request.param
     overrides = f"task={name}", f"model={model}", "method=erm", "train.max_steps=2", "tuned=none"
-    task = build_task((config := configured(*overrides)).task)
+    task = build_task((config := configured(*overrides, "train.restarts=1")).task)
     data, trainer = levels_of(task, 2, n=8), build_trainer(config, task.space, None)
     weights = [SeedLearner(trainer, seed).train(data) for seed in (0, 0, 1)]
     return weights, SeedLearner(trainer, 0).network(weights[0]), data[2]

@@ -23,8 +23,13 @@ OWN_KEYS = {
     "successor_rpni": "task.examples=500",
     "successor_adapter": "method.inducer.steps=2",
     "transformer": "train.max_steps=5",
-    # Only the built-in's own blocks are known to the kernel.
+    "looped_transformer": "train.max_steps=5",
+    "delta_net": "train.max_steps=5",
+    "self_training": "method.steps=5 method.confidence=0",
+    # Only the built-in's own blocks and memories are known to the kernel.
     "conv": "train.kernel=false",
+    "stack_rnn": "train.kernel=false train.restarts=2 train.max_steps=5",
+    "tape_rnn": "train.kernel=false train.restarts=2 train.max_steps=5",
 }
 # All that does not name the method or the model.
 COMPARED = (

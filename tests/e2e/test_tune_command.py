@@ -32,6 +32,11 @@ def test_a_search_records_its_trials_and_prints_the_best(searched):
         for trial in summary["trials"]
     ]
     assert len(set(scores)) > 1
+    for cost, of in (
+        ("steps", lambda r: r["steps"]),
+        ("cpu_seconds", lambda r: r["cost"]["cpu_seconds"]),
+    ):
+        assert sum(each[cost] for each in summary["trials"]) == pytest.approx(sum(map(of, trials)))
     failed = {each["id"] for each in trials if each["failed_stage"]}
     failures = [len(failed & set(trial["records"])) for trial in summary["trials"]]
     assert failures == [trial["failed_seeds"] for trial in summary["trials"]]
@@ -49,10 +54,11 @@ def test_a_search_goes_on_from_its_store(searched):
 def test_a_row_is_tuned_only_with_the_settings_that_the_search_chose(searched, tmp_path):
     folder, _, printed = searched
     common = "horizon=5", "logger=none"
-    shown = output("run", *shlex.split(printed), *common, "model.hidden=16,17", cwd=tmp_path)
-    assert "hidden=16 (tuned)" in shown
+    (chosen,) = (int(each[13:]) for each in printed.split() if each.startswith("model.hidden="))
+    shown = output("run", *shlex.split(printed), *common, f"model.hidden={chosen},17", cwd=tmp_path)
+    assert f"hidden={chosen} (tuned)" in shown
     assert {each["config"]["model"]["hidden"]: each["tuned"] for each in export(tmp_path)} == {
-        16: True,
+        chosen: True,
         17: False,
     }
     saved = yaml.safe_load((folder / "mine/tuned/dyck1/vrex/rnn.yaml").read_text())

@@ -40,7 +40,7 @@ def test_every_idea_becomes_a_ranked_row(tmp_path, monkeypatch):
         "successor/lstm": ("1", True),
         "shift/lstm": ("1", True),
         "erm/lstm": ("3", False),
-        "erm/stack_rnn": ("3", False),
+        "erm/soft_stack": ("3", False),
         "hardest/lstm": ("3", False),
     }
     assert "Each level is a chain" in (tmp_path / "board/index.html").read_text()

@@ -78,6 +78,11 @@ class _Rounds:
     def __init__(self, run: Run[SelfTraining], first: Outcome[State]) -> None:
         self.method, self.learner, self.data = run.method, run.learner, run.data
         self.pool, self.weights = dict(run.data), first.value
+        rng = stream("self-training checks", self.learner.seed)
+        self.checked = [
+            subset(each, rng.permutation(len(each))[: self.method.examples])
+            for each in run.data.values()
+        ]
         self.best, self.best_level, self.first_errors = first.value, max(run.data), self._errors()
         self.learner.report_outcome(first)
 
@@ -114,6 +119,5 @@ class _Rounds:
 
     def _errors(self) -> int:
         """Count the mistakes on some of the examples whose labels are true."""
-        network, part = self.learner.network(self.weights), slice(self.method.examples)
-        pairs = ((each.inputs[part], each.targets[part]) for each in self.data.values())
-        return sum(int(wrong_examples(network(inputs), targets).sum()) for inputs, targets in pairs)
+        network = self.learner.network(self.weights)
+        return sum(int(wrong_examples(network(b.inputs), b.targets).sum()) for b in self.checked)

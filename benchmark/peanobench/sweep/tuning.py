@@ -45,6 +45,8 @@ ITS_OWN = (
 )
 # A fall in the risk on training levels that makes up for seeds that fall short.
 CLEAR_GAIN = 0.05
+# So does a risk there under the first of these, with a score that is lower by the second.
+NEARLY_FITTED, NOISE = 0.01, 0.1
 SCORES = ("held_out_risk", "training_risk", "score")
 WIDTH = "model.hidden"
 
@@ -219,11 +221,17 @@ def scores(records: list[Record]) -> dict[str, float]:
 def best_of(trials: list[dict[str, Any]]) -> int:
     """Rank by failed seeds first, as a model that does not fit can score well by luck.
 
-    It is no luck to do clearly better on the training levels too, as EWC does by fitting less.
+    It is no luck to do clearly better on the training levels too, as EWC does by fitting less. Nor
+    is it to fit them all but perfectly and do clearly better at the top, as a narrow network may.
     """
     first = min(trials, key=lambda trial: (trial["failed_seeds"], trial["score"]))
-    bar = first["training_risk"] - CLEAR_GAIN
-    rivals = [first, *(trial for trial in trials if trial["training_risk"] < bar)]
+
+    def competes(trial: dict[str, Any]) -> bool:
+        risk, gain = trial["training_risk"], first["score"] - trial["score"]
+        extrapolates = risk <= NEARLY_FITTED and gain > NOISE
+        return bool(extrapolates or risk < first["training_risk"] - CLEAR_GAIN)
+
+    rivals = [first, *filter(competes, trials)]
     return trials.index(min(rivals, key=lambda trial: trial["score"]))
 
 

@@ -10,7 +10,11 @@ from helpers import risk_on, trainer_for
 from peanobench import PAD, Batch, Space, pad_words, pseudo_labels
 from peanobench.data import word_lengths
 from peanobench.models import Recurrent
+from peanobench.models.accumulator import Accumulator
+from peanobench.models.delta_net import DeltaNet
+from peanobench.models.linear_rnn import LinearRnn
 from peanobench.models.recurrent import Lstm
+from peanobench.models.stack_rnn import StackRnn
 from peanobench.models.transformer import Transformer
 from peanobench.slots import Slots, Slotted, answers, bare_words
 from peanobench.training import Network, seeded_torch
@@ -103,6 +107,14 @@ def transformer(positions, causal):
         transformer("rotary", True),
         transformer("sinusoidal", False),
         transformer("rotary", False),
+        transformer("randomised", True),
+        transformer("randomised", False),
+        transformer("alibi", True),
+        transformer("alibi", False),
+        (Accumulator, {}),
+        (LinearRnn, {"negative_eigenvalues": True}),
+        (DeltaNet, {"negative_eigenvalues": True}),
+        (StackRnn, {"cell_size": 2, "stay": True, "sigmoid": False, "argmax": False}),
     ],
 )
 def test_a_cache_changes_no_output(model, keys):

@@ -65,7 +65,7 @@ def test_a_stack_reverses(kernel, keys):
 
 
 def tape_weights():
-    """Units 0 to 2 are reading 0, 1 and a blank, and 3 to 6 the cell. It writes back what it read."""
+    """Units 0 to 2 are reading 0, 1 and a blank, and 3 to 6 the cell, which it writes back."""
     return {
         "input.weight": diagonal(BIG, 3),
         "read.weight": diagonal(BIG, 4, rows=3),

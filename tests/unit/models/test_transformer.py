@@ -4,14 +4,15 @@ import torch
 
 from helpers import configured, encode, levels_of, same_weights
 from peanobench.methods.fitting import build_trainer, fit
+from peanobench.models.positions import _angles, rotations
 from peanobench.models.sequence import SequenceNetwork
-from peanobench.models.transformer import HEAD_SIZE, Transformer, _angles, _rotated
+from peanobench.models.transformer import HEAD_SIZE, Transformer, _rotated
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.training.network import seeded_torch
 from peanobench.utils import stream
 from toy_tasks import AtGround
 
-encodings = pytest.mark.parametrize("positions", ["none", "sinusoidal", "rotary"])
+encodings = pytest.mark.parametrize("positions", ["none", "sinusoidal", "rotary", "alibi"])
 
 
 def network(positions, space=Dyck1.space, layers=2):
@@ -58,12 +59,12 @@ def test_one_layer_tells_the_order_of_earlier_symbols_only_with_an_encoding(posi
 
 
 def test_rotary_attention_sees_distances_and_not_places():
-    rotations = (1j * _angles(range(40), HEAD_SIZE)).exp()
+    turns = rotations(torch.arange(40), HEAD_SIZE)
     query, key = torch.from_numpy(stream().normal(size=(2, 1, HEAD_SIZE))).float()
-    scores = _rotated(query.repeat(40, 1), rotations) @ _rotated(key.repeat(40, 1), rotations).T
+    scores = _rotated(query.repeat(40, 1), turns) @ _rotated(key.repeat(40, 1), turns).T
     torch.testing.assert_close(scores[:10, :10], scores[30:, 30:], atol=1e-4, rtol=0)
     assert abs(scores[5, 0] - scores[5, 1]) > 0.01
-    np.testing.assert_allclose(_angles(range(3), 8)[2], [2, 0.2, 0.02, 0.002], rtol=1e-5)
+    np.testing.assert_allclose(_angles(torch.arange(3), 8)[2], [2, 0.2, 0.02, 0.002], rtol=1e-5)
 
 
 def test_a_seed_trains_the_same_alone_and_among_others():

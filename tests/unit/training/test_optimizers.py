@@ -98,7 +98,8 @@ def test_restarts_keep_the_fewest_errors_then_the_lowest_loss_and_count_every_st
     assert same_weights(outcome.value, attempts[ranks.index(min(ranks))].value)
     assert outcome.steps == outcome.report["steps"] == sum(each.steps for each in attempts)
     tried = [(each["errors"], each["loss"]) for each in outcome.report["restarts"]]
-    np.testing.assert_allclose(tried, ranks, rtol=1e-4)
+    fewest = min(ranks)[0]
+    assert tried == [(n, pytest.approx(x, rel=1e-4) if n == fewest else None) for n, x in ranks]
 
 
 @pytest.mark.parametrize(

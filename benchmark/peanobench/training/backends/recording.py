@@ -67,7 +67,9 @@ def replayable(calls: Sequence[Call], results: Sequence[Tensor]) -> list[Callabl
     def moved(tensor: Tensor) -> Tensor:
         if (place := places.get(_address(tensor))) is None:
             return tensor
-        return tensor.new_empty(0).set_(place, tensor.storage_offset(), tensor.shape, tensor.stride())
+        return tensor.new_empty(0).set_(
+            place, tensor.storage_offset(), tensor.shape, tensor.stride()
+        )
 
     for at, call in enumerate(calls):
         fixed |= set(map(_address, _tensors((call.args, call.kwargs)))) - places.keys()
