@@ -24,19 +24,21 @@ METHODS = {
 }
 # For erm, besides the task's own.
 MODELS = {"dyck1": ["gru", "lstm", "transformer"], "counting": ["gru", "lstm"]}
+# All the searches but those for stack_rnn are without these keys.
+LEFT_OUT = "model.search={model.hidden:null,train.restarts:null}"
 # Single searches, which hold out level 4. Two levels show too little of forgetting or of a drift.
 CELLS = {
     "switchboard": [
-        *("method=ewc", "train.learning_rate=0.01", "train.weight_decay=0.01"),
+        *("method=ewc", "train.learning_rate=0.01", "train.weight_decay=0.01", LEFT_OUT),
         # Of the usual penalties, the highest would win.
         "method.search={method.penalty:[1.0e+2,1.0e+3,1.0e+4,1.0e+5,1.0e+6,1.0e+7,1.0e+8]}",
     ],
-    "drift": ["method=prospective"],
+    "drift": ["method=prospective", LEFT_OUT],
+    "anbn": ["method=erm", "model=stack_rnn"],
+    "dyck2": ["method=erm", "model=stack_rnn"],
 }
 
 
-# The shipped files are from searches without these keys.
-LEFT_OUT = "model.search={model.hidden:null,train.restarts:null}"
 POSITIONS = {"transformer": ["method.search={model.positions:[none,sinusoidal,rotary]}"]}
 
 
@@ -53,9 +55,10 @@ def main() -> None:
     if unknown := set(options.tasks) - set(METHODS | CELLS):
         parser.error(f"no searches are listed for {', '.join(sorted(unknown))}")
     for task in options.tasks or METHODS | CELLS:
-        cell = [f"task={task}", f"depth={DEPTH}", f"store='{options.store}'", LEFT_OUT]
+        cell = [f"task={task}", f"depth={DEPTH}", f"store='{options.store}'"]
         if task in CELLS:
             tune(*cell, "depth=4", *CELLS[task])
+        cell.append(LEFT_OUT)
         for method in METHODS.get(task, []):
             chosen = tune(*cell, f"method={method}")
             optimiser = [each for each in chosen if each.startswith("train.")]

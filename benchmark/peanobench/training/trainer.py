@@ -25,7 +25,7 @@ from peanobench.method import DEFAULT_OPTIONS, Outcome, TrainOptions
 from peanobench.models.blocks import BlockModel, BlockStack
 from peanobench.models.sequence import Hints
 from peanobench.training import backends
-from peanobench.training.backends import vmapped
+from peanobench.training.backends import vmap_trial
 from peanobench.training.backends.base import Backend
 from peanobench.training.cache import BaseModelCache
 from peanobench.training.data import Sampler, TrainRequest, stream_for
@@ -40,7 +40,6 @@ from peanobench.training.restarts import (
     train_until_fitted,
     training_loss,
 )
-from peanobench.utils import stream
 
 log = logging.getLogger(__name__)
 
@@ -184,9 +183,8 @@ class ModelTrainer:
         for request in requests:
             # The attempts of one request come in a row, and share its examples.
             sampler = replicas[-1].sampler if replicas and request.attempt else None
-            replicas.append(
-                replica := Replica(partial(self.build, request.options), request, sampler)
-            )
+            replica = Replica(partial(self.build, request.options), request, sampler)
+            replicas.append(replica)
             # Padding a replica to a neighbour's length would change how its sums are rounded.
             weights = tuple(each.shape for each in replica.trainable.values())
             alike[_shapes(request), replica.sampler.data.targets.shape[1:], weights].append(replica)
@@ -203,29 +201,15 @@ class ModelTrainer:
     def _group_size(self, request: TrainRequest) -> int:
         if self._has_blocks or backends.is_batched_by_hand(self._sample_network):
             return 1
-        length, extra, *_ = shapes = _shapes(request)
-        if shapes not in self._group_sizes:
-            self._group_sizes[shapes] = self._tried_group_size(request.options, length, extra)
+        if (shapes := _shapes(request)) not in self._group_sizes:
+            self._group_sizes[shapes] = self._tried_group_size(request.options, *shapes[:2])
         return self._group_sizes[shapes]
 
     def _tried_group_size(self, options: TrainOptions, length: int, extra: tuple[int, ...]) -> int:
-        """Try the model on made-up inputs, so that the size depends on no seed's data."""
-        space, config, rng = self.space, self.config, stream("group size")
-        if not (config.vmap and backends.on_cpu(config)) or space.form == "grid":
+        if not (self.config.vmap and backends.on_cpu(self.config)) or self.space.form == "grid":
             return 1
-
-        def batch() -> list[np.ndarray]:
-            shape, symbols = (config.batch_size, length), len(space.symbols)
-            inputs = (
-                rng.normal(size=(*shape, symbols))
-                if space.real
-                else rng.integers(space.word_symbols, size=shape)
-            )
-            return [inputs, rng.normal(size=(config.batch_size, *extra))][: 1 + bool(extra)]
-
-        with seeded_torch(rng):
-            pair = [self.build(options, compiled=False) for _ in range(2)]
-            return vmapped.group_size(pair, [batch(), batch()])
+        build = partial(self.build, options, compiled=False)
+        return vmap_trial.group_size(build, self.space, (self.config.batch_size, length), extra)
 
     def _train_stacks(self, requests: Sequence[TrainRequest]) -> list[Outcome[State]]:
         return list(map(self._train_stack, requests))

@@ -134,6 +134,7 @@ class Quirky(Gated):
     def __init__(self, quirk, inputs, hidden):
         super().__init__(inputs, hidden)
         self.quirk, self.calls, self.seen, self.unsaved = quirk, 0, [], torch.randn(hidden)
+        self.temperature = 1 + 0.0 * hidden
         self.norm = nn.BatchNorm1d(hidden, affine=False)
 
     def forward(self, vectors):
@@ -145,6 +146,12 @@ def annealed(module, x):
     return x * (1 + module.calls // 100)
 
 
+def cooled(module, x):
+    for _ in range(2):
+        module.temperature *= 1 - 1e-9
+    return x * module.temperature
+
+
 def masked(inputs, hidden):
     (module := Gated(inputs, hidden)).decay.register_hook(lambda grad: 1e3 * grad + 1)
     return module
@@ -154,6 +161,9 @@ QUIRKS = {
     "dropout": lambda module, x: nn.functional.dropout(x, 0.1, module.training),
     "a branch on the data": lambda _, x: x if x.sum() > 0 else -x,
     "a counter": annealed,
+    "a temperature": cooled,
+    "weights that it clamps": lambda module, x: x + 0 * module.decay.data.clamp_(max=9),
+    "no rule in vmap": lambda _, x: x + 0 * torch.histc(x.detach(), 1),
     "a log": lambda module, x: module.seen.append(1) or x,
     "running statistics": lambda module, x: module.norm(x.mT).mT,
     "a tensor that is no buffer": lambda module, x: x + module.unsaved,
@@ -167,8 +177,14 @@ ALONE = {name: partial(Quirky, quirk) for name, quirk in QUIRKS.items()} | {
 
 @pytest.mark.parametrize("model", ALONE)
 def test_what_a_group_would_get_wrong_trains_alone(model):
-    trainer = trainer_for(Dyck1.space, ALONE[model])
-    assert trainer.backend_name(request_for(trainer, 0, DATA)) == "single"
+    # Twice, as torch gives some warnings only once.
+    for trainer in (trainer_for(Dyck1.space, ALONE[model]) for _ in range(2)):
+        assert trainer.backend_name(request_for(trainer, 0, DATA)) == "single"
+
+
+def test_that_module_without_its_quirk_is_grouped():
+    trainer = trainer_for(Dyck1.space, partial(Quirky, lambda _, x: x))
+    assert trainer.backend_name(request_for(trainer, 0, DATA)) == "vmapped"
 
 
 def test_a_replay_follows_its_inputs_through_views_and_changes_in_place():

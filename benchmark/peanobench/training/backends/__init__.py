@@ -64,7 +64,7 @@ def is_batched_by_hand(network: nn.Module) -> bool:
 
 
 def name_for(network: nn.Module, group_size: int = 1) -> str:
-    """`group_size` is what `vmapped.group_size` chose for it, if it was asked."""
+    """`group_size` is what `vmap_trial` chose for it, if it was asked."""
     if getattr(network, "kernel_layout", None) is not None:
         return KERNEL
     if plain_cell(network) is not None:

@@ -53,8 +53,7 @@ class TorchBackend(Backend):
         self.space, self.config = replicas[0].request.learner.space, config
         self.readout = readout_for(self.space)
         self.shapes = {name: each.shape for name, each in replicas[0].trainable.items()}
-        sizes = [shape.numel() for shape in self.shapes.values()]
-        self.sizes = [*sizes, -sum(sizes) % LANES]
+        self.padding = -sum(shape.numel() for shape in self.shapes.values()) % LANES
         self.weights = nn.Parameter(self._rows(weights_of(each.module) for each in replicas))
         penalties = list(filter(None, (each.request.options.penalty for each in replicas)))
         for name, part in ("centers", "center"), ("importances", "importance"):
@@ -92,7 +91,15 @@ class TorchBackend(Backend):
 
     def _rows(self, states: Iterable[State]) -> Tensor:
         rows = [np.concatenate([state[name].ravel() for name in self.shapes]) for state in states]
-        return nn.functional.pad(torch.from_numpy(np.stack(rows)), (0, self.sizes[-1]))
+        return nn.functional.pad(torch.from_numpy(np.stack(rows)), (0, self.padding))
+
+
+def as_parameters(rows: Tensor, shapes: Mapping[str, torch.Size]) -> dict[str, Tensor]:
+    """Cut replicas' rows of weights into views by name, each with a first axis of replicas."""
+    sizes = [shape.numel() for shape in shapes.values()]
+    *parts, _ = rows.split([*sizes, rows.shape[1] - sum(sizes)], dim=1)
+    named = zip(shapes.items(), parts, strict=True)
+    return {name: part.view(len(rows), *shape) for (name, shape), part in named}
 
 
 def chunk_result(losses: Tensor, shares: Tensor, weights: Tensor) -> ChunkResult:

@@ -19,7 +19,13 @@ from torch import Tensor, nn
 from peanobench.config.schema import TrainConfig
 from peanobench.data import PAD, Ints, Space
 from peanobench.models.sequence import plain_cell, with_start
-from peanobench.training.backends.base import LANES, ChunkResult, TorchBackend, chunk_result
+from peanobench.training.backends.base import (
+    LANES,
+    ChunkResult,
+    TorchBackend,
+    as_parameters,
+    chunk_result,
+)
 from peanobench.training.optimizers import learning_rates
 from peanobench.training.replica import Replica
 
@@ -32,9 +38,7 @@ class BatchedBackend(TorchBackend):
         self.cell = CELLS[str(plain_cell(replicas[0].module))]
 
     def forward(self, rows: Tensor, inputs: Tensor, conditioning: Tensor | None) -> Tensor:
-        *parts, _ = self.weights.index_select(0, rows).split(self.sizes, dim=1)
-        named = zip(self.shapes.items(), parts, strict=True)
-        weights = {name: part.view(len(part), *shape) for (name, shape), part in named}
+        weights = as_parameters(self.weights.index_select(0, rows), self.shapes)
         return batched_logits(self.cell, self.space, weights, inputs, conditioning)
 
     def update(self, active: Mapping[int, Replica], done: int, updates: int) -> list[ChunkResult]:

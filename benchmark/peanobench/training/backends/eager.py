@@ -34,7 +34,7 @@ class EagerBackend(TorchBackend):
         parameters = list(map(self.network.get_parameter, self.shapes))
         vector_to_parameters(self.weights.detach()[0], parameters)
         views = [each.detach() for each in parameters]
-        padding, losses = self.weights.new_zeros(self.sizes[-1]), []
+        padding, losses = self.weights.new_zeros(self.padding), []
         self.network.train()
         rates = learning_rates(self.config, self.config.max_steps, done, updates)
         for *given, wanted, share, levels, rate in zip(

@@ -5,7 +5,6 @@ So a group always has the same number of slots, however many are in use, and a r
 follows from its own seed and attempt. Nothing that it computes then depends on its neighbours.
 """
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
@@ -17,27 +16,18 @@ from torch.func import functional_call, vmap
 
 from peanobench.config.schema import TrainConfig
 from peanobench.data import PAD
-from peanobench.errors import is_order_to_stop
 from peanobench.training.backends.base import (
     ChunkResult,
     TorchBackend,
+    as_parameters,
     chunk_result,
     flushing_denormals,
 )
-from peanobench.training.backends.recording import Counting, Recording, replay, replayable
+from peanobench.training.backends.recording import Recording, replay, replayable
 from peanobench.training.backends.vmap_rules import Batchable
 from peanobench.training.data import Drawn
 from peanobench.training.optimizers import learning_rates
 from peanobench.training.replica import Replica
-
-GROUP_SIZES = 20, 10, 5
-# A group may cost this many times what one replica would alone, since it may hold just the one.
-MOST_WASTE = 2.5
-# What an operation costs beside its arithmetic, in the numbers that could be computed meanwhile.
-# They are constants, as the size of a group decides how it rounds, and must not follow the clock.
-EAGER_OVERHEAD, REPLAY_OVERHEAD = 12_000, 3_000
-# While it is made, a recording holds all that a step computes.
-MOST_NUMBERS = 2**27
 
 
 class VmappedBackend(TorchBackend):
@@ -82,10 +72,7 @@ class VmappedBackend(TorchBackend):
         logits_of = vmapped(self._networks)
 
         def losses(targets: Tensor, *arguments: Tensor) -> Tensor:
-            *parts, _ = self.weights.split(self.sizes, dim=1)
-            named = zip(self.shapes.items(), parts, strict=True)
-            weights = {name: part.view(len(part), *shape) for (name, shape), part in named}
-            logits = logits_of(weights, *arguments).flatten(0, 1).movedim(-1, 1)
+            logits = logits_of(self.weights, self.shapes, *arguments).flatten(0, 1).movedim(-1, 1)
             return self.readout.losses(logits, targets.flatten(0, 1)).view(targets.shape)
 
         return Step(losses, self.weights, batch)
@@ -97,7 +84,7 @@ class Step:
     def __init__(
         self, function: Callable[..., Tensor], weights: Tensor, batch: Sequence[np.ndarray]
     ) -> None:
-        self._batch = list(map(_as_tensor, batch))
+        self._batch = list(map(to_tensor, batch))
         with Recording() as recording:
             values = function(*self._batch)
         self._factors, middle = torch.zeros_like(values), len(recording.calls)
@@ -121,7 +108,7 @@ class Step:
 
 
 def vmapped(networks: Sequence[nn.Module]) -> Callable[..., Tensor]:
-    """Make a function that runs them all. Its weights and inputs have a first axis of networks."""
+    """Make a function that runs them all, on what `as_parameters` takes and then their inputs."""
     template = deepcopy(networks[0]).train()
     frozen = [
         dict(each.named_buffers())
@@ -134,7 +121,7 @@ def vmapped(networks: Sequence[nn.Module]) -> Callable[..., Tensor]:
         with Batchable():
             return functional_call(template, weights, arguments)
 
-    return lambda weights, *arguments: vmap(one)(weights | constants, *arguments)
+    return lambda rows, shapes, *given: vmap(one)(as_parameters(rows, shapes) | constants, *given)
 
 
 def slot_of(replica: Replica, size: int) -> int:
@@ -150,77 +137,12 @@ def groups_of(replicas: Sequence[Replica], size: int) -> Iterator[list[Replica]]
         yield [queue[turn] for queue in queues if turn < len(queue)]
 
 
-def group_size(pair: Sequence[nn.Module], batches: Sequence[Sequence[np.ndarray]]) -> int:
-    """Choose the size of a module's groups by trying it. It is 1 if they would be wrong, or slow.
-
-    Args:
-        pair: Two networks with different weights, which this may spoil.
-        batches: Two different batches of their arguments, in the shapes that training will have.
-    """
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            # For an operation that it has no rule for, vmap warns and makes a loop.
-            warnings.filterwarnings("error", "There is a performance drop")
-            return _tried_size(pair, batches)
-    except Exception as error:
-        if is_order_to_stop(error):
-            raise
-        # vmap refuses dropout, `.item()` and more. A fault of the module's own will show later.
-        return 1
-
-
-def _tried_size(pair: Sequence[nn.Module], batches: Sequence[Sequence[np.ndarray]]) -> int:
-    network = pair[1].train()
-    trainable = {name: each for name, each in network.named_parameters() if each.requires_grad}
-    before = _traces(network)
-    with Counting() as alone:
-        logits = network(*map(_as_tensor, batches[1]))
-        factors = torch.rand_like(logits)
-        grads = torch.autograd.grad(logits, [*trainable.values()], factors, materialize_grads=True)
-    allowed = MOST_WASTE * (alone.operations * EAGER_OVERHEAD + alone.numbers)
-    if _traces(network) != before or GROUP_SIZES[-1] * alone.numbers > min(allowed, MOST_NUMBERS):
-        return 1
-
-    rows = [[each.get_parameter(name).detach().flatten() for name in trainable] for each in pair]
-    weights = torch.stack(list(map(torch.cat, rows))).requires_grad_()
-    logits_of = vmapped(pair)
-
-    def run(*arguments: Tensor) -> Tensor:
-        parts = zip(trainable.items(), weights.split(list(map(len, rows[0])), dim=1), strict=True)
-        return logits_of(
-            {name: part.view(2, *own.shape) for (name, own), part in parts}, *arguments
-        )
-
-    first, second = ([np.stack([each, each]) for each in batch] for batch in batches)
-    step = Step(run, weights, first)
-    # A replay on other inputs, in the slot of a network that is not the template.
-    found = step.forward(second)[1], step.backward(torch.tensor([1]), factors)[1]
-    expected = logits, torch.cat([each.flatten() for each in grads])
-    if not all((a - b).norm() <= 1e-3 * b.norm() for a, b in zip(found, expected, strict=True)):
-        return 1
-    operations, numbers = step.work
-    room = min(allowed - REPLAY_OVERHEAD * operations, MOST_NUMBERS) / (numbers / len(pair))
-    return next((size for size in GROUP_SIZES if size <= room), 1)
-
-
-def _traces(network: nn.Module) -> list[object]:
-    """Give what differs after a `forward` that keeps anything, which a replay would not do."""
-    modules = {id(each): each for each in (*network.modules(), getattr(network, "body", network))}
-    members = [
-        (name, id(value), len(value) if isinstance(value, list | dict | set) else None)
-        for module in modules.values()
-        for name, value in vars(module).items()
-    ]
-    tensors = [*network.parameters(), *network.buffers()]
-    return [*members, *((id(each), each._version) for each in tensors)]
-
-
 def _arrays(drawn: Drawn) -> list[np.ndarray]:
     """List the targets, and then the network's arguments."""
     extra = [] if drawn.conditioning is None else [drawn.conditioning]
     return [drawn.targets, drawn.inputs, *extra]
 
 
-def _as_tensor(array: np.ndarray) -> Tensor:
+def to_tensor(array: np.ndarray) -> Tensor:
+    """Copy inputs, targets or a conditioning to the type that a network takes."""
     return torch.tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else torch.long)
