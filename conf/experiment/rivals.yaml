@@ -8,6 +8,8 @@ hydra:
       model: stack_rnn
       seed: range(10)
     also:
+      - task: dyck2
+        tuned: none
       - task: dyck1
         method: finetune,prospective
         seed: range(5)

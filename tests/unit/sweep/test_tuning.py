@@ -79,8 +79,8 @@ def test_the_shipped_defaults_are_what_their_searches_chose():
         task, method, model = path.with_suffix("").parts[-3:]
         config = configured(f"task={task}", f"method={method}", f"model={model}")
         assert config.is_tuned, path
-        _, *rows = (line.split() for line in path.read_text().splitlines() if line[:3] == "#  ")
-        tried = [[float(each) for each in row[-5 if "best" in row else -4 :][:4]] for row in rows]
+        head, *rows = (line.split() for line in path.read_text().splitlines() if line[:3] == "#  ")
+        tried = [map(float, row[head.index("failed") :][:4]) for row in rows]
         scores = [{"failed_seeds": n, "training_risk": r, "score": s} for n, _, r, s in tried]
         assert rows[best_of(scores)][-1] == "best", path
         assert config.search_depth == (4 if task in CELLS else 3), path
