@@ -52,11 +52,20 @@ class Celled(nn.Module):
         return torch.stack([each[0] if isinstance(each, tuple) else each for each in states], 1)
 
 
+class Filling(Celled):
+    def forward(self, vectors):
+        states = torch.zeros(len(vectors), vectors.shape[1] + 1, self.cell.hidden_size)
+        for at in range(vectors.shape[1]):
+            states[:, at + 1] = self.cell(vectors[:, at], states[:, at].clone())
+        return states[:, 1:]
+
+
 STACK = partial(StackRnn, cell_size=2, stay=True, sigmoid=True, argmax=True)
 BATCHABLE = {
     "gated": Gated,
     "RNNCell": partial(Celled, partial(nn.RNNCell, nonlinearity="relu", bias=False)),
     "GRUCell": partial(Celled, nn.GRUCell),
+    "a tensor that it fills": partial(Filling, nn.RNNCell),
     "LSTMCell": partial(Celled, nn.LSTMCell),
     "RNN": partial(nn.RNN, num_layers=2, batch_first=True),
     "GRU": partial(nn.GRU, num_layers=2, bias=False, batch_first=True),

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map_only
 
 
 class Call(NamedTuple):
@@ -51,7 +50,7 @@ class Recording(Counting):
     def note(self, call: Call) -> None:
         super().note(call)
         # Views of their own, since a later operation may change a tensor's shape in place.
-        self.calls.append(tree_map_only(Tensor, Tensor.detach, call))
+        self.calls.append(Call(*_mapped(Tensor.detach, call)))
 
 
 def replayable(calls: Sequence[Call], results: Sequence[Tensor]) -> list[Callable[[], object]]:
@@ -77,7 +76,7 @@ def replayable(calls: Sequence[Call], results: Sequence[Tensor]) -> list[Callabl
             if own.data_ptr() not in fixed and own.data_ptr() not in places:
                 spare = free[own.nbytes()]
                 places[own.data_ptr()] = spare.pop() if spare else own
-        functions.append(_function(tree_map_only(Tensor, moved, call)))
+        functions.append(_function(*_mapped(moved, call)))
         for address in dict.fromkeys(map(_address, _tensors(call))):
             if address in places and last_use[address] == at:
                 free[places[address].nbytes()].append(places[address])
@@ -90,8 +89,7 @@ def replay(functions: Sequence[Callable[[], object]]) -> None:
             function()
 
 
-def _function(call: Call) -> Callable[[], object]:
-    op, args, kwargs, outputs = call
+def _function(op: Any, args: Any, kwargs: Any, outputs: list[Tensor]) -> Callable[[], object]:
     if op._schema.is_mutable:
         return partial(op._op, *args, **kwargs)
     variant, names = _out_variant(op)
@@ -100,8 +98,19 @@ def _function(call: Call) -> Callable[[], object]:
     return partial(variant._op, *args, **kwargs, **dict(zip(names, outputs, strict=True)))
 
 
+def _mapped(function: Callable[[Tensor], object], tree: Any) -> Any:
+    """Apply `function` to the tensors in nested lists and dicts. Torch's own is far slower."""
+    if isinstance(tree, list | tuple):
+        return [_mapped(function, each) for each in tree]
+    if isinstance(tree, dict):
+        return {name: _mapped(function, each) for name, each in tree.items()}
+    return function(tree) if isinstance(tree, Tensor) else tree
+
+
 def _tensors(tree: object) -> list[Tensor]:
-    return [each for each in tree_leaves(tree) if isinstance(each, Tensor)]
+    found: list[Tensor] = []
+    _mapped(found.append, tree)
+    return found
 
 
 def _address(tensor: Tensor) -> int:

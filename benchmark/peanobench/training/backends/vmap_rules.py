@@ -13,10 +13,18 @@ from torch.overrides import TorchFunctionMode
 
 
 class Batchable(TorchFunctionMode):
-    """Inside a `with` block, torch's functions that are in `RULES` are replaced by those."""
+    """Inside a `with` block, torch's functions that are in `RULES` are replaced by those.
+
+    A new tensor also gets a copy for each replica, as `zero` has, or none could write in it.
+    """
+
+    def __init__(self, zero: Tensor) -> None:
+        self._zero = zero
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return func(*args, **kwargs) if kwargs else RULES.get(func, func)(*args)
+        result = func(*args, **kwargs) if kwargs else RULES.get(func, func)(*args)
+        is_new = func in (torch.zeros, torch.ones, torch.empty, torch.full)
+        return result + self._zero.to(result.dtype) if is_new else result
 
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

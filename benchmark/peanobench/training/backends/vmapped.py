@@ -118,7 +118,7 @@ def vmapped(networks: Sequence[nn.Module]) -> Callable[..., Tensor]:
     constants = {name: torch.stack([own[name] for own in frozen]) for name in frozen[0]}
 
     def one(weights: dict[str, Tensor], *arguments: Tensor) -> Any:
-        with Batchable():
+        with Batchable(arguments[0].new_zeros(())):
             return functional_call(template, weights, arguments)
 
     return lambda rows, shapes, *given: vmap(one)(as_parameters(rows, shapes) | constants, *given)
