@@ -42,7 +42,7 @@ def commands_of(page):
     found, variables = [], {}
     for token in tokens_of(page):
         if token.type in ("fence", "code_block"):
-            variables |= dict(re.findall(r"^(\w+)=(\S+)$", token.content, re.M))
+            variables |= dict(re.findall(r'^(\w+)="?([^"\n]+)"?$', token.content, re.M))
             lines = token.content.replace("\\\n", " ").splitlines()
             found += [part.removeprefix("$ ") for line in lines for part in line.split(" && ")]
         quoted = (each.content for each in token.children or [] if each.type == "code_inline")
