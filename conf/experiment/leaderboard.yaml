@@ -1,5 +1,5 @@
 # @package _global_
-# Every method that fits dyck1, counting and mazes, and ERM with every model: two depths, five seeds
+# The first release's methods and models on dyck1, counting and mazes: two depths, five seeds
 hydra:
   sweeper:
     params:

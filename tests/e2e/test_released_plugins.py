@@ -26,7 +26,9 @@ def test_the_tutorials_files_are_the_released_ones():
         r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S
     )
     assert len(blocks) == 8
-    for text in blocks:
+    for block in blocks:
+        # The model has another name there, now that a built-in has its first.
+        text = block.replace("soft_stack", "stack_rnn").replace("SoftStack", "StackRnn")
         assert (PLUGINS / text.split()[1]).read_text() == text
 
 

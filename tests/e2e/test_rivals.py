@@ -1,12 +1,18 @@
 """The rivals in whole runs: under every paradigm, with hints, and beside users' older plugins."""
 
 import shutil
+import sys
 
 import numpy as np
 import pytest
+from hydra_plugins.peanobench_sweeper.local import LocalLauncher
 
 import peanobench as pb
 from helpers import TESTS, assert_refused, export, output, peano
+from peanobench.config.catalogue import Catalogue
+from peanobench.config.plugins import plugin_folders
+from peanobench.sweep.launch import Job, over_cores
+from peanobench.sweep.plan import make_plan
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 
@@ -139,11 +145,16 @@ def test_a_record_of_a_users_stack_rnn_is_never_loaded_with_ours(tmp_path):
 
 
 DEEP = """
+import os
 from torch import nn
 
 class Deep(nn.GRU):
     def __init__(self, inputs, hidden, layers=3):
         super().__init__(inputs, hidden, layers, batch_first=True)
+
+class Fatal(nn.Linear):
+    def forward(self, vectors):
+        os._exit(1)
 
 class Heads(nn.Linear):
     def forward(self, vectors):
@@ -176,3 +187,14 @@ def test_a_search_leaves_out_the_widths_that_a_users_model_fails_with(tmp_path):
     trials = pb.load(tmp_path / "results/tuning").to_pandas()
     assert (len(trials), set(trials["model.hidden"])) == (5, {8, 16, 32})
     assert "In all: 10 training steps" in result.stderr
+
+
+def test_a_users_model_that_kills_its_process_does_not_stop_the_planning_of_jobs(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    _, folder, *overrides = extending_lstm(tmp_path, "Fatal")
+    with plugin_folders([folder]):
+        (planned,) = make_plan(Catalogue().composer, overrides)
+        _, jobs = over_cores(LocalLauncher(2), [Job(planned, [0, 1], "sweep")])
+    assert [each.seeds for each in jobs] == [[0], [1]]

@@ -12,6 +12,7 @@ import yaml
 
 from helpers import EXTRA, PEANO, QUICK, ROOT, assert_refused, environment, export, output, peano
 from peanobench.config.catalogue import Catalogue
+from peanobench.config.released import NAMES
 from peanobench.config.validation import incompatibility
 
 OUR_CONF = "pkg://peanobench.conf"
@@ -172,7 +173,8 @@ def test_list_names_everything_and_what_goes_together(tmp_path):
     names = {"dyck1", "dyck1_paper", "erm", "successor", "successor_lm", "gru", "lstm", "lm_cells"}
     assert {row[0] for row in rows} >= names
     assert ["brackets", "dyck1,", "dyck1_paper,", "dyck2"] in rows
-    assert ["dyck1", "successor", "gru,", "lstm,", "rnn,", "transformer"] in rows
+    (models,) = (" ".join(row[2:]) for row in rows if row[:2] == ["dyck1", "successor_rpni"])
+    assert models == "accumulator, delta_net, gru, linear_rnn, lstm, rnn, stack_rnn, tape_rnn"
     assert ["mazes", "successor", "conv,", "message_passing"] in rows
 
 
@@ -268,13 +270,14 @@ def planned(*overrides, cwd):
     return [tuple(re.findall(r"=(\w+)", line)) for line in lines]
 
 
-def test_the_leaderboard_has_every_method_that_fits_and_erm_with_every_model(tmp_path):
+def test_the_leaderboard_has_the_first_releases_methods_that_fit_and_erm_with_its_models(tmp_path):
     parts = {group: own.values() for group, own in Catalogue().components().items()}
     own = {"dyck1": "rnn", "counting": "rnn", "mazes": "message_passing"}
     fitting = {
         (task.name, method.name, model.name, str(depth))
         for task, method, model in product(parts["task"], parts["method"], parts["model"])
         for depth in (3, 4)
+        if method.name in NAMES["method"] and model.name in NAMES["model"]
         if task.name in own and (method.name == "erm" or model.name == own[task.name])
         if not incompatibility(task.name, task.form, method, model, depth)
         and (task.name, method.name) != ("mazes", "oracle")

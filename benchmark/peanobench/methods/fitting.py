@@ -20,7 +20,7 @@ from peanobench.method import Method, Run, Successor, call_hook, overrides
 from peanobench.methods.inductive import Inductive, OnWeights
 from peanobench.methods.lightning import LightningMethod
 from peanobench.methods.references import Chance
-from peanobench.models.sequence import Hints
+from peanobench.models.hints import Hints
 from peanobench.training.cache import BaseModelCache
 from peanobench.training.learner import SeedLearner, Unlabelled
 from peanobench.training.network import Network, one_thread, seeded_torch

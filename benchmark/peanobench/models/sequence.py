@@ -5,21 +5,17 @@ A word is read with a start token in front, so that the empty word has an output
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from peanobench.data import AUTOREGRESSIVE, PAD, Space
-from peanobench.errors import BadInput
+from peanobench.models.hints import Hints, hint_tensors
 from peanobench.models.readout import readout_for
 
 Head = Callable[[Tensor], Tensor]
-
-Hints = Mapping[str, Callable[[Any], Any]]
-"""A task's hints by name. Each maps one word to an integer, or to one for each position."""
 
 # What a model's `forward` may ask for by naming it, besides hints.
 OFFERED = "mask", "context", "lengths"
@@ -200,15 +196,9 @@ class SequenceNetwork(nn.Module):
         return (inputs != PAD) & (inputs < self.space.word_symbols)
 
     def _hinted(self, inputs: Tensor, places: slice) -> dict[str, Tensor]:
-        """Ask for each word's hints. One that has a value for each position is cut to `places`."""
         if not self._hints:
             return {}
-        rows = zip(inputs.cpu().numpy().copy(), self._in_word(inputs).cpu().numpy(), strict=True)
-        words = [row[kept] for row, kept in rows]
-        return {
-            name: torch.from_numpy(_joined(name, list(map(hint, words)), places)).to(inputs.device)
-            for name, hint in self._hints.items()
-        }
+        return hint_tensors(self._hints, inputs, self._in_word(inputs), places)
 
     def _vectors(self, tokens: Tensor) -> Tensor:
         """Give each token's one-hot or learned vector. Padding is all zeros."""
@@ -224,27 +214,6 @@ class SequenceNetwork(nn.Module):
             return outputs
         present = ~inputs[..., 0].isnan() if self.space.real else inputs != PAD
         return outputs[torch.arange(len(inputs), device=inputs.device), present.sum(dim=1)]
-
-
-def _joined(name: str, hints: list[Any], places: slice) -> np.ndarray:
-    """Make one array of the words' hints. The start token gets 0, as does what they lack."""
-    arrays = list(map(np.asarray, hints))
-    for each in arrays:
-        if (
-            each.ndim != arrays[0].ndim
-            or each.ndim > 1
-            or (each.size and each.dtype.kind not in "iu")
-        ):
-            raise BadInput(
-                f"the task's hint_{name} gave {each.tolist()!r}; it must give an integer for "
-                "every word, or for every word a list of integers"
-            )
-    if arrays and arrays[0].ndim == 0:
-        return np.array(arrays, dtype=np.int64)
-    joined = np.zeros((len(arrays), places.stop), dtype=np.int64)
-    for row, each in zip(joined, arrays, strict=True):
-        row[1 : len(each) + 1] = each[: places.stop - 1]
-    return joined[:, places]
 
 
 def _masks_taken(body: nn.Module, applies_head: bool) -> list[str]:

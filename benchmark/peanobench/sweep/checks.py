@@ -17,7 +17,6 @@ from peanobench.contract import (
     watching_numbers,
 )
 from peanobench.data import Batch, Floats, Ints, Space
-from peanobench.errors import is_order_to_stop
 from peanobench.evaluation.datasets import encoded_datasets
 from peanobench.evaluation.evaluator import check_hypothesis, hypothesis_at
 from peanobench.io.archive import as_stored
@@ -77,17 +76,12 @@ class ModelCheck(_Check):
 
 
 def takes_width(config: RunConfig, hidden: object) -> bool:
-    """Tell whether the model can be built with this `hidden`, and then answers."""
+    """Build the model with this `hidden`, and call it. If it does not take that, this raises."""
     model = replace(config.model, arguments={**config.model.arguments, "hidden": hidden})
     check = ModelCheck(replace(config, model=model))
     check.prepare()
-    try:
-        check.build()
-        check.call()
-    except Exception as error:
-        if is_order_to_stop(error):
-            raise
-        return False
+    check.build()
+    check.call()
     return True
 
 

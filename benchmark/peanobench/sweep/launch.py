@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from hydra.errors import HydraException
@@ -15,13 +15,14 @@ from hydra.plugins.launcher import Launcher
 
 from peanobench.config.compose import to_override
 from peanobench.config.objects import given_classes, given_objects
-from peanobench.config.schema import RunConfig
+from peanobench.config.schema import RunConfig, id_values
 from peanobench.config.sources import edits
 from peanobench.errors import BadInput, RunFailed, is_order_to_stop
 from peanobench.reporting.summary import titles
 from peanobench.store.record import FORMAT, Manifest, cell_of, crash_record, versions
 from peanobench.sweep.plan import Planned
 from peanobench.sweep.recorder import Recorder
+from peanobench.sweep.trial import holds_apart
 from peanobench.sweep.worker import JobResult
 from peanobench.utils import digest
 
@@ -153,8 +154,14 @@ def over_cores(launcher: Launcher, jobs: list[Job]) -> tuple[Launcher, list[Job]
     if cores == 1 or stays or sum(len(job.seeds) for job in jobs) == 1:
         return launcher, jobs
     lone, batched = list[Job](), list[Job]()
+    answers = dict[str, bool]()
     for job in jobs:
-        if _trains_alone(job.planned.config):
+        # To ask may take a trial, and a sweep over learning rates needs only one.
+        config = job.planned.config
+        ways = config.train.vmap, config.train.accelerator, list(config.callbacks)
+        if (key := digest([*map(id_values, config.components.values()), ways])) not in answers:
+            answers[key] = _trains_alone(config)
+        if answers[key]:
             lone += [replace(job, seeds=[seed]) for seed in job.seeds]
         else:
             batched.append(job)
@@ -195,7 +202,11 @@ def _trains_alone(config: RunConfig) -> bool:
     from peanobench.sweep.job import batches_seeds
 
     try:
-        return _device(config) == "cpu" and not batches_seeds(config)
+        if _device(config) != "cpu":
+            return False
+        # A user's model that crashes must take only its own jobs with it.
+        question = partial(batches_seeds, config)
+        return not (holds_apart(question) if "model" in config.sources else question())
     except (Exception, SystemExit) as error:
         if is_order_to_stop(error):
             raise

@@ -160,6 +160,17 @@ def _try(group: str, config: RunConfig, classes: Sequence[GivenClass], send: Sen
                     send(error)
 
 
+def holds_apart(question: Callable[[], bool]) -> bool:
+    """Ask something that runs a plugin's code. If that crashes or hangs, the answer is no."""
+    return run_apart(partial(_answer, question, given_classes())) == [True]
+
+
+def _answer(question: Callable[[], bool], classes: Sequence[GivenClass], send: Send) -> None:
+    with using_classes(classes), _time_limit():
+        change_nothing(lambda _: None)
+        send(question())
+
+
 def _contract_check(group: str, config: RunConfig) -> Check:
     # This imports torch.
     from peanobench.sweep.checks import MethodCheck, ModelCheck

@@ -8,6 +8,7 @@ import logging
 import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from pathlib import Path
 from statistics import fmean
@@ -28,6 +29,7 @@ from peanobench.store.record import FORMAT, Record
 from peanobench.sweep.launch import Sweep, launch
 from peanobench.sweep.overrides import key_of
 from peanobench.sweep.plan import Planned, make_plan
+from peanobench.sweep.trial import holds_apart
 from peanobench.utils import stream
 
 log = logging.getLogger(__name__)
@@ -94,7 +96,7 @@ def _with_possible_widths(config: RunConfig, space: SearchSpace) -> SearchSpace:
     # This imports torch.
     from peanobench.sweep.checks import takes_width
 
-    if refused := [each for each in space[WIDTH] if not takes_width(config, each)]:
+    if refused := [n for n in space[WIDTH] if not holds_apart(partial(takes_width, config, n))]:
         log.warning("skipped: model %s fails with %s among %s", config.model.name, WIDTH, refused)
     widths = [each for each in space[WIDTH] if each not in refused]
     return {key: values for key, values in (space | {WIDTH: widths}).items() if values}

@@ -102,6 +102,8 @@ class Replica:
         """Keep the latest weights that fit, or else the last: a fit comes and goes in training."""
         self._adopt(last)
         self.errors = sum(self._errors())
+        # A `forward` may have changed the weights, as one that clamps them does.
+        last = self.kept_step, self._vector()
         if self.errors and any(map(self._fits, reversed(self.promising))):
             self.errors = 0
         else:

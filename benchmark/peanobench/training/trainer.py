@@ -23,7 +23,7 @@ from peanobench.data import Space, State
 from peanobench.errors import BadInput
 from peanobench.method import DEFAULT_OPTIONS, Outcome, TrainOptions
 from peanobench.models.blocks import BlockModel, BlockStack
-from peanobench.models.sequence import Hints
+from peanobench.models.hints import Hints
 from peanobench.training import backends
 from peanobench.training.backends import vmap_trial
 from peanobench.training.backends.base import Backend

@@ -58,7 +58,9 @@ def test_a_stored_config_gives_values_but_never_targets(config):
     stored["model"] |= {"_target_": "print", "hidden": 7, "extra": {"_target_": "print"}}
     stored["method"]["extractor"]["max_states"] = {"_target_": "print"}
     restored = Installed().restore(stored)
-    assert restored.model == replace(config.model, arguments={"hidden": 7})
+    assert restored.model == replace(
+        config.model, arguments={**config.model.arguments, "hidden": 7}
+    )
     assert "print" not in repr(restored)
     stored["method"]["name"] = "../model/rnn"
     with pytest.raises(BadInput, match="not installed"):

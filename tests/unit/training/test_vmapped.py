@@ -172,6 +172,9 @@ QUIRKS = {
     "a counter": annealed,
     "a temperature": cooled,
     "weights that it clamps": lambda module, x: x + 0 * module.decay.data.clamp_(max=9),
+    "weights that it replaces": lambda module, x: (
+        setattr(module.decay, "data", 1 * module.decay) or x
+    ),
     "no rule in vmap": lambda _, x: x + 0 * torch.histc(x.detach(), 1),
     "a log": lambda module, x: module.seen.append(1) or x,
     "running statistics": lambda module, x: module.norm(x.mT).mT,

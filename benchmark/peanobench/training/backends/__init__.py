@@ -17,7 +17,8 @@ from peanobench.config.schema import TrainConfig
 from peanobench.data import Space
 from peanobench.models.blocks import BlockModel, BlockStack
 from peanobench.models.conv import Conv
-from peanobench.models.sequence import Hints, Recurrent, SequenceNetwork, plain_cell
+from peanobench.models.hints import Hints
+from peanobench.models.sequence import Recurrent, SequenceNetwork, plain_cell
 from peanobench.models.stack_rnn import StackRnn
 from peanobench.models.tape_rnn import TapeRnn
 from peanobench.training.backends.base import Backend

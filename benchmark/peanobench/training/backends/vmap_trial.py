@@ -87,21 +87,18 @@ def _tried_size(
     return next((size for size in GROUP_SIZES if size <= room), 1)
 
 
-def _members(network: nn.Module) -> tuple[list[object], list[tuple[int, int]]]:
-    """List all that it has, and for each its `id` and a number that a change in place would move.
+def _members(network: nn.Module) -> tuple[object, list[object]]:
+    """Give all that it has, and marks of that which differ after any change.
 
-    While the first list is held, no other object can have one of those ids.
+    While the first is held, no other object can take the `id` or the memory of one of them.
     """
     modules = *network.modules(), getattr(network, "body", network)
     members = [value for each in modules for value in vars(each).values()]
     members += [*network.parameters(), *network.buffers()]
-
-    def version(value: object) -> int:
-        if isinstance(value, Tensor):
-            return value._version
-        return len(value) if isinstance(value, list | dict | set) else 0
-
-    return members, [(id(each), version(each)) for each in members]
+    tensors = [each for each in members if isinstance(each, Tensor)]
+    sizes = [len(each) for each in members if isinstance(each, list | dict | set)]
+    marks = [*map(id, members), *sizes, *((each._version, each.data_ptr()) for each in tensors)]
+    return (members, [each.detach() for each in tensors]), marks
 
 
 def _twice(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
