@@ -6,7 +6,7 @@
 Do `run` once with the Python of each revision's environment, on one machine. `compare` then
 wants the same ids, the same records and the same weights, bit for bit. It exits with 1 otherwise.
 Revisions may hash a plugin's source in different ways, so its records are matched by their config.
-A record that has moved to another training path rounds differently, so only its id is compared.
+A module that now trains in groups rounds differently, so only the ids of its records are compared.
 """
 
 import json
@@ -104,18 +104,18 @@ def _model(path: Path) -> object:
 def compare(first: Path, second: Path) -> int:
     old, new = contents(first), contents(second)
     differences = [f"{id_} is in one store only" for id_ in old.keys() ^ new.keys()]
-    moved = Counter[tuple[str, str]]()
+    grouped = Counter[str]()
     for id_ in sorted(old.keys() & new.keys()):
         before, after = old[id_], new[id_]
-        if before["training_path"] != after["training_path"]:
-            moved["{model}: {training_path}".format(**before), after["training_path"]] += 1
+        if (before["training_path"], after["training_path"]) == ("single", "vmapped"):
+            grouped[before["model"]] += 1
             continue
         # A later revision may add fields.
         if fields := [key for key in before if before.get(key) != after.get(key)]:
             cell = "{task} {method} {model}".format(**before)
             differences.append(f"{id_} ({cell}) differs in {', '.join(fields)}")
-    for (source, path), count in moved.items():
-        print(f"{count} records of {source} are now {path}")
+    for model, count in grouped.items():
+        print(f"{count} records of {model} now train in groups")
     print(*differences, f"{len(old)} records, {len(differences)} differences", sep="\n")
     return int(bool(differences) or not old)
 
