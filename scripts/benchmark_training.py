@@ -22,6 +22,7 @@ import torch
 from torch import Tensor, nn
 
 from arithmetic_limit import multiply_adds_per_second
+from benchmark_leaderboard import BYTES_IN_UNIT
 from own_modules import MODULES
 from peanobench.config.build import arguments_of, locate
 from peanobench.config.catalogue import Catalogue
@@ -156,7 +157,8 @@ def main() -> None:
     else:
         for name in options.modules or USUAL_MODULES:
             show(name, module_costs(name, data, options.steps, options.repeats))
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * BYTES_IN_UNIT
+    print(f"Peak memory: {peak / 2**30:.2f} GiB")
 
 
 def compare_cells(data: list[Batch], options: argparse.Namespace) -> None:

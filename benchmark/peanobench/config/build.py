@@ -1,7 +1,7 @@
 """Making objects from a config."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, cast
 
@@ -28,11 +28,6 @@ def arguments_of(component: ComponentConfig) -> dict[str, Any]:
 
 def build_task(config: TaskConfig) -> Task:
     return cast(Task, build(config.node()))
-
-
-def hint_of(task: Task, name: str) -> Callable[[Any], Any] | None:
-    """Give the function by which `task` offers the hint `name`, if it does."""
-    return getattr(task, f"hint_{name}", None)
 
 
 def _arguments(node: Mapping[str, Any]) -> dict[str, Any]:

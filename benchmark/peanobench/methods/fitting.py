@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from lightning.pytorch import LightningModule
 
-from peanobench.config.build import arguments_of, build_task, hint_of, locate
+from peanobench.config.build import arguments_of, locate
 from peanobench.config.effects import overrides_hook
+from peanobench.config.hints import hint_functions
 from peanobench.config.schema import RunConfig
 from peanobench.contract import has_random_answers
 from peanobench.data import ByLevel, Hypothesis, Levels, Space, State
@@ -20,7 +21,6 @@ from peanobench.method import Method, Run, Successor, call_hook, overrides
 from peanobench.methods.inductive import Inductive, OnWeights
 from peanobench.methods.lightning import LightningMethod
 from peanobench.methods.references import Chance
-from peanobench.models.hints import Hints
 from peanobench.training.cache import BaseModelCache
 from peanobench.training.learner import SeedLearner, Unlabelled
 from peanobench.training.network import Network, one_thread, seeded_torch
@@ -33,12 +33,8 @@ def build_trainer(
 ) -> ModelTrainer:
     given = space, locate(config.model.target), arguments_of(config.model), config.train, cache
     embedding, has_callbacks = config.encoding.embedding, bool(config.callbacks)
-    hints = {name: hint_of(build_task(config.task), name) for name in config.hints}
-    if lost := [name for name, hint in hints.items() if hint is None]:
-        raise BadInput(f"task {config.task.name} no longer offers the hint {lost[0]}")
-    return ModelTrainer(
-        *given, embedding=embedding, hints=cast(Hints, hints), has_callbacks=has_callbacks
-    )
+    hints = hint_functions(config)
+    return ModelTrainer(*given, embedding=embedding, hints=hints, has_callbacks=has_callbacks)
 
 
 def build_method(config: RunConfig) -> Method:

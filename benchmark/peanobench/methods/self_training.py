@@ -9,23 +9,21 @@ import numpy as np
 import torch
 
 from peanobench import (
-    BatchedMethod,
-    Learner,
     Outcome,
     Run,
     TrainOptions,
-    cache_by_state,
     pseudo_labels,
     stream,
 )
-from peanobench.data import Hypothesis, State, subset, wrong_examples
+from peanobench.data import State, subset, wrong_examples
+from peanobench.methods import Erm
 from peanobench.training import TrainRequest, as_tensor, train_batched
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class SelfTraining(BatchedMethod):
+class SelfTraining(Erm):
     """One network that labels the next level for itself, round after round (Lee et al., 2025).
 
     It starts as `erm` does. Then for each level m above the depth, in turn:
@@ -53,8 +51,7 @@ class SelfTraining(BatchedMethod):
 
     @classmethod
     def fit_seeds(cls, runs: Sequence[Run[Self]]) -> list[State]:
-        first = train_batched([TrainRequest(run.learner, run.data) for run in runs])
-        going = seeds = [_Rounds(run, outcome) for run, outcome in zip(runs, first, strict=True)]
+        going = seeds = list(map(_Rounds, runs, super().fit_seeds(runs)))
         for level in range(max(runs[0].data) + 1, runs[0].method.last_level + 1):
             if not (going := [each for each in going if each.label(level)]):
                 break
@@ -64,27 +61,19 @@ class SelfTraining(BatchedMethod):
                 each.take(level, outcome)
         return [each.finish() for each in seeds]
 
-    def hypothesis(self, state: State, level: int | None, learner: Learner) -> Hypothesis:
-        return self._network(state, learner)
-
-    @cache_by_state
-    def _network(self, state: State, learner: Learner) -> Hypothesis:
-        return learner.network(state)
-
 
 class _Rounds:
     """One seed's pool and weights, from round to round."""
 
-    def __init__(self, run: Run[SelfTraining], first: Outcome[State]) -> None:
+    def __init__(self, run: Run[SelfTraining], first: State) -> None:
         self.method, self.learner, self.data = run.method, run.learner, run.data
-        self.pool, self.weights = dict(run.data), first.value
+        self.pool, self.weights = dict(run.data), first
         rng = stream("self-training checks", self.learner.seed)
         self.checked = [
             subset(each, rng.permutation(len(each))[: self.method.examples])
             for each in run.data.values()
         ]
-        self.best, self.best_level, self.first_errors = first.value, max(run.data), self._errors()
-        self.learner.report_outcome(first)
+        self.best, self.best_level, self.first_errors = first, max(run.data), self._errors()
 
     def label(self, level: int) -> bool:
         """Put the confident answers at `level` in the pool, if there are enough of them."""

@@ -53,7 +53,8 @@ def best_attempt(
     if len(attempts) == 1:
         return attempts[0]
     counts = [each.report["errors"] for each in attempts]
-    ranks = [(n, loss_of(at) if n == min(counts) else math.inf) for at, n in enumerate(counts)]
+    fewest = min(counts)
+    ranks = [(n, loss_of(at) if n == fewest else math.inf) for at, n in enumerate(counts)]
     best, steps = ranks.index(min(ranks)), sum(each.steps for each in attempts)
     tried = [
         {"steps": each.steps, "errors": errors, "loss": loss if math.isfinite(loss) else None}

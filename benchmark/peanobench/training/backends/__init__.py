@@ -61,7 +61,7 @@ def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) ->
 
 def is_batched_by_hand(network: nn.Module) -> bool:
     """Tell whether any number of such networks can share the kernel, or else `batched`."""
-    return getattr(network, "kernel_layout", None) is not None or plain_cell(network) is not None
+    return name_for(network) in (KERNEL, BATCHED)
 
 
 def name_for(network: nn.Module, group_size: int = 1) -> str:

@@ -11,7 +11,12 @@ from peanobench.data import PAD, Floats, Ints, Space
 from peanobench.errors import BadInput
 from peanobench.models.tape_rnn import steps_of
 from peanobench.training.backends.kernel import memory_ops
-from peanobench.training.backends.kernel.matrices import as_torch_weight, split_views, zeros
+from peanobench.training.backends.kernel.matrices import (
+    as_torch_weight,
+    panel_count,
+    split_views,
+    zeros,
+)
 from peanobench.training.backends.kernel.memory_ops import (
     MemoryBuffers,
     MemoryGrads,
@@ -71,7 +76,7 @@ class MemoryLayout(Layout):
             wanted = np.full((count, steps + 1), PAD, np.float32)
             wanted[rows, answers] = targets
         if self.conditioning:
-            panels = -(-self.conditioning // LANES)
+            panels = panel_count(self.conditioning)
             spread = np.zeros((count, steps + 1, panels, LANES), np.float32)
             spread[rows, reads] = given.reshape(count, -1, panels, LANES)
             given = spread.reshape(count, -1, LANES)

@@ -183,15 +183,11 @@ class Layout:
         """Compute the logits, or else the padded hidden units, as (n, 1 or steps + 1, width)."""
         count, length = len(inputs), self.steps(inputs.shape[1])
         spec = self.spec._replace(whole_words=self.spec.whole_words and want_logits)
-        columns, size = (
-            1 if spec.whole_words else length + 1,
-            max(1, min(INFERENCE_BATCH_SIZE, count)),
-        )
+        columns = 1 if spec.whole_words else length + 1
+        size = max(1, min(INFERENCE_BATCH_SIZE, count))
         shape = (columns, spec.outputs) if want_logits else (columns * self.hidden_panels, LANES)
-        out, examples = (
-            np.empty((count, *shape), np.float32),
-            self.examples(inputs, None, conditioning),
-        )
+        out = np.empty((count, *shape), np.float32)
+        examples = self.examples(inputs, None, conditioning)
         batch = self.batch(size, length, keep_states=False)
         self.run_op(size, length)(spec, self.pack(state), batch, examples, want_logits, out)
         return out.reshape(count, columns, math.prod(shape) // columns)
