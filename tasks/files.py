@@ -33,6 +33,7 @@ class Files(Task):
         bands: int | Sequence[object] | None = None,
         labels: str | Sequence[object] | None = None,
         allow_rare: bool = False,
+        conflicts: str = "error",
         depth: int | None = None,
     ) -> None:
         if not path:
@@ -41,7 +42,8 @@ class Files(Task):
             raise BadInput.unknown("task.read_as", str(read_as), FORMS)
         if not 0 <= held_out < 1:
             raise BadInput(f"task.held_out={held_out} must be at least 0, and below 1")
-        options = Options(read_as, levels, _bands(bands), split, _labels(labels), allow_rare)
+        allowed = allow_rare, conflicts == "noise"
+        options = Options(read_as, levels, _bands(bands), split, _labels(labels), *allowed)
         tested = Path(test_path).expanduser() if test_path else None
         self._data = read_dataset(Path(path).expanduser(), tested, options)
         self.space, self._levels, self._share = self._data.space, self._data.levels, held_out

@@ -170,6 +170,10 @@ class Learner(Protocol):
         """The seed of this run."""
 
     @property
+    def label_noise(self) -> float:
+        """The share of training labels that `task.label_noise` has made wrong."""
+
+    @property
     def hidden(self) -> int:
         """The width of the configured model."""
 

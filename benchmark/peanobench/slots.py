@@ -130,6 +130,13 @@ def slotted_space(space: Space, decoding: str = SLOTS) -> Space:
     return Space("positions", (*space.symbols, BLANK, *fed_back), labels)
 
 
+def unslotted_space(space: Space) -> Space:
+    """Undo `slotted_space`."""
+    if space.decoding is None:
+        return space
+    return Space("seq2seq", space.symbols[: space.blank], space.labels and space.labels[1:])
+
+
 def with_slots(space: Space, words: Ints, slots: Slots) -> Ints:
     """Append blanks to each word. `space` is the task's own."""
     lengths = word_lengths(words)[:, None]
@@ -157,6 +164,16 @@ def in_slots(inputs: Ints, words: Ints, answers: Ints) -> Ints:
     targets[rows, lengths[rows] + 1 + places] = answers[rows, places].astype(np.int32) + 1
     targets[np.arange(len(inputs)), lengths + 1 + ends] = END_LABEL
     return targets[:, : inputs.shape[1] + 1]
+
+
+def from_slots(space: Space, batch: Batch) -> tuple[Ints, Ints]:
+    """Take examples with slots apart into their padded words and answers."""
+    words = bare_words(space, batch.inputs)
+    lengths = word_lengths(words)
+    width = max(1, int((answer_lengths(batch.targets) - lengths).max()) - 2)
+    places = lengths[:, None] + 1 + np.arange(width)
+    labels = np.take_along_axis(np.pad(batch.targets, [(0, 0), (0, width)]), places, axis=1)
+    return words[:, : lengths.max()], np.where(labels > END_LABEL, labels - 1, PAD)
 
 
 def written(outputs: Ints, length: int, slots: Slots) -> list[int] | None:

@@ -1,11 +1,13 @@
-"""Small tools that every package uses: random streams, hashes and progress bars."""
+"""Small tools that every package uses: random streams, hashes, a clock and progress bars."""
 
 import atexit
 import gc
 import hashlib
 import json
 import sys
-from collections.abc import Collection, Generator
+import time
+from collections.abc import Collection, Generator, Iterator
+from contextlib import contextmanager
 from threading import Event, RLock
 from typing import TypeVar
 
@@ -16,6 +18,7 @@ T = TypeVar("T")
 DIGEST_LENGTH = 16
 
 _progress_hidden = Event()
+_seconds_not_counted: list[float] = []
 
 
 def stream(*purpose: str | int) -> np.random.Generator:
@@ -46,6 +49,19 @@ def _array_content(value: object) -> object:
     if array.dtype.hasobject:
         raise TypeError(f"cannot hash {type(value).__name__}")
     return [array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
+
+
+def cpu_seconds() -> float:
+    """Read the clock by which a run's cost is measured."""
+    return time.process_time() - sum(_seconds_not_counted)
+
+
+@contextmanager
+def not_counted() -> Iterator[None]:
+    """Stop that clock for work that is done once, so that a run costs the same first or second."""
+    started = time.process_time()
+    yield
+    _seconds_not_counted.append(time.process_time() - started)
 
 
 def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, None]:

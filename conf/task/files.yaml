@@ -23,6 +23,8 @@ held_out: 0.1
 labels: null
 # true says that rare symbols, labels and levels are meant.
 allow_rare: false
+# What it means if one input has two labels at one level: an error, or noise. Noisy rows are kept.
+conflicts: error
 # These three come from the data.
 version: null
 form: null
@@ -40,3 +42,4 @@ _schema_:
   held_out: {type: float, default: 0.1}
   labels: {default: null}
   allow_rare: {type: bool, default: false}
+  conflicts: {type: str, choices: [error, noise], default: error}

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from helpers import ROOT
-from peanobench.training.backends.kernel.compiling import FEATURES
+from peanobench.compiling import FEATURES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks")
 
@@ -54,7 +54,7 @@ def start(install, workers=1, **variables):
     done = subprocess.run(command, cwd=install, env=env | variables, capture_output=True, text=True)
     answers = done.stdout.split()
     assert answers == answers[:1] * workers != [], done.stderr
-    return answers[0], done.stderr.count("compiling the kernel")
+    return answers[0], done.stderr.count("compiling the function")
 
 
 @pytest.fixture(scope="module")

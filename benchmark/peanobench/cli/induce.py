@@ -13,7 +13,7 @@ from peanobench.limits import MAX_LEVEL
 from peanobench.successors.edit_rule.description import describe
 from peanobench.successors.edit_rule.growth import EditRule
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
-from peanobench.successors.verdicts import LEVELS_TO_CHECK
+from peanobench.verdicts import LEVELS_TO_CHECK
 
 log = logging.getLogger(__name__)
 

@@ -114,9 +114,9 @@ def _has_successor(method: str) -> bool:
 def _yaml_of(group: str, name: str) -> str:
     """Give a built-in's YAML. If its class depends on the model's family, take that for words."""
     text = built_in_file((group, name)).read_text("utf-8")
-    if "_target_" in (written := OmegaConf.create(text)):
+    if "only_with" not in (written := OmegaConf.create(text)):
         return text
-    keys: Any = OmegaConf.merge(written, OmegaConf.load(BUILT_IN / "successor/recurrent.yaml"))
+    keys: Any = OmegaConf.merge(OmegaConf.load(BUILT_IN / "successor/recurrent.yaml"), written)
     del keys["defaults"]
     only_with = keys.pop("only_with")
     keys.forms = [each for each in keys.forms if each not in only_with]

@@ -166,7 +166,13 @@ class Installed:
         if names := callbacks.pop("++callbacks.names", None):
             cell["callbacks"] = names
         if not self.lacks(stored):
-            defaults = dict(leaves(settable_values(self.defaults(stored))))
+            usual = self.defaults(stored)
+            defaults = dict(leaves(settable_values(usual)))
+            # A key that came later is left out of a record that has its old behaviour.
+            restored = dict(
+                leaves(settable_values(with_id_values(usual, stored).method), "method.")
+            )
+            own = restored | own
             # As text, since 1, 1.0 and true are equal and give three ids.
             own = {
                 k: v for k, v in own.items() if to_override(defaults.get(k, v)) != to_override(v)

@@ -18,7 +18,8 @@ from peanobench import limits
 from peanobench.data import AUTOREGRESSIVE, FORMS, SLOTS
 from peanobench.utils import digest
 
-PARADIGMS = ("invariance", "lifelong", "prospective", "inductive")
+INVARIANCE, INDUCTIVE = "invariance", "inductive"
+PARADIGMS = (INVARIANCE, "lifelong", "prospective", INDUCTIVE)
 REFERENCE = "reference"
 """In place of a paradigm, for the rows that are never ranked."""
 
@@ -82,6 +83,8 @@ class TaskConfig(ComponentConfig):
     test_examples: int = key(range=(2, limits.MAX_EXAMPLES), tuning=False)
     # A name that related tasks share. A task that gives none is a group by itself.
     group: str = key("", id=False, yaml=Any)
+    # The share of training labels that are made wrong.
+    label_noise: float = key(0.0, range=(0, 1), yaml=Any)
 
     @property
     def data_path(self) -> str | None:

@@ -39,6 +39,7 @@ Config = TypeVar("Config")
 
 # The types that a `_schema_` may name. OmegaConf converts to them as it does for any other key.
 TYPES: Values = {"int": IntegerNode, "float": FloatNode, "bool": BooleanNode, "str": StringNode}
+LATER_TASK_KEYS = "group", "label_noise"
 RULE_KEYS = "type", "range", "choices", "default", "id"
 
 
@@ -105,8 +106,8 @@ def component_config(group: str, name: str, values: Values, check: bool) -> Any:
     """Split a component's keys into those that describe it and the arguments of its class."""
     config = COMPONENTS[group]
     described = {each.name for each in fields(yaml_schema(config))} - {"_target_"} | {"name"}
-    if group == "task" and _takes_group(name, values):
-        described.remove("group")
+    if group == "task":
+        described -= {key for key in LATER_TASK_KEYS if _takes_key(name, values, key)}
     node = {key: value for key, value in values.items() if key not in described}
     later = _later_keys(name, node) if group == "model" else {}
     rules = node.get("_schema_", {})
@@ -119,15 +120,16 @@ def component_config(group: str, name: str, values: Values, check: bool) -> Any:
     own |= {key: value for key, value in values.items() if key in described}
     if group == "task":
         own["group"] = _converted("task.group", own.get("group") or name, "str")
+        own["label_noise"] = _converted("task.label_noise", own.get("label_noise", 0), "float")
     return _section(config, own | {"arguments": node}, f"{group}.", check)
 
 
-def _takes_group(task: str, values: Values) -> bool:
-    """In release 0.1.0, a plugin's key `group` went to its class. Where it can, it still does."""
-    if "group" not in _written(("task", task)):
+def _takes_key(task: str, values: Values, key: str) -> bool:
+    """In release 0.1.0, a plugin's key of this name went to its class. If it can, it still does."""
+    if key not in _written(("task", task)):
         return False
     try:
-        inspect.signature(locate(values["_target_"])).bind_partial(group=None)
+        inspect.signature(locate(values["_target_"])).bind_partial(**{key: None})
     except (Exception, SystemExit) as error:
         if is_order_to_stop(error):
             raise

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from peanobench.config.schema import RunConfig, TaskConfig, id_values
-from peanobench.data import Batch, Ints, Levels, subset
+from peanobench.data import PAD, Batch, Ints, Levels, Space, subset
 from peanobench.errors import BadInput, check_range
 from peanobench.limits import MAX_EXAMPLES
 from peanobench.slots import Slots, Slotted, with_slots
@@ -35,6 +35,7 @@ class Datasets:
     examples: int
     test_examples: int
     cached: Cached | None = None
+    label_noise: float = 0.0
 
     def training(self, seed: int, depth: int) -> Levels:
         return self.training_sets(seed, dict.fromkeys(range(1, depth + 1), self.examples))
@@ -50,7 +51,7 @@ class Datasets:
         task, size = self._own_task, min(self.test_examples, MAX_VALIDATION_EXAMPLES)
         sample = task.sample_test if isinstance(task, Finite) else task.sample
         batch = deepcopy(sample(level, size, self._stream("validation", seed, level)))
-        return self.task.for_training(batch) if isinstance(self.task, Slotted) else batch
+        return self._for_training(batch, "validation", seed, level)
 
     def unlabelled(self, horizon: int, seed: int, level: int, n: int) -> Ints:
         """Draw inputs alone. Neither their order nor their slots depend on their labels."""
@@ -74,8 +75,16 @@ class Datasets:
     def _train(self, seed: int, level: int, size: int) -> Batch:
         """Draw a training set. A smaller one is part of every larger one, so that runs pair up."""
         rng = self._stream("train", seed, level)
-        whole = self.task.sample(level, self.examples, rng)
+        whole = self._own_task.sample(level, self.examples, rng)
+        whole = self._for_training(whole, "train", seed, level)
         return subset(whole, rng.permutation(len(whole))[:size]) if size < self.examples else whole
+
+    def _for_training(self, batch: Batch, *purpose: str | int) -> Batch:
+        """Noise has a stream of its own, so that it leaves the inputs as they are."""
+        if self.label_noise:
+            rng = self._stream("noise", *purpose)
+            batch = with_label_noise(self._own_task.space, batch, self.label_noise, rng)
+        return self.task.for_training(batch) if isinstance(self.task, Slotted) else batch
 
     def _test(self, level: int, trained_on: bool) -> Batch:
         sample = self.task.sample_test if trained_on else partial(sample_unseen, self.task)
@@ -92,9 +101,23 @@ class Datasets:
         return stream(self.name, self.version, *purpose)
 
 
+def with_label_noise(space: Space, batch: Batch, share: float, rng: np.random.Generator) -> Batch:
+    """Replace each scored label, with probability `share`, by one of the others.
+
+    Of numerals, those are up to the highest in `batch`. Kinds would give the truth away, and go.
+    """
+    labels = len(space.labels) if space.labels else max(2, int(batch.targets.max(initial=0)) + 1)
+    targets = batch.targets.copy()
+    struck = (rng.random(targets.shape) < share) & (targets != PAD) & (labels > 1)
+    targets[struck] = (
+        targets[struck] + 1 + rng.integers(labels - 1 or 1, size=struck.sum())
+    ) % labels
+    return Batch(batch.inputs, targets)
+
+
 def datasets_of(task: Task, config: TaskConfig, cached: Cached | None = None) -> Datasets:
     sizes = config.examples, config.test_examples
-    return Datasets(task, config.name, config.version, *sizes, cached)
+    return Datasets(task, config.name, config.version, *sizes, cached, config.label_noise)
 
 
 def task_identity(config: RunConfig) -> str:

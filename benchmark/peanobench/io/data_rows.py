@@ -27,6 +27,7 @@ class Options:
     split: str | None = None
     labels: str | tuple[str, ...] | None = None
     allow_rare: bool = False
+    allow_conflicts: bool = False
 
 
 class Source(NamedTuple):

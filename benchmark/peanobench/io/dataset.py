@@ -181,7 +181,7 @@ def _build_dataset(
             rows.warnings.append(f"{path} has only one label, so a constant answer makes no error")
     space, members = Space(form, tuple(symbols), labels), _used_rows(path, rows, ranking)
     levels = [
-        _build_level(rows, own, words, targets, values)
+        _build_level(rows, own, words, targets, values, options.allow_conflicts)
         for own, values in zip(members, ranking.values, strict=True)
     ]
     content: list[object] = [[vars(level.words), vars(level.targets)] for level in levels]
@@ -226,9 +226,16 @@ def _used_rows(path: Path, rows: Rows, ranking: Ranking) -> list[list[int]]:
 
 
 def _build_level(
-    rows: Rows, members: list[int], all_words: list[str], all_targets: list[str], values: str
+    rows: Rows,
+    members: list[int],
+    all_words: list[str],
+    all_targets: list[str],
+    values: str,
+    allow_conflicts: bool,
 ) -> Level:
     """Sort a level's encoded rows, and check that copies of a word have the same target."""
+    if allow_conflicts:
+        members = sorted(members, key=all_targets.__getitem__)
     if has_split := rows.splits[0] is not None:
         members = sorted(members, key=lambda row: rows.splits[row] != TRAIN)
     members = sorted(members, key=all_words.__getitem__)
@@ -237,14 +244,15 @@ def _build_level(
         _check_size(rows, members, column)
     is_first = np.array([True, *map(ne, words, words[1:])])
     for copy in np.flatnonzero(~is_first).tolist():
-        if targets[copy] != targets[copy - 1]:
+        if targets[copy] != targets[copy - 1] and not allow_conflicts:
             first, row = members[copy - 1 : copy + 1]
             same_file = rows.sources[first] == rows.sources[row]
             other = f"on line {rows.lines[first]}" if same_file else f"in {rows.place(first, True)}"
             raise rows.error(
                 row,
                 f"conflicting labels: {quoted(rows.inputs[row])} has {quoted(rows.answers[row])} "
-                f"here, and {quoted(rows.answers[first])} {other}",
+                f"here, and {quoted(rows.answers[first])} {other}\n"
+                "To take such labels as noise, set task.conflicts=noise.",
                 answer=True,
             )
     is_test = np.array([rows.splits[row] != TRAIN for row in members]) if has_split else None

@@ -104,10 +104,10 @@ def fit(
     Each result has a new object of the method and a stored copy of the state. So it is scored just
     as it will be used when it is loaded from the store.
     """
-    given = unlabelled if config.method.uses_unlabelled else None
+    given, noise = unlabelled if config.method.uses_unlabelled else None, config.task.label_noise
     # Copies, as a method may write in its data.
     runs = [
-        Run(build_method(config), deepcopy(own), SeedLearner(trainer, seed, given))
+        Run(build_method(config), deepcopy(own), SeedLearner(trainer, seed, given, noise))
         for seed, own in data.items()
     ]
     with one_thread():

@@ -27,9 +27,9 @@ from peanobench.method import (
     cache_by_state,
 )
 from peanobench.successors.stepping import AutomatonSteps, Growth, NetworkSteps, learn_step
-from peanobench.successors.verdicts import unseen_symbol, with_doubt
 from peanobench.training import Network, TrainRequest, train_batched, train_each_level
 from peanobench.utils import progress
+from peanobench.verdicts import unseen_symbol, with_doubt
 
 log = logging.getLogger(__name__)
 
@@ -98,9 +98,9 @@ class Inductive(OnAutomata):
         trained = train_each_level(runs)
         log.info("extracting automata and learning the successor")
         pairs = progress(list(zip(runs, trained, strict=True)), "successors", "seed")
-        return [run.method._after_training(own, run.data, run.learner) for run, own in pairs]
+        return [run.method.after_training(own, run.data, run.learner) for run, own in pairs]
 
-    def _after_training(
+    def after_training(
         self, trained: Mapping[int, Outcome[State]], data: Levels, learner: Learner
     ) -> State:
         networks = [each.value for each in trained.values()]
@@ -158,7 +158,7 @@ class OnWeights(BatchedMethod):
             starts = [outcome.value for outcome in outcomes]
         log.info("learning the successor")
         pairs = progress(list(zip(runs, trained, strict=True)), "successors", "seed")
-        return [run.method._after_training(own, run.data, run.learner) for run, own in pairs]
+        return [run.method.after_training(own, run.data, run.learner) for run, own in pairs]
 
     def hypothesis(self, state: State, level: int | None, learner: Learner) -> Hypothesis:
         networks, steps = self._loaded(state, learner)
@@ -171,7 +171,7 @@ class OnWeights(BatchedMethod):
     def stages(self, state: State, learner: Learner) -> Mapping[str, Hypothesis]:
         return {"base_model": self._loaded(state, learner)[0][-1]}
 
-    def _after_training(
+    def after_training(
         self, trained: Mapping[int, Outcome[State]], data: Levels, learner: Learner
     ) -> State:
         learner.report_outcome(Outcome.over_levels(trained), "base_model")

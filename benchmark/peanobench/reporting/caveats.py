@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from peanobench.store.record import Common
+from peanobench.store.record import FIXED, Common
 from peanobench.utils import digest
 
 
@@ -19,6 +19,12 @@ def mixed_devices(records: Sequence[Common]) -> list[str]:
     counts = Counter(filter(None, (each.get("training_device") for each in records)))
     shares = ", ".join(f"{counts[device]} on {device}" for device in sorted(counts))
     return [f"mixed devices: {shares}"] if len(counts) > 1 else []
+
+
+def fixed_programs(records: Sequence[Common]) -> list[str]:
+    """A program that is the same at every level has learned no step, whichever method found it."""
+    fixed = sum(bool(each.get("fixed_program")) for each in records)
+    return [FIXED + f" in {fixed} of {len(records)} runs" * (fixed < len(records))] * bool(fixed)
 
 
 def repeats(overlaps: Iterable[Mapping[Any, float]]) -> list[str]:

@@ -7,7 +7,15 @@ from typing import Any
 from peanobench.config.schema import PLAIN, RunConfig, Values, id_values, leaves
 from peanobench.reporting.caveats import crashes, mixed_devices
 from peanobench.reporting.table import table
-from peanobench.store.record import UNCHECKED, Record, hints_said, report_section
+from peanobench.store.record import (
+    FIXED,
+    UNCHECKED,
+    Record,
+    hints_said,
+    learned_lines,
+    report_section,
+    what_was_learned,
+)
 
 CELL = {"task.name": "task", "method.name": "method", "model.name": "model", "depth": "depth"}
 RESOURCES = ("steps", "parameters", "stored_examples", "stored_numbers", "work")
@@ -158,12 +166,15 @@ def remark_on(record: Record) -> str:
     wrong = [int(level) for level, exact in record.get("exact", {}).items() if not exact]
     if wrong:
         return f"the automaton first differs from the reference at level {min(wrong):,}"
-    return f"the automaton is exactly right at level {max(right):,}" if right else ""
+    if right:
+        return f"the automaton is exactly right at level {max(right):,}"
+    return FIXED if record.get("fixed_program") else ""
 
 
 def _rule(record: Record) -> list[str]:
-    report = report_section(record, "successor")
-    lines = list(map(str, rule)) if isinstance(rule := report.get("rule"), list) else []
+    report, lines = what_was_learned(record), learned_lines(record)
     if report.keys() >= {"rule", "verdict", "grounds"}:
         lines.append(f"verdict: {report['verdict']} ({report['grounds']})")
+    if report.keys() >= {"chosen", "chosen_because"}:
+        lines.append(f"chosen: the {report['chosen']}, as {report['chosen_because']}")
     return lines

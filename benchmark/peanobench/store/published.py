@@ -3,7 +3,7 @@
 import lzma
 from functools import cached_property
 from importlib.resources import files
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import msgspec
 import numpy as np
@@ -17,10 +17,14 @@ EXPERIMENTS = "leaderboard", "frontier"
 
 
 class Contents(TypedDict):
-    """`automata` has those of each training level, under the id of a record that has any."""
+    """`automata` has those of each training level, under the id of a record that has any.
+
+    Likewise, `programs` has the program of a record that answers with one.
+    """
 
     records: list[Summary]
     automata: dict[str, list[dict[str, Any]]]
+    programs: NotRequired[dict[str, State]]
 
 
 class Published:
@@ -37,7 +41,9 @@ class Published:
         record: Record | None = msgspec.json.decode(msgspec.json.encode(self.summary(record_id)))
         return record
 
-    def state(self, record: Summary, only: Literal["automata"]) -> State:
+    def state(self, record: Summary, only: Literal["automata", "program"]) -> State:
+        if only == "program":
+            return {only: self._contents.get("programs", {}).get(record["id"])}
         automata = [
             each | {key: np.array(each[key]) for key in ("transitions", "outputs")}
             for each in self._contents["automata"].get(record["id"], [])
@@ -58,4 +64,6 @@ def packed(store: Store, records: list[Summary]) -> bytes:
     """Make the content of `FILE`, to publish these records of `store`."""
     automata = {each["id"]: store.state(each, only="automata")["automata"] for each in records}
     contents = Contents(records=records, automata={k: v for k, v in automata.items() if v})
+    programs = {each["id"]: store.state(each, only="program")["program"] for each in records}
+    contents["programs"] = {key: each for key, each in programs.items() if each}
     return lzma.compress(msgspec.json.encode(contents, enc_hook=np.ndarray.tolist))

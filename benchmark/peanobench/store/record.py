@@ -35,10 +35,11 @@ SCALARS = (
 # The same, but a record from an older release may lack them.
 FLAGS = ("ranked", "tuned", "diverged")
 # How its result was come by. An older record lacks these too, and is plain and ours.
-UNMARKED = {"track": PLAIN, "external": False}
+UNMARKED = {"track": PLAIN, "external": False, "fixed_program": False}
 MARKS = tuple(UNMARKED)
 # The `model` of a record whose model was trained elsewhere, and what is said of it.
 EXTERNAL, UNCHECKED = "external", "trained elsewhere, not checked"
+FIXED = "fixed program"
 NO_COMMAND = "# There is no command: the model was trained elsewhere, and given to evaluate."
 LIBRARIES = ("peanobench", "torch", "lightning", "numpy", "numba", "aalpy")
 
@@ -102,6 +103,7 @@ class Common(Versioned, CellStatus):
     diverged: NotRequired[bool | None]
     track: NotRequired[str]
     external: NotRequired[bool]
+    fixed_program: NotRequired[bool]
     token_accuracy: NotRequired[float]
     no_effect: NotRequired[list[str]]
     given: NotRequired[Given]
@@ -252,6 +254,16 @@ def report_section(record: Common, name: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def what_was_learned(record: Common) -> dict[str, Any]:
+    """Give the part of the report that has a step or a program in words, with its verdict."""
+    return report_section(record, "successor") or report_section(record, "program")
+
+
+def learned_lines(record: Common) -> list[str]:
+    rule = what_was_learned(record).get("rule")
+    return list(map(str, rule)) if isinstance(rule, list) else []
+
+
 def hints_said(record: Common) -> list[str]:
     """Say, for a reader, which of its task's hints a record's model took."""
     return [f"takes the hint {name}" for name in record["config"].get("hints", ())]
@@ -279,6 +291,7 @@ def new_record(
         "tuned": config.is_tuned,
         "track": config.track,
         "external": False,
+        "fixed_program": False,
         "no_effect": [key for key in no_effect if any(is_among(each, [key]) for each in settings)],
         "given": given(config.method, config.model),
         "risk": {},

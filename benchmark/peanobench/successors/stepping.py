@@ -26,7 +26,6 @@ from peanobench.errors import BadInput, is_order_to_stop
 from peanobench.io.archive import as_stored
 from peanobench.limits import MAX_LEVEL, MAX_STATES, MAX_STEPPED_STATES
 from peanobench.method import Outcome, OutOfReach, Successor, call_hook, overrides
-from peanobench.successors.verdicts import CHECKED, LEVELS_TO_CHECK, REFUTED, UNCHECKED
 from peanobench.training.network import (
     Network,
     load_weights,
@@ -35,6 +34,7 @@ from peanobench.training.network import (
     weights_of,
 )
 from peanobench.utils import digest, stream
+from peanobench.verdicts import CHECKED, LEVELS_TO_CHECK, REFUTED, UNCHECKED
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, partial
 from typing import Any
 
@@ -21,15 +21,15 @@ from peanobench.methods import fitting
 from peanobench.reporting.caveats import repeats
 from peanobench.slots import Slotted, slotted_space
 from peanobench.store.migrations import for_storage
-from peanobench.store.record import Record, new_record, versions
+from peanobench.store.record import Record, new_record, versions, what_was_learned
 from peanobench.store.store import Store
-from peanobench.successors.verdicts import with_doubt, wrong_training_level
 from peanobench.sweep.recorder import Recorder
 from peanobench.training.cache import BaseModelCache, CheckpointManager
 from peanobench.training.learner import SeedLearner
 from peanobench.training.monitor import Monitor, monitoring
 from peanobench.training.network import device_for
 from peanobench.utils import digest, progress
+from peanobench.verdicts import with_doubt, wrong_training_level
 
 log = logging.getLogger(__name__)
 
@@ -85,10 +85,8 @@ def train_and_score(
     for seed, each in fitted.items():
         backend, device = each.learner.backend_and_device()
         outcome = each.learner.summary()
-        if isinstance(step := outcome.report.get("successor"), dict):
-            protocol = config.depth, config.eval.reach_threshold
-            doubt = wrong_training_level(scores[seed]["risk"], *protocol)
-            outcome.report["successor"] = with_doubt(step, doubt)
+        protocol = config.depth, config.eval.reach_threshold
+        outcome = _with_doubt(outcome, wrong_training_level(scores[seed]["risk"], *protocol))
         record = new_record(
             config,
             seed,
@@ -104,8 +102,20 @@ def train_and_score(
                 {"slots": asdict(datasets.task.slots)} if isinstance(datasets.task, Slotted) else {}
             ),
         )
+        record["fixed_program"] = what_was_learned(record).get("fixed_program") is True
         results.append((record, for_storage(each.state, seed)))
     return results
+
+
+def _with_doubt(outcome: Outcome[None], doubt: str | None) -> Outcome[None]:
+    """Take back the verdict `checked` if there is a doubt. A program then falls short."""
+    for name in {"successor", "program"} & outcome.report.keys():
+        if isinstance(before := outcome.report[name], dict):
+            after = outcome.report[name] = with_doubt(before, doubt)
+            if after.get("verdict") != before.get("verdict") and "fixed_program" in after:
+                reason = f"{after['verdict']}: {after['grounds']}"
+                outcome = replace(outcome, failed_stage="program", reason=reason)
+    return outcome
 
 
 def _monitor(

@@ -12,7 +12,7 @@ from typing import Protocol
 from peanobench.data import State, stored_space
 from peanobench.method import Outcome
 from peanobench.training.data import TrainRequest
-from peanobench.utils import digest
+from peanobench.utils import cpu_seconds, digest
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +44,10 @@ class CheckpointManager:
 
     def cpu_seconds(self) -> float:
         """Read a clock that also counts work which was taken from the store and not redone."""
-        return time.process_time() + self._credit
+        return cpu_seconds() + self._credit
 
-    def credit(self, cpu_seconds: float) -> None:
-        self._credit += cpu_seconds
+    def credit(self, seconds: float) -> None:
+        self._credit += seconds
 
     def next_key(self) -> str:
         return f"{self._job}-{digest([self._scope, next(self._numbers)])}"

@@ -23,10 +23,14 @@ class SeedLearner:
     """The `Learner` of one seed, which that protocol documents. Seeds share the `trainer`."""
 
     def __init__(
-        self, trainer: ModelTrainer, seed: int, unlabelled: Unlabelled | None = None
+        self,
+        trainer: ModelTrainer,
+        seed: int,
+        unlabelled: Unlabelled | None = None,
+        label_noise: float = 0.0,
     ) -> None:
         self.trainer, self.seed, self._unlabelled = trainer, seed, unlabelled
-        self.space = trainer.space
+        self.space, self.label_noise = trainer.space, label_noise
         # Which of the sections `model` and `train` the method has made any use of.
         self.used: set[str] = set()
         # A list here collects the networks that are made from now on.

@@ -14,7 +14,7 @@ from peanobench.config.catalogue import Installed
 from peanobench.config.effects import declared, effective
 from peanobench.config.schema import Values, id_values
 from peanobench.config.validation import incompatibility
-from peanobench.reporting.caveats import mixed_devices
+from peanobench.reporting.caveats import fixed_programs, mixed_devices
 from peanobench.reporting.leaderboard.ranking import Entry, overall_score, rank_entries
 from peanobench.reporting.leaderboard.selection import Selection
 from peanobench.reporting.leaderboard.tables import (
@@ -25,6 +25,7 @@ from peanobench.reporting.leaderboard.tables import (
     build_tables,
     distinct_labels,
     flatten_settings,
+    paradigm_of,
     varying_keys,
 )
 from peanobench.store.record import NO_COMMAND, UNCHECKED, Cell, Given, given
@@ -186,7 +187,8 @@ def _rank_overall(tables: Sequence[Table], configs: ConfigLookup) -> list[Overal
         entries.append(
             OverallEntry(
                 label=label,
-                paradigm=next(iter(rows.values())).paradigm,
+                paradigm=paradigm_of([each for row in rows.values() for each in row.records]),
+                fixed_program=any(row.fixed_program for row in rows.values()),
                 score=overall_score(scored) if len(scored) == len(tables) else None,
                 remarks=remarks,
                 caveats=caveats,
@@ -203,11 +205,13 @@ def _rank_overall(tables: Sequence[Table], configs: ConfigLookup) -> list[Overal
 
 def overall_caveats(rows: Sequence[Row]) -> list[str]:
     """Say what the caveats of rows from several tables come to."""
-    crashed = sum(len(row.records) - len(row.scored) for row in rows)
+    scored = [each for row in rows for each in row.scored]
+    crashed = sum(len(row.records) for row in rows) - len(scored)
     return [
         *[UNCHECKED] * any(row.external for row in rows),
         *[f"{crashed} crashed"] * bool(crashed),
-        *mixed_devices([each for row in rows for each in row.scored]),
+        *mixed_devices(scored),
+        *fixed_programs(scored),
         *[OUTDATED] * any(OUTDATED in row.caveats for row in rows),
     ]
 
@@ -298,6 +302,11 @@ def _notes(selection: Selection, tables: list[Table], overall: list[OverallEntry
         yield (
             "A row with mixed devices has seeds that were trained on different hardware, which "
             "rounds differently. Keep one kind with, for example, --where training_device!=cuda."
+        )
+    if any(row.fixed_program for row in rows):
+        yield (
+            "A fixed program is the same at every level, so no step was learned. A row with one "
+            "never counts for the inductive paradigm: if all its runs have one, it is invariance."
         )
     if any(OUTDATED in row.caveats for row in rows):
         yield (

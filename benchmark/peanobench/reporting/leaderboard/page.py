@@ -3,6 +3,7 @@
 The markup is in `templates/`. This module computes the coordinates of its SVG plots and diagrams.
 """
 
+import json
 import logging
 import math
 from collections import Counter, defaultdict
@@ -10,18 +11,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peanobench.automata.automaton import NOWHERE, Automaton, breadth_first
 from peanobench.data import REJECT, SLOTS, Space, State, label_text
 from peanobench.errors import BadInput
+from peanobench.programs.language import Program, digits_of
 from peanobench.reporting.leaderboard import formatting
 from peanobench.reporting.leaderboard.board import Leaderboard
 from peanobench.reporting.leaderboard.formatting import Curve, level_ticks, mean_curve, seed_curves
 from peanobench.reporting.leaderboard.selection import AnyStore
 from peanobench.reporting.leaderboard.tables import Row, cpu_seconds
 from peanobench.slots import slotted_space
-from peanobench.store.record import Summary, decoding_of, report_section
+from peanobench.store.record import Summary, decoding_of, learned_lines, what_was_learned
 from peanobench.store.store import UNREADABLE
 from peanobench.utils import digest
 
@@ -193,56 +196,73 @@ def _to_pixels(point: complex) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class LearnedRule:
-    """A successor rule that some seeds of a row learned.
+    """A successor rule or a program that some seeds of a row learned.
 
     Attributes:
         seeds: The seeds that learned it.
         rule: Its description, as lines of text.
         levels: For the first seed's automaton at each level, the number of states and the key in
             `RuleLoader.diagrams`. The key is None if the automaton is too large to draw.
+        program: If it is a program, its key in `RuleLoader.programs`.
     """
 
     seeds: list[int]
     rule: tuple[str, ...]
     levels: list[tuple[int, str | None]]
+    program: str | None
 
 
 class RuleLoader:
-    """Reads the rules and automata of rows, and collects the automata's drawings in `diagrams`.
+    """Reads what rows learned, and collects their `programs` and their automata's `diagrams`.
 
-    Many seeds learn the same automata, so the page defines each drawing once and refers to it.
+    Many seeds learn the same, so the page defines each once and refers to it.
     """
 
     def __init__(self, stores: Mapping[str, AnyStore]) -> None:
         self._stores, self._unreadable = stores, 0
         self.diagrams: dict[str, Diagram] = {}
+        self.programs: dict[str, State] = {}
 
     def load(self, row: Row) -> list[LearnedRule]:
         """The rules that the most seeds of `row` learned."""
         by_rule: dict[tuple[str, ...], list[Summary]] = defaultdict(list)
         for record in row.scored:
-            if report := report_section(record, "successor"):
+            if report := what_was_learned(record):
                 verdict = [f"Verdict: {report['verdict']}."] if "verdict" in report else []
-                lines = rule if isinstance(rule := report.get("rule"), list) else []
-                by_rule[(*map(str, lines), *verdict)].append(record)
+                by_rule[(*learned_lines(record), *verdict)].append(record)
         most_common = sorted(by_rule.items(), key=lambda item: -len(item[1]))[:MAX_RULES_SHOWN]
         found = (
-            LearnedRule([each["seed"] for each in records], rule, self._load_automata(records[0]))
+            LearnedRule([each["seed"] for each in records], rule, *self._load_models(records[0]))
             for rule, records in most_common
         )
         return [each for each in found if each.rule or each.levels]
 
-    def _load_automata(self, record: Summary) -> list[tuple[int, str | None]]:
+    def _load_models(self, record: Summary) -> tuple[list[tuple[int, str | None]], str | None]:
+        store = self._stores[record["id"]]
         try:
-            stored = self._stores[record["id"]].state(record, only="automata")["automata"] or []
-            return [(len(each["outputs"]), self._add_diagram(each, record)) for each in stored]
+            if "fixed_program" in what_was_learned(record):
+                return [], self._add_program(store.state(record, only="program")["program"])
+            stored = store.state(record, only="automata")["automata"] or []
+            return [
+                (len(each["outputs"]), self._add_diagram(each, record)) for each in stored
+            ], None
         except (BadInput, *UNREADABLE) as error:
             self._unreadable += 1
             if self._unreadable <= MAX_WARNINGS:
                 cause = str(error).partition("\n")[0]
                 more = "; no more of these are named" * (self._unreadable == MAX_WARNINGS)
                 log.warning("warning: not drawing record %s: %s%s", record["id"], cause, more)
-            return []
+            return [], None
+
+    def _add_program(self, stored: State | None) -> str | None:
+        if stored is None:
+            return None
+        program = Program.load(stored)
+        state = program.state() | {"digits": digits_of(program.space), "fixed": program.is_fixed}
+        self.programs[key := digest(state)] = json.loads(
+            json.dumps(state, default=np.ndarray.tolist)
+        )
+        return key
 
     def _add_diagram(self, stored: State, record: Summary) -> str | None:
         """Draw a stored automaton if it is new, and return its key; or None if it is too large."""

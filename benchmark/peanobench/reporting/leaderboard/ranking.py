@@ -8,7 +8,7 @@ from math import fsum
 from statistics import fmean
 from typing import TypeVar
 
-from peanobench.config.schema import PARADIGMS, PLAIN, REFERENCE
+from peanobench.config.schema import INDUCTIVE, PARADIGMS, PLAIN, REFERENCE
 from peanobench.metrics.stats import bootstrap_interval
 
 SEEDS_TO_RANK = 5
@@ -110,6 +110,7 @@ class Entry:
         caveats: The part of that which changes what its score stands for, in few words. It goes
             beside the score where there is no room for the remarks.
         track: It is ranked only against the entries of its own track.
+        fixed_program: Whether any of its results is from one. It is then no win for induction.
         rank: Set by `rank_entries`, unless the entry cannot be ranked.
     """
 
@@ -119,6 +120,7 @@ class Entry:
     remarks: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     track: str = PLAIN
+    fixed_program: bool = False
     rank: Rank | None = None
 
     @property
@@ -168,5 +170,6 @@ def rank_entries(entries: Iterable[EntryT]) -> list[EntryT]:
 def group_by_paradigm(entries: Sequence[EntryT]) -> dict[str, list[EntryT]]:
     """Group the plain track's entries that have a score. Each group's best stays first."""
     scored = [entry for entry in entries if entry.score is not None and entry.track == PLAIN]
+    scored = [each for each in scored if not (each.fixed_program and each.paradigm == INDUCTIVE)]
     groups = {name: [entry for entry in scored if entry.paradigm == name] for name in PARADIGMS}
     return {name: group for name, group in groups.items() if group}

@@ -17,8 +17,16 @@ import msgspec
 
 from peanobench.config.compose import to_override
 from peanobench.config.effects import effective, is_among
-from peanobench.config.schema import COMPONENTS, PLAIN, Values, examples_by_level, leaves
-from peanobench.reporting.caveats import crashes, mixed_devices, outdated, repeats
+from peanobench.config.schema import (
+    COMPONENTS,
+    INDUCTIVE,
+    INVARIANCE,
+    PLAIN,
+    Values,
+    examples_by_level,
+    leaves,
+)
+from peanobench.reporting.caveats import crashes, fixed_programs, mixed_devices, outdated, repeats
 from peanobench.reporting.leaderboard.ranking import BySeed, Entry, mean_score, rank_entries
 from peanobench.store.record import UNCHECKED, Summary, hints_said, report_section
 
@@ -244,14 +252,16 @@ def _build_row(label: str, settings: FlatSettings, group: _Group) -> Row:
     scored = list(filter(_has_score, records))
     return Row(
         label=label,
-        paradigm=records[0]["paradigm"],
+        paradigm=paradigm_of(records),
         score=mean_score(_dgr_by_seed(scored)) if scored else None,
         remarks=list(_remarks(records, scored)),
         caveats=[
             *[UNCHECKED] * bool(records[0].get("external")),
             *crashes(records),
             *mixed_devices(scored),
+            *fixed_programs(scored),
         ],
+        fixed_program=bool(fixed_programs(scored)),
         method=records[0]["method"],
         model=records[0]["model"],
         track=records[0].get("track", PLAIN),
@@ -263,8 +273,16 @@ def _build_row(label: str, settings: FlatSettings, group: _Group) -> Row:
     )
 
 
+def paradigm_of(records: Sequence[Summary]) -> str:
+    """A successor whose every result is from a fixed program has shown invariance."""
+    fixed = [each.get("fixed_program") for each in records if _has_score(each)]
+    own = records[0]["paradigm"]
+    return INVARIANCE if own == INDUCTIVE and fixed and all(fixed) else own
+
+
 def _remarks(records: list[Summary], scored: list[Summary]) -> Iterator[str]:
     yield from hints_said(records[0])
+    yield from fixed_programs(scored)
     if records[0].get("external"):
         yield UNCHECKED
         # Models that are right throughout must agree. To agree in every error is a sign of copies.

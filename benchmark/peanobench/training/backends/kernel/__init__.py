@@ -5,5 +5,5 @@ computes the same functions with hand-written gradients, and the tests compare i
 
 Call it through `recurrent` (RNN, GRU and LSTM), `memory` (an RNN with a stack or a tape) or `conv`
 (convolutional blocks). These check and pack the arrays for the compiled code in `cells` and the
-three `_ops` modules, which is built on `matrices`, `vectors` and `compiling`.
+three `_ops` modules, which is built on `matrices` and `vectors`.
 """

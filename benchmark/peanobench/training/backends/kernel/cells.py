@@ -13,7 +13,7 @@ columns come in blocks as wide as the hidden layer. The functions share these ar
     rows: The number of examples.
 """
 
-from peanobench.training.backends.kernel.compiling import compiled
+from peanobench.compiling import compiled
 from peanobench.training.backends.kernel.vectors import Panels, Vector, clamp, fma, load, store
 
 RNN, GRU, LSTM = range(3)

@@ -18,8 +18,8 @@ first. A variable named `panels` counts the panels (see `vectors`) of the hidden
 
 from typing import NamedTuple
 
+from peanobench.compiling import compiled, entry
 from peanobench.data import PAD
-from peanobench.training.backends.kernel.compiling import compiled, entry
 from peanobench.training.backends.kernel.matrices import (
     Float32s,
     Indices,

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from peanobench.compiling import compiled
 from peanobench.data import PAD, Floats, Ints
-from peanobench.training.backends.kernel.compiling import compiled
 from peanobench.training.backends.kernel.vectors import (
     LANES,
     TILE,

@@ -14,10 +14,10 @@ Each example's cells lie end to end in a flat array, so a shift is an offset int
 import math
 from typing import NamedTuple
 
+from peanobench.compiling import compiled, entry
 from peanobench.data import Floats
 from peanobench.training.backends.kernel import recurrent_ops as rnn
 from peanobench.training.backends.kernel.cells import sigmoid, sigmoid_backward
-from peanobench.training.backends.kernel.compiling import compiled, entry
 from peanobench.training.backends.kernel.matrices import (
     Float32s,
     Indices,

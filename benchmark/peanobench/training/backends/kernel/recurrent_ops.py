@@ -11,9 +11,9 @@ stored as panels (see `vectors`). A variable named `panels` counts those of the 
 import math
 from typing import NamedTuple
 
+from peanobench.compiling import compiled, entry
 from peanobench.data import PAD, Floats
 from peanobench.training.backends.kernel import cells
-from peanobench.training.backends.kernel.compiling import compiled, entry
 from peanobench.training.backends.kernel.matrices import (
     Float32s,
     Indices,

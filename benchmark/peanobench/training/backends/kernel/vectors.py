@@ -22,7 +22,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from peanobench.training.backends.kernel.compiling import FEATURES
+from peanobench.compiling import FEATURES
 
 LANES = 16
 # The rows whose sums a matrix product keeps in registers: as many as fit beside its operands.

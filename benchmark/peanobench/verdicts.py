@@ -1,4 +1,4 @@
-"""Verdicts: how far a learned step can be trusted above the levels that it was learned from."""
+"""Verdicts: how far a step or a program can be trusted above its training levels."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,8 @@ import numpy as np
 from peanobench.data import Levels, Space
 
 CHECKED, UNCHECKED, REFUTED = "checked", "unchecked", "refuted"
+# Only a program gets these: its errors look like noise, or there is no program.
+CONSISTENT, NOT_FOUND = "consistent", "not found"
 
 # The fewest levels of which the last can be held out, and still leave two steps to learn from.
 LEVELS_TO_CHECK = 4

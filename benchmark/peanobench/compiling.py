@@ -1,7 +1,7 @@
-"""Compiling with Numba, and caching the result for each revision of the kernel and processor."""
+"""Compiling with Numba, and caching the result for each revision of the code and processor."""
 
+import inspect
 import logging
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import wraps
@@ -14,12 +14,11 @@ import numba
 from filelock import FileLock
 from numba.core.codegen import get_host_cpu_features
 
-from peanobench.training.cache import ACTIVE_CHECKPOINTS
-from peanobench.utils import digest
+from peanobench.utils import digest, not_counted
 
 log = logging.getLogger(__name__)
 
-Parameters = ParamSpec("Parameters")
+Parameters, Result = ParamSpec("Parameters"), TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PROCESSOR = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
@@ -27,7 +26,7 @@ FEATURES = numba.config.CPU_FEATURES
 if FEATURES is None:
     FEATURES = get_host_cpu_features()
 
-# The kernel allocates nothing and raises nothing, so it needs no reference counts or checks.
+# Compiled code allocates nothing and raises nothing, so it needs no reference counts or checks.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # A process that has waited this long for another to compile does the work itself.
 LOCK_TIMEOUT_SECONDS = 120
@@ -40,29 +39,32 @@ def compiled(function: Function) -> Function:
     )
 
 
-def entry(function: Callable[Parameters, None]) -> Callable[Parameters, None]:
+def entry(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Decorate a function that Python calls, with positional arguments of fixed types.
 
     The first call compiles it, with everything that it calls, or loads it from the cache on disk.
     """
     # Numba names its cache files after the function, and watches only the file that defines it.
-    # With a hash of all sources in the name, a change to any of them is compiled.
-    sources = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    # With a hash of all its package's sources in the name, a change to any of them is compiled.
+    paths = [__file__, *sorted(Path(inspect.getfile(function)).parent.rglob("*.py"))]
+    sources = [Path(path).read_text("utf-8") for path in paths]
     function.__qualname__ += f"_{digest([sources, PROCESSOR, FEATURES, numba.__version__])}"
     dispatcher: Any = numba.njit(**OPTIONS)(function)
 
     @wraps(function)
-    def call(*arguments: Parameters.args, **_: Parameters.kwargs) -> None:
+    def call(*arguments: Parameters.args, **_: Parameters.kwargs) -> Result:
         if not dispatcher.overloads:
-            _load_or_compile(dispatcher, tuple(map(numba.typeof, arguments)))
-        dispatcher(*arguments)
+            with not_counted():
+                _load_or_compile(dispatcher, tuple(map(numba.typeof, arguments)))
+        result: Result = dispatcher(*arguments)
+        return result
 
     return call
 
 
 def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
     """Load the function from the cache, or compile it. An unwritable cache is not an error."""
-    started, cached = time.process_time(), False
+    cached = False
     with ExitStack() as held, suppress(OSError):
         with suppress(RuntimeError, OSError):
             dispatcher.enable_caching()
@@ -71,7 +73,7 @@ def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
             held.enter_context(FileLock(folder / f"{name}.lock", timeout=LOCK_TIMEOUT_SECONDS))
             cached = any(folder.glob(f"*{name}*.nbc"))
         if not cached:
-            log.info("compiling the kernel's function %r", dispatcher.__name__)
+            log.info("compiling the function %r", dispatcher.__name__)
         try:
             dispatcher.compile(signature)
         except (EOFError, UnpicklingError):
@@ -79,6 +81,3 @@ def _load_or_compile(dispatcher: Any, signature: tuple[Any, ...]) -> None:
             dispatcher.recompile()
             dispatcher.compile(signature)
     dispatcher.disable_compile()
-    if (checkpoints := ACTIVE_CHECKPOINTS.get()) is not None:
-        # A method costs the same whether it came first or second.
-        checkpoints.credit(started - time.process_time())

@@ -1,0 +1,39 @@
+"""A search's budget. It counts work and not time, so that any machine finds the same program."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_NOTICES = 5
+# What a call from Python counts as, so that many small ones also use up the budget.
+CALL = 20_000
+
+
+class Budget:
+    """A unit of work is one reading of one example by a candidate, or what takes about as long."""
+
+    def __init__(self, most: int, title: str = "") -> None:
+        self.most, self.done, self._limit, self._title = most, 0, most, title
+        self._told_at = time.monotonic()
+
+    @property
+    def left(self) -> int:
+        return max(self._limit - self.done, 0)
+
+    def spend(self, work: int) -> None:
+        self.done += int(work) + CALL
+        if time.monotonic() - self._told_at >= SECONDS_BETWEEN_NOTICES:
+            self._told_at, share = time.monotonic(), min(self.done / self.most, 1)
+            log.info(
+                "%s: still searching, with %.0f%% of the budget spent", self._title, 100 * share
+            )
+
+    @contextmanager
+    def share(self, share: float) -> Iterator[None]:
+        """Let the block spend no more than this share of the whole."""
+        outer, self._limit = self._limit, min(self._limit, self.done + int(share * self.most))
+        yield
+        self._limit = outer
