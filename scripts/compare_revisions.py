@@ -14,6 +14,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -29,19 +30,23 @@ RIVALS = "erm,groupdro,vrex,finetune,replay,ewc,progressive,prospective,oracle"
 LM = "method=successor_lm method.inducer.steps=60"
 ADAPTER = "method=successor_adapter method.inducer.steps=20"
 SWEEPS = [
-    f"{WORDS} task=dyck1,counting method={RIVALS},successor model=rnn,gru,lstm",
-    f"{WORDS} method=successor,successor_rpni depth=4 task=dyck1,counting,anbn",
+    f"{WORDS} task=dyck1,counting method={RIVALS} model=rnn,gru,lstm",
+    f"{WORDS} task=dyck1,counting method=successor model=rnn,gru,lstm",
+    f"{WORDS} method=successor depth=4 task=dyck1,counting,anbn",
+    f"{WORDS} method=successor_rpni depth=4 task=dyck1,counting,anbn",
     f"{WORDS} method=chance,length_parity,symbol_counts task=dyck1,reverse,counting",
     f"{WORDS} {LM} method.inducer.pointer=none,names method.inducer.shuffle_rules=false,true",
     f"{WORDS} {ADAPTER} task=dyck1,counting",
     f"{BRIEF} {ADAPTER} model=transformer",
-    f"{BRIEF} method={RIVALS},successor model=transformer task=dyck1,reverse",
+    f"{BRIEF} method={RIVALS} model=transformer task=dyck1,reverse",
+    f"{BRIEF} method=successor model=transformer task=dyck1,reverse",
     f"{BRIEF} method=erm model=transformer model.positions=sinusoidal,rotary train.batch_size=300",
     f"{BRIEF} method=vrex method.warm_up=5 model=lstm,transformer train.kernel=false",
     f"{BRIEF} method={RIVALS} model=rnn,gru train.kernel=false",
     f"{BRIEF} method=ewc,progressive method.capacity=[grow,shrink] model=lstm,transformer",
     f"{BRIEF} method=erm,replay task=addition sizes.source=0,10 sizes.target=0,10",
-    f"{MAZES} method={RIVALS},deep_thinking,successor,chance model=message_passing,conv horizon=5",
+    f"{MAZES} method={RIVALS},deep_thinking,chance model=message_passing,conv horizon=5",
+    f"{MAZES} method=successor model=message_passing,conv horizon=5",
     f"{MAZES} method=successor method.inducer.signal=states method.inducer.copy_last=true",
     f"{MAZES} method=erm model=conv train.kernel=false",
     f"{WORDS} task=streak method=erm,shift,hardest,window,drift",
@@ -69,10 +74,14 @@ def sweeps_of_files(folder: Path) -> list[str]:
 
 
 def run(store: Path) -> None:
+    # The successor is compared as release 0.1.0 had it, without programs.
+    has_programs = find_spec("peanobench.programs") is not None
     # Both revisions get the same path, since a record has it.
     for sweep in *SWEEPS, *sweeps_of_files(store.parent / "compared-files"):
         overrides = [*COMMON.split(), *sweep.split(), f"store={store}", "hydra.launcher.cores=1"]
         command = [sys.executable, "-m", "peanobench", "run", "--config-dir", PLUGINS, *overrides]
+        if has_programs and "method=successor" in overrides:
+            command.append("method.programs=false")
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 

@@ -5,6 +5,7 @@ python scripts/measure_programs.py design beyond --examples 100 --noise 0.02
 """
 
 import argparse
+import re
 from collections import Counter
 
 import program_families as families
@@ -37,10 +38,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--examples", type=int, default=2000)
     parser.add_argument("--noise", type=float, default=0)
+    parser.add_argument("--only", default="", help="a pattern for the families' names")
     given = parser.parse_args()
     for chosen in given.sets:
         counts = Counter[tuple[str, bool]]()
         for name, task in SETS[chosen].items():
+            if not re.search(given.only, name):
+                continue
             started = cpu_seconds()
             own = [trial(task, seed, given.examples, given.noise) for seed in range(given.seeds)]
             counts.update(own)

@@ -16,7 +16,7 @@ DEPTH = 3
 # A method that adds a mechanism to another keeps that one's optimiser, so that their two rows
 # differ in the mechanism alone. All its trials go to its own settings.
 VARIANTS = {"erm": ["groupdro", "vrex"], "finetune": ["replay", "ewc"]}
-EVERYWHERE = ["erm", "finetune", "progressive", "prospective", "successor"]
+EVERYWHERE = ["erm", "finetune", "progressive", "prospective", "successor", "successor_edit_rule"]
 METHODS = {
     "dyck1": [*EVERYWHERE, "successor_adapter", "successor_lm"],
     "counting": [*EVERYWHERE, "successor_adapter"],

@@ -18,7 +18,8 @@ from peanobench.utils import digest, not_counted
 
 log = logging.getLogger(__name__)
 
-Parameters, Result = ParamSpec("Parameters"), TypeVar("Result")
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PROCESSOR = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
@@ -46,8 +47,8 @@ def entry(function: Callable[Parameters, Result]) -> Callable[Parameters, Result
     """
     # Numba names its cache files after the function, and watches only the file that defines it.
     # With a hash of all its package's sources in the name, a change to any of them is compiled.
-    paths = [__file__, *sorted(Path(inspect.getfile(function)).parent.rglob("*.py"))]
-    sources = [Path(path).read_text("utf-8") for path in paths]
+    paths = [Path(__file__), *sorted(Path(inspect.getfile(function)).parent.rglob("*.py"))]
+    sources = [path.read_text("utf-8") for path in paths]
     function.__qualname__ += f"_{digest([sources, PROCESSOR, FEATURES, numba.__version__])}"
     dispatcher: Any = numba.njit(**OPTIONS)(function)
 

@@ -4,7 +4,7 @@ hydra:
   sweeper:
     params:
       task: switchboard,long_parity,seasons,drift,modulo,bounded_depth,echo,rotate,repeat
-      method: erm,finetune,replay,prospective,successor,chance
+      method: erm,finetune,replay,prospective,successor_edit_rule,chance
       seed: range(10)
     also:
       - task: switchboard

@@ -14,7 +14,7 @@ CELLS = [
     "task=dyck1 method=erm model=gru seed=1",
     "task=counting method=replay depth=3 seed=2",
     "task=anbn method=prospective seed=3",
-    "task=dyck1 method=successor seed=4",
+    "task=dyck1 method=successor method.programs=false seed=4",
     "task=reverse method=erm seed=0",
 ]
 

@@ -1,16 +1,16 @@
 """`method=successor`: the edit rule or a program, whichever the training levels speak for."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self, cast
 
 import numpy as np
 
 from peanobench.automata.automaton import Automaton
-from peanobench.data import Hypothesis, State, input_keys, wrong_examples
+from peanobench.data import Batch, Hypothesis, Space, State, input_keys, wrong_examples
 from peanobench.method import (
     BatchedMethod,
     Extractor,
@@ -67,15 +67,18 @@ class BestSuccessor(BatchedMethod):
         if runs[0].method.search is None:
             own: list[Any] = [Run(run.method.base, run.data, run.learner) for run in runs]
             return runs[0].method.base.fit_seeds(own)
-        # Where the edit rule cannot be checked, a program that passes its test spares the networks.
-        found = [
-            None if run.method._may_check_rule(run) else run.method._learn(run) for run in runs
+        # Each searches when it is first asked. Where the edit rule cannot be checked, that is at
+        # once, since a program that passes its test spares the networks.
+        searches = [cache(partial(run.method._learn, run)) for run in runs]
+        needed = [
+            index
+            for index, run in enumerate(runs)
+            if run.method._may_check_rule(run) or searches[index]().failed_stage
         ]
-        needed = [index for index, each in enumerate(found) if each is None or each.failed_stage]
         trained = dict(zip(needed, train_each_level([runs[each] for each in needed]), strict=True))
         log.info("learning the successor")
         return [
-            runs[index].method._choose(runs[index], trained.get(index), found[index])
+            runs[index].method._choose(runs[index], trained.get(index), searches[index])
             for index in progress(range(len(runs)), "successors", "seed")
         ]
 
@@ -105,29 +108,40 @@ class BestSuccessor(BatchedMethod):
         return len(set(written)) <= getattr(self.extractor, "max_states", np.inf)
 
     def _choose(
-        self, run: Run[Self], trained: Mapping[int, Outcome[State]] | None, found: Found | None
+        self,
+        run: Run[Self],
+        trained: Mapping[int, Outcome[State]] | None,
+        search: Callable[[], Found],
     ) -> State:
         state: State = {"networks": [], "automata": [], "successor": None}
-        held, is_noisy = _HeldBack(run.learner), run.learner.label_noise > 0
+        held, base = _HeldBack(run.learner), cast(Inductive, self.base)
         if trained is not None:
-            state = cast(Inductive, self.base).after_training(
-                trained, run.data, cast(Learner, held)
+            learner = cast(Learner, held)
+            state = base.after_training(
+                trained, run.data, learner, lambda: not search().failed_stage
             )
         stages, rule = held.stages, held.stages.get("successor", Outcome(None))
         if rule.report.get("verdict") == CHECKED:
-            if is_noisy:
+            if run.learner.label_noise:
                 stages["successor"] = replace(rule, report=rule.report | {"verdict": CONSISTENT})
             return _reported(run.learner, stages, RULE, "it passes its own test", state)
 
-        found = found or self._learn(run)
         if state["automata"]:
             state["last_automaton"] = state["automata"][-1]
-        risks = self._held_out_risks(run, state, found)
-        choice, why = _preferred(risks, rule, found, max(run.data))
-        rule = replace(rule, report=rule.report | {"held_out_risks": risks})
+        risks = self._held_out_risks(run, state)
+        stands = RULE in risks and not rule.failed_stage
+        if stands and not risks[RULE]:
+            del state["last_automaton"]
+            return _reported(run.learner, stages, RULE, "it gets a held-out level right", state)
+
+        found = search()
+        if found.value is not None:
+            risks[PROGRAM] = float(found.report.get("held_out_risk", 1))
+        choice, why = _preferred(risks, stands, found)
         if choice != PROGRAM:
             summary = {name: found.report[name] for name in ("verdict", "grounds", "work")}
-            stages |= {"successor": rule, "program": Outcome(None, report=summary)}
+            stages["successor"] = replace(rule, report=rule.report | {"held_out_risks": risks})
+            stages["program"] = Outcome(None, report=summary)
             if choice != RULE:
                 state["successor"] = None
             if choice != AUTOMATON:
@@ -144,7 +158,7 @@ class BestSuccessor(BatchedMethod):
         state |= {"successor": None, "program": program, "by_networks": by_networks}
         return _reported(run.learner, stages, PROGRAM, why, state)
 
-    def _held_out_risks(self, run: Run[Self], state: State, found: Found) -> dict[str, float]:
+    def _held_out_risks(self, run: Run[Self], state: State) -> dict[str, float]:
         """Make each kind of model without the last level, and score it on that."""
         learner, data, models = run.learner, dict(run.data), dict[str, Hypothesis | None]()
         last, automata = data.pop(max(data)), [Automaton(**each) for each in state["automata"][:-1]]
@@ -162,37 +176,25 @@ class BestSuccessor(BatchedMethod):
             models[AUTOMATON] = automata[-1] if automata else network
         if network is not None:
             models[NETWORK] = network
-        risks = {
-            name: 1.0
-            if model is None
-            else float(
-                wrong_examples(answers(learner.space, model, last.inputs), last.targets).mean()
-            )
-            for name, model in models.items()
-        }
-        if found.value is not None:
-            risks[PROGRAM] = float(found.report.get("held_out_risk", 1))
-        return risks
+        return {name: _risk(learner.space, model, last) for name, model in models.items()}
 
 
-def _preferred(
-    risks: Mapping[str, float], rule: Outcome[Any], found: Found, last: int
-) -> tuple[str, str]:
-    """Choose a model, and say why. Of those that are equally good, the first in `risks` is taken."""
-    stands = RULE in risks and not rule.failed_stage
-    if stands and not risks[RULE]:
-        return RULE, f"it gets level {last} right when that is held out"
+def _risk(space: Space, model: Hypothesis | None, batch: Batch) -> float:
+    if model is None:
+        return 1.0
+    return float(wrong_examples(answers(space, model, batch.inputs), batch.targets).mean())
+
+
+def _preferred(risks: Mapping[str, float], rule_stands: bool, found: Found) -> tuple[str, str]:
+    """Choose a model, and say why. Of equally good ones, the first in `risks` is taken."""
     if not found.failed_stage:
-        return PROGRAM, f"it passes its test on level {last}, and no edit rule does"
-    if stands:
+        return PROGRAM, "it passes its test on a held-out level, and no edit rule does"
+    if rule_stands:
         return RULE, "it fits every level, and no program passes its test"
     # A program that fits every level wins a tie with models that only fit one.
     fits = found.report["verdict"] != REFUTED
     choice = min(risks, key=lambda name: (risks[name], not (fits and name == PROGRAM)))
-    return (
-        choice,
-        f"nothing passes its test, and it does best on level {last} when that is held out",
-    )
+    return choice, "nothing passes its test, and it does best on a held-out level"
 
 
 def _reported(learner: Learner, stages: Stages, choice: str, why: str, state: State) -> State:

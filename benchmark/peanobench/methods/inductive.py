@@ -8,7 +8,7 @@ The models are automata, or the networks themselves. A plugin of `kind: successo
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -101,8 +101,13 @@ class Inductive(OnAutomata):
         return [run.method.after_training(own, run.data, run.learner) for run, own in pairs]
 
     def after_training(
-        self, trained: Mapping[int, Outcome[State]], data: Levels, learner: Learner
+        self,
+        trained: Mapping[int, Outcome[State]],
+        data: Levels,
+        learner: Learner,
+        gives_up: Callable[[], bool] = lambda: False,
     ) -> State:
+        """Once an extraction fails, `gives_up` is asked whether to leave out the other levels."""
         networks = [each.value for each in trained.values()]
         state: State = {"networks": networks, "automata": [], "successor": None}
         learner.report_outcome(base := Outcome.over_levels(trained), "base_model")
@@ -114,6 +119,8 @@ class Inductive(OnAutomata):
             extracted[level] = self.extractor.extract(learner.space, network, own)
             if extracted[level].failed_stage:
                 log.info("seed %d, level %d: %s", learner.seed, level, extracted[level].reason)
+                if gives_up():
+                    break
         learner.report_outcome(extraction := Outcome.over_levels(extracted), "extraction")
         if not extraction.failed_stage:
             automata = [each.value for each in extracted.values() if each.value is not None]

@@ -94,6 +94,8 @@ class _Tables(NamedTuple):
 
 
 class _Scratch(NamedTuple):
+    """Room to work in. An option is an entry, then the table and the place that it is for."""
+
     waiting: Ints
     counts: Ints
     votes: Ints
@@ -116,11 +118,8 @@ def search_pass(
 ) -> tuple[Found | None, int]:
     """Give the cheapest pass that was found, and the work done. `compact` gives the tape."""
     tops = 3 if wiring.role == BOUND else 1 + beam.counter
-    shape, n, slots = (
-        (MAX_STATES, tops, int(classes.max()) + 1),
-        len(tape.sizes),
-        2 * beam.width + 1,
-    )
+    shape = MAX_STATES, tops, int(classes.max()) + 1
+    n, slots = len(tape.sizes), 2 * beam.width + 1
     size = shape[0] * shape[1] * shape[2]
     tables = _Tables(
         np.empty((slots, size, ASSIGN), np.int32),
@@ -129,9 +128,13 @@ def search_pass(
     )
     tables.entries[0] = UNDEFINED, KEEP, NOTHING, NOTHING
     scratch = _Scratch(
-        *(np.zeros(each, np.int32) for each in (n, size, (size, 2), 1, ENTRY + 1)),
-        np.zeros((beam.width, ASSIGN + 2), np.int32),
-        np.zeros((beam.width, RANK + 1)),
+        waiting=np.zeros(n, np.int32),
+        counts=np.zeros(size, np.int32),
+        votes=np.zeros((size, 2), np.int32),
+        stamp=np.zeros(1, np.int32),
+        run=np.zeros(ENTRY + 1, np.int32),
+        options=np.zeros((beam.width, ASSIGN + 2), np.int32),
+        ranks=np.zeros((beam.width, RANK + 1)),
     )
     work = _search(tape, goal, beam, (wiring.role, *shape[1:]), tables, scratch)
     if not np.isfinite(bits := tables.scores[-1, BITS]):
@@ -296,12 +299,8 @@ def _try_entry(
     bound: float,
 ) -> tuple[int, int]:
     """Rank every option for one entry among the `chosen` so far. Gives their number, and work."""
-    entries, runs, score, run = (
-        tables.entries[slot],
-        tables.runs[slot],
-        tables.scores[slot],
-        scratch.run,
-    )
+    entries, runs = tables.entries[slot], tables.runs[slot]
+    score, run = tables.scores[slot], scratch.run
     label_bits, states, reading = np.log2(goal.labels), int(score[STATES]), target % shape[2]
     # Stamps tell which votes belong to this table, and which to one option. None is used twice.
     base = _next_stamp(scratch)
@@ -329,20 +328,15 @@ def _try_entry(
         nexts = min(states + 1, MAX_STATES) if reading != END else 1
         bits += np.log2(moves * nexts)
         for option in range(moves * nexts if bits < bound else 0):
-            action[NEXT], action[MOVE] = (
-                option // moves,
-                POP if option % moves == 2 else option % moves,
-            )
+            action[NEXT] = option // moves
+            action[MOVE] = POP if option % moves == 2 else option % moves
             stamp, done, errors, votes = _next_stamp(scratch), 0, 0, agreeing
             for row in rows:
                 for column in range(ENTRY):
                     run[column] = runs[row, column]
                 more, wrong = _resume(tape, goal, beam, shape, entries, row, run)
-                done, errors, work = (
-                    done + more,
-                    errors + wrong,
-                    work + 2 + run[PLACE] - runs[row, PLACE],
-                )
+                done, errors = done + more, errors + wrong
+                work += 2 + run[PLACE] - runs[row, PLACE]
                 if errors > (3 + done // 4 if beam.tolerant else 0):
                     break
                 if beam.looks_ahead:
@@ -354,12 +348,8 @@ def _try_entry(
                     rank = own + label_bits * (unwritten - votes)
                     facts = own, unwritten, float(max(states, action[NEXT] + 1)), rank
                     chosen = _insert(scratch, chosen, action, slot, target, facts)
-    action[NEXT], action[MOVE], action[WRITE], action[WRITE_SECOND] = (
-        UNDEFINED,
-        KEEP,
-        NOTHING,
-        NOTHING,
-    )
+    action[NEXT], action[MOVE] = UNDEFINED, KEEP
+    action[WRITE] = action[WRITE_SECOND] = NOTHING
     return chosen, work
 
 

@@ -23,6 +23,11 @@ class Budget:
     def left(self) -> int:
         return max(self._limit - self.done, 0)
 
+    @property
+    def at_once(self) -> int:
+        """The most for one call that may overrun its share, as one on very long inputs would."""
+        return max(min(self.most // 10, self.most - self.done), 0)
+
     def spend(self, work: int) -> None:
         self.done += int(work) + CALL
         if time.monotonic() - self._told_at >= SECONDS_BETWEEN_NOTICES:

@@ -71,7 +71,7 @@ def table_bits(table: Ints, members: Ints, labels: int, acceptor: bool) -> float
                         bits += 2 + _action_bits(action, labels)
                         bits += 0 if action[NEXT] == STOP else choices
             bits += tops - 1 if kinds > 1 else 0
-    return bits
+    return float(bits)
 
 
 @compiled
@@ -88,11 +88,8 @@ def _action_bits(action: Ints, labels: int) -> float:
     for label in action[WRITE], action[WRITE_SECOND]:
         bits += np.log2(labels) if label >= 0 else 0.5 * (label != NOTHING)
     for each in range((len(action) - ASSIGN) // 3):
-        x, y, z = (
-            action[ASSIGN + 3 * each],
-            action[ASSIGN + 3 * each + 1],
-            action[ASSIGN + 3 * each + 2],
-        )
+        first = ASSIGN + 3 * each
+        x, y, z = action[first], action[first + 1], action[first + 2]
         if x != REGISTERS + each or y != ZERO:
             bits += OPERAND_BITS * (1 + (y != ZERO) * ((x != ZERO) + (y != ONE and z != ONE)))
         bits += OPERAND_BITS * (each == 0 and action[MOVE] != KEEP)

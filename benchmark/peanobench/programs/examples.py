@@ -100,6 +100,10 @@ class Examples:
         """Mark the labels that the program gets wrong, in the shape of `targets`."""
         return np.asarray((self.outputs(program) != self.targets) & (self.targets != PAD))
 
+    def missed(self, program: Program) -> Flags:
+        """Mark the examples with a wrong label."""
+        return np.asarray(self.wrong(program).any(axis=1))
+
     @cached_property
     def error_bits(self) -> Floats:
         """For each number of wrong labels, the bits that it takes to correct them."""
@@ -119,13 +123,11 @@ class Examples:
         for backwards in (False, True) if self.space.form == "seq2seq" else ():
             ends = longer.written(Layout(backwards))[0][np.arange(len(longer)), longer.lengths - 1]
             counts = np.bincount(ends[ends != PAD], minlength=self.labels)
-            for pad in np.flatnonzero(4 * counts < (counts.mean() if noisy else 1))[
-                :MAX_PADS
-            ].tolist():
+            rare = np.flatnonzero(4 * counts < (counts.mean() if noisy else 1))
+            for pad in rare[:MAX_PADS].tolist():
                 alone = (self.lengths == 1) & (self.answers[:, 0] == pad)
-                layouts.append(
-                    Layout(backwards, pad, bool(alone.sum() > (self.lengths == 0).sum()))
-                )
+                keeps_one = bool(alone.sum() > (self.lengths == 0).sum())
+                layouts.append(Layout(backwards, pad, keeps_one))
         return layouts
 
     def written(self, layout: Layout) -> tuple[Ints, Ints]:

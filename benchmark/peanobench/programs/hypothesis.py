@@ -40,10 +40,8 @@ class _Running:
         is_fixed = self.program is None or self.program.is_fixed
         size = 1 + GROUP_SYMBOLS // ((inputs.shape[1] + 1) * (1 if is_fixed else self.level))
         for first in range(0, len(inputs), size):
-            own, words = (
-                inputs[first : first + size],
-                bare_words(self.space, inputs[first : first + size]),
-            )
+            own = inputs[first : first + size]
+            words = bare_words(self.space, own)
             answers, lengths = self._run(words)
             if self.space.decoding is not None:
                 answers = in_slots(own, words, answers)

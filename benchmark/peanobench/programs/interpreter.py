@@ -107,7 +107,8 @@ def memory_for(space: Space, wiring: Wiring, tape: Tape) -> Memory:
     digits = np.zeros(readings_of(space, wiring), dtype=np.int64)
     for symbol, value in digits_of(space).items() if wiring.heads else ():
         digits[FIRST_SYMBOL + symbol] = value
-    operands = np.zeros(OPERANDS, dtype=np.int64)
+    # After the operands comes room for the registers' new values.
+    operands = np.zeros(OPERANDS + MAX_REGISTERS, dtype=np.int64)
     operands[[ONE, MINUS_ONE, TWO]] = 1, -1, 2
     stack = np.zeros((tape.readings.shape[1] + 1, 1 + MAX_REGISTERS), dtype=np.int64)
     return Memory(stack, operands, digits, len(space.labels or ()))
@@ -192,9 +193,8 @@ def execute(
     for each in range(REGISTERS, SAVED):
         operands[each] = 0
     for reading in readings:
-        own = table[
-            state, top_of(stack[height, 0], height, bound, table.shape[1]), classes[reading]
-        ]
+        top = top_of(stack[height, 0], height, bound, table.shape[1])
+        own = table[state, top, classes[reading]]
         state, move = own[NEXT], own[MOVE]
         if state == UNDEFINED:
             return NONE
@@ -223,11 +223,8 @@ def _assign(own: Ints, count: int, operands: Ints, stack: Ints, height: int, mod
     """Set all the registers at once. The row above the top serves a push, and holds old values."""
     above = stack[height + 1]
     for each in range(count):
-        operands[SAVED + each], above[1 + each] = (
-            stack[height, 1 + each],
-            operands[REGISTERS + each],
-        )
-    first = second = third = 0
+        operands[SAVED + each] = stack[height, 1 + each]
+        above[1 + each] = operands[REGISTERS + each]
     for each in range(count):
         x, y, z = own[ASSIGN + 3 * each], own[ASSIGN + 3 * each + 1], own[ASSIGN + 3 * each + 2]
         value = operands[x]
@@ -237,12 +234,9 @@ def _assign(own: Ints, count: int, operands: Ints, stack: Ints, height: int, mod
                 value %= modulus
             elif abs(value) >= TOO_LARGE:
                 return False
-        first, second, third = (
-            (value if each == 0 else first),
-            (value if each == 1 else second),
-            value,
-        )
-    operands[REGISTERS], operands[REGISTERS + 1], operands[REGISTERS + 2] = first, second, third
+        operands[OPERANDS + each] = value
+    for each in range(count):
+        operands[REGISTERS + each] = operands[OPERANDS + each]
     return True
 
 

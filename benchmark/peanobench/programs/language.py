@@ -6,6 +6,7 @@ stack: how to change the stack and the registers, what to write, and which state
 """
 
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -141,6 +142,7 @@ def readings_of(space: Space, wiring: Wiring) -> int:
     return FIRST_SYMBOL + int((len(space.symbols) + 1) ** len(wiring.heads))
 
 
+@cache
 def digits_of(space: Space) -> dict[int, int]:
     """Give the value of each symbol that is also a label: that label's index, or the numeral."""
     values = space.labels or tuple(map(str, range(1000)))

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from peanobench.data import Levels, Space, input_keys
+from peanobench.data import Levels, Space, State, input_keys
 from peanobench.errors import BadInput
 from peanobench.method import Outcome
 from peanobench.programs.budget import Budget
@@ -33,10 +33,11 @@ class ProgramLearner:
             level's integers are fitted alone, and the step is their difference. `both` tries both.
         noise: The share of wrong labels, if it is known. Otherwise it is estimated.
         max_noise: The highest estimate that is accepted. With 0, every error is the program's.
-        max_work: The budget of each of the two searches, in millions of symbols read.
+        max_work: The first search's budget, in millions of symbols read. The second gets half.
 
     Example:
-        >>> from peanobench import Batch, pad_words
+        >>> import numpy as np
+        >>> from peanobench import Batch
         >>> words = {n: np.random.default_rng(n).integers(2, size=(50, n)) for n in (3, 4, 5)}
         >>> data = {n - 2: Batch(each, each.sum(axis=1) % 2) for n, each in words.items()}
         >>> outcome = ProgramLearner().learn(Space("word", "01", ("even", "odd")), data, seed=0)
@@ -73,10 +74,12 @@ class ProgramLearner:
         noise = Noise(self.noise if self.noise is not None else label_noise or None, self.max_noise)
         examples, last = Examples.of(space, data), max(data)
         taught = examples if answers is None else Examples.of(space, answers)
-        is_noisy, budgets = bool(noise.rate or label_noise) or has_conflicts(examples), []
+        is_noisy = bool(noise.rate or label_noise) or has_conflicts(examples)
+        budgets: list[Budget] = []
 
         def search(own: Examples, start: Candidate | None) -> Candidate | None:
-            budgets.append(budget := Budget(self.max_work * MILLION, f"seed {seed}"))
+            most = self.max_work * MILLION // (1 + len(budgets))
+            budgets.append(budget := Budget(most, f"seed {seed}"))
             rng = stream("program", seed, len(budgets))
 
             def explains(program: Program) -> bool:
@@ -89,9 +92,9 @@ class ProgramLearner:
         first = best = search(taught[taught.levels < last], None) if len(data) > 1 else None
         if first is None or is_noisy or examples.wrong(first.program).any():
             best = search(taught, first)
-        report = {"work": sum(each.done for each in budgets) // MILLION}
+        report: State = {"work": sum(each.done for each in budgets) // MILLION}
         if first is not None:
-            held_out = examples[examples.levels == last].wrong(first.program).any(axis=1)
+            held_out = examples[examples.levels == last].missed(first.program)
             report["held_out_risk"] = held_out.mean()
         verdict, grounds = _judge(best, first, examples, noise, is_noisy)
         report |= {"verdict": verdict, "grounds": grounds, "rule": []}

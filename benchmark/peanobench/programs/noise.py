@@ -58,7 +58,7 @@ class Noise:
             for place, group in family.items():
                 if _fisher(wrong & counted, group & counted, counted) * len(family) < SIGNIFICANCE:
                     return f"its errors gather {place}"
-        return _repeated(wrong.any(axis=1), examples) or _better_integer(program, examples)
+        return _repeated(examples.missed(program), examples) or _better_integer(program, examples)
 
     def doubt(self, program: Program, examples: Examples) -> str | None:
         """Say so if nothing but a program's few errors suggests that there is any noise."""
@@ -67,9 +67,7 @@ class Noise:
             return None
         answers = np.unique(examples.outputs(program)[wrong])
         if wrong.any(axis=1).sum() < FEWEST_ERRORS or len(answers) < 2:
-            return (
-                "those are too few to tell from errors of its own; if they are noise, set its rate"
-            )
+            return "those are too few to take for noise, unless method.noise gives its rate"
         return None
 
 
@@ -119,11 +117,8 @@ def _binomial_tail(successes: int, trials: int, probability: float) -> float:
 
 def _fisher(wrong: Flags, group: Flags, counted: Flags) -> float:
     """Fisher's one-sided test: how likely is a random group of this size to get as many errors?"""
-    total, errors, size, inside = (
-        int(each.sum()) for each in (counted, wrong, group, wrong & group)
-    )
-    k = range(inside, min(errors, size) + 1)
-    ways = _log_choose(size, k) + _log_choose(
-        total - size, range(errors - k.start, errors - k.stop, -1)
-    )
+    total, errors, size = int(counted.sum()), int(wrong.sum()), int(group.sum())
+    inside = range(int((wrong & group).sum()), min(errors, size) + 1)
+    outside = range(errors - inside.start, errors - inside.stop, -1)
+    ways = _log_choose(size, inside) + _log_choose(total - size, outside)
     return float(np.exp(ways - _log_choose(total, range(errors, errors + 1))).sum())

@@ -33,7 +33,7 @@ from peanobench.programs.language import (
     readings_of,
 )
 
-MAX_PASSES, MAX_READINGS = 6, 2000
+MAX_PASSES, MAX_READINGS, LONGEST_WITH_INTEGER = 6, 2000, 500
 # So many unfinished programs get another pass, if their last wrote this share of what was left.
 KEPT, LEAST_SHARE = 3, 0.05
 # The work of one beam, for each table that it holds.
@@ -55,6 +55,8 @@ def wirings(examples: Examples, integers: Sequence[Integer]) -> list[Wiring]:
     # The beam has no registers, and answers with a label for each prefix have no room for more.
     unfit = MODULUS, *(REPEAT, DWELL) * (examples.space.form == "positions")
     own = [each for each in integers if each[0] not in unfit]
+    if examples.sizes.max() > LONGEST_WITH_INTEGER:
+        own = [each for each in own if each == NO_INTEGER]
     found = [Wiring(((WHOLE, way),), *each) for each in own for way in (FORWARDS, BACKWARDS)]
     if NO_INTEGER in integers:
         fields = len(examples.separators) + 1 if examples.separators else 0
@@ -78,7 +80,9 @@ def search_passes(
 
     @cache
     def tape_of(wiring: Wiring) -> tuple[Tape, Ints]:
-        return compact(read(space, wiring, examples.words), readings_of(space, wiring))
+        tape = read(space, wiring, examples.words)
+        budget.spend(tape.readings.size)
+        return compact(tape, readings_of(space, wiring))
 
     def extended(start: _Partial, wiring: Wiring, counter: bool, last: bool) -> _Partial | None:
         answers, lengths = wanted[start.layout]
@@ -90,6 +94,7 @@ def search_passes(
         bits, work = start.bits + wiring_bits(wiring) + counter, WORK_PER_TABLE * beam.width
         if bits >= bound or not budget.left:
             return None
+        work = min(work, budget.left)
         own = beam._replace(counter=counter, last=last, bound=bound - bits, max_work=work)
         found, work = search_pass(wiring, *tape_of(wiring), goal, own)
         budget.spend(work)

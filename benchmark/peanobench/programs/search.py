@@ -6,7 +6,7 @@ They take turns in rounds, the cheapest first, until one program explains the ex
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -18,7 +18,6 @@ from peanobench.programs.annealing import (
     Annealer,
     Machine,
     Schedule,
-    Tables,
     can_anneal,
     can_have_registers,
 )
@@ -36,13 +35,15 @@ from peanobench.programs.language import (
     Program,
     is_acceptor,
 )
+from peanobench.programs.moves import Tables
 from peanobench.programs.passes import MAX_PASSES, search_passes, wirings
 
 # How a step is learned: not at all, from all levels pooled, from each level's integers, or both.
 NO_STEP, POOLED, DIFFERENCES, BOTH = STEPS = "none", "pooled", "differences", "both"
 
 SMALL = [Machine(1, 1), Machine(2), Machine(1, 2), Machine(2, 1), Machine(3)]
-MEDIUM = [Machine(3, 1), Machine(2, 2), Machine(1, 3), Machine(4), Machine(5), Machine(6)]
+MEDIUM = [Machine(3, 1), Machine(1, 3), Machine(4), Machine(5), Machine(6)]
+LARGE = [Machine(2, 2), Machine(3, 2), Machine(2, 3), Machine(4, 1)]
 BACKWARD = [each._replace(way=BACKWARDS) for each in SMALL]
 # An annealing sees about this many labels, and its results are compared on this many examples.
 SAMPLE_LABELS, COMPARED = 120, 1500
@@ -57,7 +58,8 @@ ENOUGH_EXAMPLES = 6000
 # Acceptors within so many bits of the best are compared by how few words they accept.
 CLOSE, MAX_CLOSE = 10, 12
 
-Job = Callable[[], Iterator[Program]]
+# A job is a generator, so it does nothing until its turn comes.
+Job = Iterator[Program]
 
 
 class Candidate(NamedTuple):
@@ -113,9 +115,7 @@ class Search:
 
     def _rounds(self) -> list[list[tuple[float, Job]]]:
         """List each round's jobs, each with the share of the budget that it may spend."""
-        beam, tables, registers = (
-            partial(partial, each) for each in (self._beam, self._tables, self._registers)
-        )
+        beam, tables, registers = self._beam, self._tables, self._registers
         fixed, pooled = [NO_INTEGER, *CONSTANT], LINEAR * (self.step in (POOLED, BOTH))
         changing, noisy = [NO_INTEGER, *pooled] * bool(pooled), self.is_noisy
         greedy, ahead, wide = Beam(1, False, noisy), Beam(1, True, noisy), Beam(8, True, noisy)
@@ -133,16 +133,18 @@ class Search:
                 (0.03, beam([greedy, wide], 200, fixed)),
                 (0.05, beam([wide], 200, changing)),
                 (0.03, registers(Machine(registers=1), [*CONSTANT, *pooled], 2)),
-                (0.04, self._differences),
-                (0.08, tables([*BACKWARD, *MEDIUM], [NO_INTEGER], 16)),
+                (0.04, self._differences()),
+                (0.08, tables([*MEDIUM, *BACKWARD], [NO_INTEGER], 16)),
+                (0.08, tables(LARGE[:1], [NO_INTEGER], 40)),
                 (0.02, tables(SMALL[:1], CONSTANT, 4)),
                 (0.05, beam([Beam(1, False, True), Beam(1, True, True)], 1000, [NO_INTEGER])),
                 (0.03, beam([Beam(1, True, True)], 200, changing)),
             ],
             [
-                (0.15, registers(Machine(1, 1, 2), [NO_INTEGER], 60)),
+                (0.3, registers(Machine(1, 1, 2), [NO_INTEGER], 60)),
                 (0.1, beam([wide, Beam(64, True, noisy)], 500, [NO_INTEGER])),
                 (0.05, beam([Beam(8, True, True)], 2000, [NO_INTEGER])),
+                (0.1, tables(LARGE, [NO_INTEGER], 20)),
                 (0.05, tables([*SMALL[2:4], *BACKWARD[:2]], pooled, 8)),
                 (1.0, registers(Machine(1, 1, 3), [NO_INTEGER], 200)),
             ],
@@ -151,7 +153,7 @@ class Search:
     def _finds_exact(self, jobs: Sequence[tuple[float, Job]]) -> bool:
         for share, job in jobs:
             with self.budget.share(share):
-                for program in job():
+                for program in job:
                     self._offer(program)
             if self._is_exact and self.best and self.best.bits < SHORT:
                 break
@@ -184,16 +186,14 @@ class Search:
         short = min(size * 2 // 3, len(everything))
         others = short + self.rng.permutation(len(everything) - short)[: size - short]
         for beam in beams if integers else ():
-            rows, ways = (
-                np.r_[:short, others],
-                (everything.layouts(beam.tolerant), wirings(everything, integers)),
-            )
+            rows = np.r_[:short, others]
+            ways = everything.layouts(beam.tolerant), wirings(everything[rows], integers)
             for _ in range(RETRIES):
                 found = list(search_passes(everything[rows], *ways, beam, self.budget, most))
                 if not found:
                     break
                 yield (program := found[-1])
-                missed = np.flatnonzero(everything.wrong(program).any(axis=1))
+                missed = np.flatnonzero(everything.missed(program))
                 if not 0 < len(new := np.setdiff1d(missed, rows)) < NEARLY_RIGHT * len(everything):
                     break
                 rows = np.r_[rows, self.rng.permutation(new)[: max(100, len(rows) // 2)]]
@@ -219,7 +219,8 @@ class Search:
         for turn in range(1, restarts + 1):
             for annealer in (each for each in annealers if self.budget.left):
                 scale = 1 + annealer.sorts_symbols * min(len(compared.space.symbols) // 5, 10)
-                schedule = ANNEALING._replace(steps=ANNEALING.steps * scale * (1 + (scale > 1)))
+                longer = 2 * scale if scale > 1 else 5 if annealer.machine in LARGE else 1
+                schedule = ANNEALING._replace(steps=longer * ANNEALING.steps)
                 tables, _ = annealer.anneal(self.rng.permutation(rows)[: size * scale], schedule)
                 found.append((annealer.bits(rows, tables), annealer, tables))
             found.sort(key=lambda each: each[0])
@@ -245,7 +246,7 @@ class Search:
                 tables, rows, before = None, self._by_length(short.sizes >= 0, 80), 1.0
                 while self.budget.left:
                     tables, _ = annealer.anneal(rows, Schedule(steps, 3.5, 1.5), tables)
-                    missed = short.wrong(program := annealer.program(tables)).any(axis=1)
+                    missed = short.missed(program := annealer.program(tables))
                     if (share := missed.mean()) < least:
                         best, least = program, share
                     # An attempt goes on while it improves, or while it is among the best.
@@ -253,7 +254,7 @@ class Search:
                         break
                     usual, before = self._by_length(short.sizes >= 0, 80), share
                     rows = self.rng.permutation(np.r_[usual, self._by_length(missed, 30)])
-                if not least:
+                if not least or not self.budget.left:
                     break
             if best is not None:
                 yield best

@@ -123,22 +123,18 @@ def _integer(wiring: Wiring) -> str:
     if not wiring.slope:
         return str(wiring.offset)
     level = {1: "", -1: "minus "}.get(wiring.slope, f"{wiring.slope} times ") + "the level"
-    return level + f" {'plus' if wiring.offset > 0 else 'minus'} {abs(wiring.offset)}" * bool(
-        wiring.offset
-    )
+    sign = "plus" if wiring.offset > 0 else "minus"
+    return f"{level} {sign} {abs(wiring.offset)}" if wiring.offset else level
 
 
 def _table(space: Space, own: Pass) -> Iterator[str]:
     """Readings that are treated alike share a line. States are numbered as they are reached."""
     states, lines, rejects = [0], [], False
     for state in states:
-        states += [
-            s
-            for s in dict.fromkeys(own.table[state, ..., NEXT].T.flat)
-            if s >= 0 and s not in states
-        ]
+        reached = dict.fromkeys(own.table[state, ..., NEXT].T.ravel().tolist())
+        states.extend(each for each in reached if each >= 0 and each not in states)
     for state in states:
-        groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+        groups: dict[tuple[str, str, str], list[int]] = defaultdict(list)
         for reading in [START, TICK, *range(FIRST_SYMBOL, len(own.classes)), END]:
             tops: dict[str, list[int]] = defaultdict(list)
             for top, action in enumerate(own.table[state, :, own.classes[reading]]):
@@ -148,11 +144,9 @@ def _table(space: Space, own: Pass) -> Iterator[str]:
                     tops[_action(space, own, reading, action, state, states)].append(top)
             for text, alike in tops.items():
                 if text != "go on" or reading >= FIRST_SYMBOL:
-                    groups[SPECIAL.get(reading, "on") + "{}" + _condition(own, alike), text].append(
-                        reading
-                    )
-        for (when, text), readings in groups.items():
-            line = f"{when.replace('{}', _readings(space, own, readings), 1)}: {text}."
+                    groups[SPECIAL.get(reading, ""), _condition(own, alike), text].append(reading)
+        for (special, condition, text), readings in groups.items():
+            line = f"{special or _readings(space, own, readings)}{condition}: {text}."
             lines.append(f"In state {states.index(state)}, {line}" if len(states) > 1 else line)
     yield from (line[0].upper() + line[1:] for line in lines)
     if rejects:
@@ -180,13 +174,11 @@ def _symbols(space: Space, own: Pass, reading: int) -> list[str | None]:
 
 
 def _readings(space: Space, own: Pass, readings: Sequence[int]) -> str:
-    if readings[0] < FIRST_SYMBOL:
-        return ""
     read = [_symbols(space, own, each) for each in readings]
     if len(space.symbols) > 1 and read == [[each] for each in space.symbols]:
-        return " any symbol"
+        return "on any symbol"
     texts = (["a blank" if name is None else _quoted(name) for name in each] for each in read)
-    return " " + ", ".join(each[0] if len(each) == 1 else f"({' '.join(each)})" for each in texts)
+    return "on " + ", ".join(each[0] if len(each) == 1 else f"({' '.join(each)})" for each in texts)
 
 
 def _action(
