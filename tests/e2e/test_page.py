@@ -1,16 +1,21 @@
 """The page, opened from a file in Chromium."""
 
+import json
 import os
 import re
 import shlex
 
+import numpy as np
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 from board_helpers import AWKWARD, put
-from helpers import export, output, program
+from helpers import ROOT, export, output, program
+from peanobench.programs.language import digits_of
+from peanobench.utils import stream
+from program_helpers import answers_of, random_program
 
 FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -135,3 +140,38 @@ def test_names_stay_text(page):
 def test_paradigms_differ_in_more_than_colour(page):
     keys = section(page, DYCK).find_elements(By.CSS_SELECTOR, "figcaption .mean")
     assert len({each.value_of_css_property("stroke-dasharray") for each in keys}) == len(keys) == 3
+
+
+def test_a_learned_program_runs_on_what_the_reader_types(browser, tmp_path):
+    own = "task=rotate", "method=successor_program", "task.examples=100", "horizon=6"
+    output("run", *own, "logger=none", cwd=tmp_path)
+    output("leaderboard", "--out", "out", "--format", "html", cwd=tmp_path)
+    browser.get((tmp_path / "out/index.html").as_uri())
+    browser.find_element(By.PARTIAL_LINK_TEXT, "successor_program").click()
+    word, level, answer = every(browser, "form.program input, form.program output")
+    word.send_keys("abbbbbbabb")
+    assert answer.text == "Answer: bbabbabbbb"
+    level.clear()
+    level.send_keys("51")
+    assert answer.text == "Answer: bbbbbbabba"
+    word.send_keys("<")
+    assert answer.text.startswith("Unknown symbol <")
+    assert browser.get_log("browser") == []
+
+
+def test_the_page_and_the_package_run_random_programs_alike(browser):
+    rng, cases, wanted = stream("programs"), [], []
+    for _ in range(300):
+        own, level = random_program(rng), int(rng.integers(1, 5))
+        words = ["".join(rng.choice(list("0011+"), rng.integers(9))) for _ in range(5)]
+        state = own.state() | {"digits": digits_of(own.space)}
+        cases += [[state, list(map("01+".index, word)), level] for word in words]
+        labels = len(own.space.labels or ()) or np.inf
+        found = answers_of(own, words, level)
+        wanted += [
+            None if each is None or max(each, default=0) >= labels else each for each in found
+        ]
+    source = ROOT / "benchmark/peanobench/reporting/leaderboard/templates/program.js"
+    script = f"{source.read_text()}; return JSON.parse(arguments[0]).map((each) => run(...each))"
+    assert browser.execute_script(script, json.dumps(cases, default=np.ndarray.tolist)) == wanted
+    assert sum(map(bool, wanted)) > 500

@@ -8,6 +8,7 @@ import yaml
 
 from helpers import ROOT, assert_refused, configured, export, output, peano
 from peanobench.config.schema import leaves
+from peanobench.sweep.overrides import as_config
 
 SMALL = ["task.examples=100", "task.test_examples=50", "train.max_steps=40", "depth=3"]
 
@@ -63,6 +64,11 @@ def test_a_row_is_tuned_only_with_the_settings_that_the_search_chose(searched, t
     }
     saved = yaml.safe_load((folder / "mine/tuned/dyck1/vrex/rnn.yaml").read_text())
     assert {f"{key}={value}" for key, value in leaves(saved)} <= set(shlex.split(printed))
+
+
+def test_a_dict_that_is_saved_is_read_as_on_the_command_line():
+    saved = as_config(["+train.optimizer={lr:0.1,b:null}", "model.name='1'"])
+    assert saved == {"train": {"optimizer": {"lr": 0.1, "b": None}}, "model": {"name": "1"}}
 
 
 def test_a_search_draws_nothing_from_above_its_depth(tmp_path):

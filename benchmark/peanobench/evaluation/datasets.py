@@ -109,9 +109,8 @@ def with_label_noise(space: Space, batch: Batch, share: float, rng: np.random.Ge
     labels = len(space.labels) if space.labels else max(2, int(batch.targets.max(initial=0)) + 1)
     targets = batch.targets.copy()
     struck = (rng.random(targets.shape) < share) & (targets != PAD) & (labels > 1)
-    targets[struck] = (
-        targets[struck] + 1 + rng.integers(labels - 1 or 1, size=struck.sum())
-    ) % labels
+    shifts = 1 + rng.integers(labels - 1 or 1, size=struck.sum())
+    targets[struck] = (targets[struck] + shifts) % labels
     return Batch(batch.inputs, targets)
 
 

@@ -95,7 +95,8 @@ class _Sample(NamedTuple):
 
 
 def can_anneal(examples: Examples) -> bool:
-    return examples.space.form != "seq2seq" or bool((examples.lengths == examples.sizes).all())
+    sizes = examples.sizes
+    return examples.space.form != "seq2seq" or bool(sizes.any() & (examples.lengths == sizes).all())
 
 
 def can_have_registers(examples: Examples) -> bool:

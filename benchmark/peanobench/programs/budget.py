@@ -1,9 +1,10 @@
 """A search's budget. It counts work and not time, so that any machine finds the same program."""
 
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from peanobench.utils import cpu_seconds
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ class Budget:
 
     def __init__(self, most: int, title: str = "") -> None:
         self.most, self.done, self._limit, self._title = most, 0, most, title
-        self._told_at = time.monotonic()
+        self._told_at = cpu_seconds()
 
     @property
     def left(self) -> int:
@@ -30,11 +31,9 @@ class Budget:
 
     def spend(self, work: int) -> None:
         self.done += int(work) + CALL
-        if time.monotonic() - self._told_at >= SECONDS_BETWEEN_NOTICES:
-            self._told_at, share = time.monotonic(), min(self.done / self.most, 1)
-            log.info(
-                "%s: still searching, with %.0f%% of the budget spent", self._title, 100 * share
-            )
+        if cpu_seconds() - self._told_at >= SECONDS_BETWEEN_NOTICES:
+            self._told_at, spent = cpu_seconds(), min(100 * self.done // self.most, 100)
+            log.info("%s: still searching, with %d%% of the budget spent", self._title, spent)
 
     @contextmanager
     def share(self, share: float) -> Iterator[None]:

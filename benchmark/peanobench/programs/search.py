@@ -214,7 +214,7 @@ class Search:
             if machine.symbols or own[0][0] != BOUND
         ]
         rows, found = np.arange(len(compared)), list[tuple[float, Annealer, Tables]]()
-        size = max(SAMPLE_LABELS // 4, int(SAMPLE_LABELS / compared.lengths.mean()))
+        size = max(SAMPLE_LABELS // 4, int(SAMPLE_LABELS / max(compared.lengths.mean(), 1)))
         # The machines take turns, so that each has had some when the budget ends.
         for turn in range(1, restarts + 1):
             for annealer in (each for each in annealers if self.budget.left):

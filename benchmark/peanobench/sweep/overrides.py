@@ -9,7 +9,7 @@ from typing import Any
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 
 from peanobench.config.hydra_private import Composer
 from peanobench.config.plugins import warn_of_faults
@@ -38,6 +38,14 @@ def check_groups(overrides: list[str]) -> None:
         names = override.sweep_iterator() if override.is_choice_sweep() else [override.value()]
         named += [(key, str(name)) for name in islice(names, MAX_CONFIGURATIONS)]
     warn_of_faults(in_use=named)
+
+
+def as_config(overrides: list[str]) -> DictConfig:
+    """Nest the values of overrides, read by Hydra's grammar. YAML takes `{a:1}` for a key alone."""
+    config = OmegaConf.create()
+    for override in OverridesParser.create().parse_overrides(overrides):
+        OmegaConf.update(config, override.key_or_group, override.value())
+    return config
 
 
 def grids(

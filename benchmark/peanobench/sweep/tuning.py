@@ -27,7 +27,7 @@ from peanobench.reporting.summary import titles
 from peanobench.reporting.table import table
 from peanobench.store.record import FORMAT, Record
 from peanobench.sweep.launch import Sweep, launch
-from peanobench.sweep.overrides import key_of
+from peanobench.sweep.overrides import as_config, key_of
 from peanobench.sweep.plan import Planned, make_plan
 from peanobench.sweep.trial import holds_apart
 from peanobench.utils import stream
@@ -267,9 +267,9 @@ def _conclude(search: Search) -> list[str]:
     if config.tune.save:
         command = [*cell, *as_overrides({"seed": seeds, "tune.trials": len(trials)})]
         comment = f"@package _global_\n{shlex.join(['peano', 'tune', *command])}\n\n{shown}"
-        keys = (each.lstrip("+") for each in cell if "." in key_of(each))
-        pinned = [each for each in keys if each.partition(".")[0] in SEARCHABLE]
-        tuned = OmegaConf.from_dotlist([*pinned, *as_overrides(point), f"tuned_by={mark}"])
+        keys = (each for each in cell if "." in key_of(each) and ".search" not in key_of(each))
+        pinned = [each for each in keys if key_of(each).partition(".")[0] in SEARCHABLE]
+        tuned = as_config([*pinned, *as_overrides(point), f"tuned_by={mark}"])
         lines = "".join(f"# {line}".rstrip() + "\n" for line in comment.splitlines())
         path = Path(config.tune.save) / "tuned" / "{task}/{method}/{model}.yaml".format(**names)
         write_output(path, (lines + OmegaConf.to_yaml(tuned)).encode())

@@ -23,6 +23,11 @@ class Named(Counting):
         super().__init__(**keys)
         self.got = group
 
+class Noisy(Counting):
+    def __init__(self, label_noise):
+        super().__init__()
+        self.got = label_noise
+
 class Open(Counting):
     def __init__(self, **keys):
         self.got = keys.pop("group", None)
@@ -77,6 +82,16 @@ def test_a_class_that_is_given_keeps_its_argument(own_folder):
 
     test = pb.dataset(Words, "task.group=2", *QUICK[1:], levels=[5], split="test")
     assert test.targets.max() == 1
+
+
+def test_a_plugin_with_its_own_label_noise_keeps_it_and_gets_none_of_ours(folder, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    keys = f"kind: task\n_target_: grouped.Noisy\n{ALONE}\nlabel_noise: 0.1"
+    (folder / "mine.yaml").write_text(keys)
+    look_again()
+    with plugin_folders([folder]):
+        config = checked_config(Catalogue().composer(["task=mine", "task.label_noise=0.3"]))
+        assert (build_task(config.task).got, config.task.label_noise) == (0.3, 0)
 
 
 def test_another_group_is_the_same_id():

@@ -1,16 +1,17 @@
 # @package _global_
-# peano tune task=mazes method=successor model=message_passing depth=3 'seed=[100,101,102]' tune.trials=8
+# peano tune task=mazes method=successor model=message_passing depth=3 'model.search={model.hidden:null,train.restarts:null}' 'seed=[100,101,102]' tune.trials=8
 #
-#   train.learning_rate  train.weight_decay  failed  held out risk  training risk  score
-#   0.01                 0.01                0       0.0000         0.0000         0.0000  best
-#   0.04                 0.01                1       0.3333         0.1667         0.5000
-#   0.01                 0.0                 0       0.0000         0.0000         0.0000
-#   0.02                 0.1                 0       0.0000         0.0000         0.0000
-#   0.005                0.0                 1       0.0000         0.0000         0.0000
-#   0.02                 0.01                0       0.0000         0.0000         0.0000
-#   0.04                 0.1                 0       0.0000         0.0000         0.0000
-#   0.005                0.01                1       0.0000         0.0000         0.0000
+#   train.learning_rate  train.weight_decay  failed  held out risk  training risk  score   steps  CPU s
+#   0.01                 0.01                0       0.0000         0.0000         0.0000  1,800  19.0   best
+#   0.04                 0.01                1       0.3333         0.1667         0.5000  3,300  41.3
+#   0.01                 0.0                 0       0.0000         0.0000         0.0000  1,800  18.8
+#   0.02                 0.1                 0       0.0000         0.0000         0.0000  1,800  19.8
+#   0.005                0.0                 1       0.0000         0.0000         0.0000  2,100  26.1
+#   0.02                 0.01                0       0.0000         0.0000         0.0000  2,100  21.5
+#   0.04                 0.1                 0       0.0000         0.0000         0.0000  2,100  25.4
+#   0.005                0.01                1       0.0000         0.0000         0.0000  2,100  26.4
+# In all: 17,100 training steps and 198 CPU seconds.
 train:
   learning_rate: 0.01
   weight_decay: 0.01
-tuned_by: depth3-b0df5756fec72603
+tuned_by: depth3-5adfeb2d8a95701b
