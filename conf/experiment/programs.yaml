@@ -32,3 +32,9 @@ hydra:
         method: successor_program
         method.networks: false,true
         seed: range(3)
+      - task: dyck1,dyck1_paper,counting,anbn,dyck2,binary,decoy
+        method: successor
+        seed: range(10)
+      - task: solve_equation,binary_multiplication,square_root
+        method: successor,successor_program
+        seed: 0
