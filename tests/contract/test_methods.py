@@ -85,8 +85,13 @@ def brief(task, method, model, **changes):
         "train.max_steps": 1000 if "extractor" in usual.method.arguments else 4,
         "method.inducer.steps": 4,
         "method.inducer.max_steps": 4,
+        "method.max_work": 30,
     }
     return with_keys(cell, **smaller | changes)
+
+
+def trains(method):
+    return "train" not in INSTALLED["method"][method].no_effect
 
 
 def trained_twice(config, monkeypatch):
@@ -120,7 +125,7 @@ def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_load
     )
     tests = Datasets(task, cell[0], config.task.version, 2, 20)
     assert risk_on(loaded.at(2), tests.test(2)) == record["risk"]["2"]
-    if cell[:2] == ("reverse", "successor"):
+    if cell[0] == "reverse" and "extractor" in config.method.arguments:
         # Its levels disagree, so it asks for one.
         return
     assert loaded.at(None)(tests.test(1).inputs).shape == tests.test(1).targets.shape
@@ -147,12 +152,13 @@ def test_every_method_learns_level_2_of_dyck1_on_most_seeds(method):
 
 @pytest.mark.parametrize(
     "cell",
-    [cell for cell in CELLS if cell[2] in ("rnn", "message_passing") and "rpni" not in cell[1]],
+    [cell for cell in CELLS if cell[2] in ("rnn", "message_passing") and trains(cell[1])],
     ids="-".join,
 )
 def test_a_run_that_diverges_is_recorded_as_such(cell):
     wild = {"learning_rate": 1000, "weight_decay": 1000, "max_steps": 20, "head_steps": 0}
-    config = brief(*cell, **{f"train.{key}": value for key, value in wild.items()})
+    keys = {f"train.{key}": value for key, value in wild.items()}
+    config = brief(*cell, **keys, **{"method.programs": "false"})
     ((record, _),) = job.train_and_score(config, [0])
     assert (record["status"], record["diverged"], record["failed_stage"]) == (
         "ok",

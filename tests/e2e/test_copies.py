@@ -18,7 +18,10 @@ WORDS, MAZES = (
 )
 # The successors need networks that fit, and need not be trained well themselves.
 OWN_KEYS = {
-    "successor": "task.examples=500 train.max_steps=1000",
+    "successor": "task.examples=500 train.max_steps=1000 method.max_work=20",
+    "successor_edit_rule": "task.examples=500 train.max_steps=1000",
+    "successor_program": "method.max_work=20",
+    "program": "method.max_work=20",
     "successor_lm": "task.examples=500 train.max_steps=1000 method.inducer.steps=2",
     "successor_rpni": "task.examples=500",
     "successor_adapter": "method.inducer.steps=2",

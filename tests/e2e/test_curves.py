@@ -57,7 +57,7 @@ def test_a_csv_for_each_record_has_the_loss_the_rate_and_the_risks():
 @pytest.mark.parametrize(
     "cell",
     [
-        "method=successor",
+        "method=successor method.max_work=5",
         "method=ewc train.kernel=false",
         "method=progressive model=transformer task.examples=100",
         "method=successor task=mazes task.examples=10 method.inducer.max_steps=1",

@@ -82,8 +82,9 @@ def test_erm_fits_its_levels_and_degrades(tmp_path):
         assert record["dgr"] > 0.3
 
 
-def test_without_training_the_successor_fails_and_says_where(tmp_path):
-    shown = output("run", "train.max_steps=1", "logger=none", cwd=tmp_path)
+def test_without_training_the_edit_rule_fails_and_says_where(tmp_path):
+    untrained = "method=successor_edit_rule", "train.max_steps=1"
+    shown = output("run", *untrained, "logger=none", cwd=tmp_path)
     (record,) = export(tmp_path)
     assert (record["status"], record["failed_stage"], record["steps"]) == ("ok", "base_model", 4)
     assert record["dgr"] > 0.3

@@ -107,6 +107,9 @@ def test_the_commands_of_a_page_work_in_their_order(page, desk, monkeypatch):
             more = SMALLER.get(name, ())
             if name == "run" and (page.name == MEASUREMENTS or "experiment=" in line):
                 more = ("dry_run=true",)
+            elif name == "run" and "successor" in line and "mazes" not in line:
+                # So few steps fit no network, and a program is found sooner from more examples.
+                more += ("task.examples=1000",)
             flags = [each for each in arguments if each == "-m"]
             rest = [newest_id(desk) if each == "ID" else each for each in arguments if each != "-m"]
             stdin = subprocess.check_output(before, shell=True, text=True) if before else None

@@ -52,7 +52,8 @@ def test_every_method_takes_real_inputs_or_is_skipped_with_the_cause(caplog):
         "train.max_steps=3", "method.inducer.steps=3", task=SignOfSum, method="successor_adapter"
     )
     skipped = set(methods) - {each.record["method"] for each in ran}
-    assert skipped == {"successor", "successor_lm", "successor_rpni", "symbol_counts"}
+    successors = {f"successor{each}" for each in ("", "_edit_rule", "_lm", "_program", "_rpni")}
+    assert skipped == {*successors, "program", "symbol_counts"}
     assert caplog.text.count("needs symbols") == 4
 
 

@@ -21,7 +21,7 @@ from local_slurm import local_slurm, obstacle
 
 SWEEP = [
     *("run", *EXTRA, "-m", *QUICK, "train.max_steps=100", "logger=none"),
-    *("task=treacherous,dyck1", "method=successor", "depth=3", "seed=0,1"),
+    *("task=treacherous,dyck1", "method=successor_edit_rule", "depth=3", "seed=0,1"),
 ]
 FAILED, FINE = ["failed"] * 2, ["ok"] * 2
 submitit = pytest.mark.skipif(sys.platform == "win32", reason="submitit needs POSIX signals")

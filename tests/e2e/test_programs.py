@@ -59,6 +59,13 @@ def test_from_noisy_labels_the_successor_takes_a_program_and_says_so(tmp_path):
     assert "The step is the identity" in printed and "chosen: the program" in printed
 
 
+def test_where_its_networks_do_not_fit_the_successor_answers_with_a_program(tmp_path):
+    record, _ = run(tmp_path, *FEW, "train.max_steps=1", "task.examples=1000")
+    report = record["report"]["successor"]
+    assert (record["dgr"], record["failed_stage"], report["verdict"]) == (0, None, "checked")
+    assert report["edit_rule_fell_short"].startswith("base_model: ")
+
+
 def test_the_networks_answers_can_stand_in_for_the_labels(tmp_path):
     own = "task=counting", "method=successor_program", "method.networks=true", "depth=3"
     record, _ = run(tmp_path, *own, *FEW, "task.examples=1000")
@@ -94,8 +101,8 @@ def test_a_fixed_program_is_marked_in_every_format_and_wins_nothing_for_inductio
         "successor_program/lstm": "inductive",
         "successor_edit_rule/lstm": "inductive",
     }
-    for form in "table", "csv", "markdown", "latex", "html":
-        text = output("leaderboard", "--format", form, cwd=tmp_path)
+    for form in None, "csv", "markdown", "latex", "html":
+        text = output("leaderboard", *["--format", form] * bool(form), cwd=tmp_path)
         assert text.count("fixed program") >= 2 and "in 1 of 5 runs" in text
 
 

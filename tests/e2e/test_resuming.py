@@ -69,7 +69,8 @@ def plugin(tmp_path, monkeypatch):
 
 
 def test_methods_and_depths_share_base_models_and_get_the_same_records(tmp_path):
-    sweep = "run", *BRIEF, "method=successor,successor_lm,finetune", "depth=2,3"
+    rule = "method=successor_edit_rule"
+    sweep = "run", *BRIEF, f"{rule},successor_lm,finetune", "depth=2,3"
     shared = peano(*sweep, cwd=tmp_path)
     first = results(tmp_path)
     # For each seed: levels 1 to 3 on their own, and finetuning's levels 2 and 3.
@@ -77,7 +78,7 @@ def test_methods_and_depths_share_base_models_and_get_the_same_records(tmp_path)
     assert trained(peano(*sweep, "rerun=true", cwd=tmp_path).stderr) == 2 * 3 * (2 + 3)
     assert results(tmp_path) == first
     for change in "train.learning_rate=0.02", "model.hidden=8", "task.version=2":
-        assert trained(peano("run", *BRIEF, "depth=2", change, cwd=tmp_path).stderr) == 4
+        assert trained(peano("run", *BRIEF, rule, "depth=2", change, cwd=tmp_path).stderr) == 4
 
 
 def test_a_shared_model_counts_towards_the_cost_of_each_method(tmp_path):

@@ -49,7 +49,9 @@ def test_an_automaton_is_extracted_from_a_stack_rnn():
     keys = (
         "task.examples=500 train.restarts=4 train.max_steps=1500 model.hidden=8 depth=2 horizon=3"
     )
-    (result,) = pb.run(*keys.split(), model="stack_rnn", method="successor", logger="none").values()
+    (result,) = pb.run(
+        *keys.split(), model="stack_rnn", method="successor_edit_rule", logger="none"
+    ).values()
     assert result.record["stages"]["automaton"]["risk"]["2"] == 0
 
 

@@ -33,7 +33,7 @@ def test_the_experiment_pairs_its_runs_and_draws_them(tmp_path):
 
 def test_every_paradigm_runs_with_levels_left_out(tmp_path):
     sweep = (
-        "method=replay,progressive,prospective,successor",
+        "method=replay,progressive,prospective,successor_edit_rule",
         "sizes.target=0,9",
         "sizes.source=0,9",
     )

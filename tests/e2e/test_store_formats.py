@@ -64,5 +64,7 @@ def test_a_format_2_store_opens_whole_predicts_and_needs_no_training(tmp_path):
         assert answer in output("predict", ids[cell], "-", *level, cwd=tmp_path, stdin=question)
     for manifest in (store / "sweeps").iterdir():
         _, *arguments = shlex.split(json.loads(manifest.read_text())["command"])
-        output(*arguments, cwd=tmp_path)
+        # These ran the default method, which has new ids unless it is the edit rule alone.
+        is_default = not any(each.startswith("method=") for each in arguments)
+        output(*arguments, *["method.programs=false"] * is_default, cwd=tmp_path)
     assert {record["id"]: record for record in export(tmp_path)} == stored

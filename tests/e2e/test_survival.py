@@ -19,7 +19,7 @@ from warm_start import start_warm
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks and mounts")
 
 SWEEP = [
-    *("run", "method=erm,replay,successor", "depth=2,3", "seed=range(3)", "horizon=6"),
+    *("run", "method=erm,replay,successor_edit_rule", "depth=2,3", "seed=range(3)", "horizon=6"),
     *("task.examples=300", "task.test_examples=20", "train.early_stop=false"),
     *("train.max_steps=150", "hydra.sweeper.seeds_per_job=2", "checkpoint_seconds=0.02"),
 ]

@@ -221,7 +221,7 @@ def test_a_crash_is_recorded_spares_the_others_and_is_run_again(tmp_path):
 
 def test_a_logger_that_fails_loses_no_record(tmp_path):
     # W&B refuses a project with a slash in its name.
-    result = peano("run", *QUICK, "seed=[0,1]", "logger.project=a/b", cwd=tmp_path)
+    result = peano("run", *QUICK, "method=erm", "seed=[0,1]", "logger.project=a/b", cwd=tmp_path)
     assert result.returncode == 0
     assert result.stderr.count("logging it failed") == 2
     assert [record["status"] for record in export(tmp_path)] == ["ok", "ok"]
@@ -231,7 +231,7 @@ def test_a_logger_that_fails_loses_no_record(tmp_path):
 def test_a_signal_during_training_exits_non_zero_and_keeps_only_what_finished(number, tmp_path):
     sweep = "train.early_stop=false", "train.max_steps=1,10000000", "logger=none"
     with subprocess.Popen(
-        [*PEANO, "run", *QUICK, *sweep],
+        [*PEANO, "run", *QUICK, "method=successor_edit_rule", *sweep],
         cwd=tmp_path,
         env=environment(),
         stderr=subprocess.PIPE,

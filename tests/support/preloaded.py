@@ -7,7 +7,7 @@ from hydra.core.plugins import Plugins
 from numba.core.registry import cpu_target
 
 OURS = "cli.sweeps", "cli.ranking", "cli.records", "sweep.job", "training.backends.compiled"
-OURS += "models.recurrent", "successors.extraction"
+OURS += "models.recurrent", "successors.extraction", "methods.best_successor"
 
 for name in "joblib", "pandas", *(f"peanobench.{each}" for each in OURS):
     import_module(name)

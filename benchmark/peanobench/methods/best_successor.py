@@ -150,9 +150,12 @@ class BestSuccessor(BatchedMethod):
 
         # What fell short on the way to the edit rule is reported, and is no failure of the result.
         fits = "base_model" in stages and not stages["base_model"].failed_stage
+        told: State = {"held_out_risks": risks}
+        if failure := next((each for each in stages.values() if each.failed_stage), None):
+            told["edit_rule_fell_short"] = f"{failure.failed_stage}: {failure.reason}"
         names = {name: "edit_rule" if name == "successor" else name for name in stages}
         stages = {names[name]: replace(each, failed_stage=None) for name, each in stages.items()}
-        stages["successor"] = replace(found, report=found.report | {"held_out_risks": risks})
+        stages["successor"] = replace(found, report=found.report | told)
         by_networks = len(run.data) * (fits and found.report["verdict"] == REFUTED)
         program = cast(Program, found.value).state()
         state |= {"successor": None, "program": program, "by_networks": by_networks}

@@ -165,7 +165,7 @@ class OnWeights(BatchedMethod):
             starts = [outcome.value for outcome in outcomes]
         log.info("learning the successor")
         pairs = progress(list(zip(runs, trained, strict=True)), "successors", "seed")
-        return [run.method.after_training(own, run.data, run.learner) for run, own in pairs]
+        return [run.method._after_training(own, run.data, run.learner) for run, own in pairs]
 
     def hypothesis(self, state: State, level: int | None, learner: Learner) -> Hypothesis:
         networks, steps = self._loaded(state, learner)
@@ -178,7 +178,7 @@ class OnWeights(BatchedMethod):
     def stages(self, state: State, learner: Learner) -> Mapping[str, Hypothesis]:
         return {"base_model": self._loaded(state, learner)[0][-1]}
 
-    def after_training(
+    def _after_training(
         self, trained: Mapping[int, Outcome[State]], data: Levels, learner: Learner
     ) -> State:
         learner.report_outcome(Outcome.over_levels(trained), "base_model")

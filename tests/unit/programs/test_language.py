@@ -54,7 +54,7 @@ def test_a_counter_stops_at_zero_and_one_with_a_bound_goes_round():
 
 
 def test_a_push_saves_the_registers_so_that_a_bracket_can_multiply():
-    entries = {digit: (KEEP, NOTHING, REGISTERS, ONE, DIGIT) for digit in "01234"}
+    entries = dict.fromkeys("01234", (KEEP, NOTHING, REGISTERS, ONE, DIGIT))
     entries["("] = 1, NOTHING, ZERO, ZERO, ZERO
     entries[")"] = POP, NOTHING, ZERO, lang.SAVED, REGISTERS
     entries[lang.END] = KEEP, lang.REGISTER

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from helpers import configured
 from peanobench.config.catalogue import Installed
 from peanobench.config.schema import id_values
 from peanobench.errors import BadInput
@@ -127,5 +128,6 @@ def test_text_stays_text_in_csv(config):
     assert (row["task"], row["error"]) == ("'=cmd()", 'two\nlines, "quoted"')
 
 
-def test_the_demonstration_has_the_id_that_released_stores_know_it_by(config):
-    assert config.record_id(0) == "12f12a7361e7f6d7"
+def test_without_programs_the_demonstration_has_the_id_that_released_stores_know_it_by(config):
+    assert configured("method.programs=false").record_id(0) == "12f12a7361e7f6d7"
+    assert config.record_id(0) != "12f12a7361e7f6d7"

@@ -120,8 +120,8 @@ def mean_dgr(task, method, *overrides):
     [
         ("switchboard", "replay", "finetune"),
         ("seasons", "prospective", "erm"),
-        ("modulo", "successor", "erm"),
-        ("bounded_depth", "successor", "erm"),
+        ("modulo", "successor_edit_rule", "erm"),
+        ("bounded_depth", "successor_edit_rule", "erm"),
     ],
 )
 def test_a_task_tells_its_paradigm_apart(task, better, worse):

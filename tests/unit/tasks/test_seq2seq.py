@@ -110,4 +110,4 @@ def test_the_decoy_suits_invariance_better_than_induction():
         return record["dgr"]
 
     assert dgr("erm") < 0.05
-    assert dgr("successor") > 0.15
+    assert dgr("successor_edit_rule") > 0.15
