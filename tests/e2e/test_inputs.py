@@ -54,7 +54,7 @@ def test_every_method_takes_real_inputs_or_is_skipped_with_the_cause(caplog):
     skipped = set(methods) - {each.record["method"] for each in ran}
     successors = {f"successor{each}" for each in ("", "_edit_rule", "_lm", "_program", "_rpni")}
     assert skipped == {*successors, "program", "symbol_counts"}
-    assert caplog.text.count("needs symbols") == 4
+    assert caplog.text.count("needs symbols") == len(skipped)
 
 
 class HalfMissing(SignOfSum):

@@ -56,7 +56,8 @@ def test_from_noisy_labels_the_successor_takes_a_program_and_says_so(tmp_path):
     report = record["report"]["successor"]
     assert (record["dgr"], record["failed_stage"], record["fixed_program"]) == (0, None, True)
     assert (report["chosen"], report["verdict"]) == ("program", "consistent")
-    assert "The step is the identity" in printed and "chosen: the program" in printed
+    assert "The step is the identity" in printed
+    assert "chosen: the program" in printed
 
 
 def test_where_its_networks_do_not_fit_the_successor_answers_with_a_program(tmp_path):
@@ -70,7 +71,8 @@ def test_the_networks_answers_can_stand_in_for_the_labels(tmp_path):
     own = "task=counting", "method=successor_program", "method.networks=true", "depth=3"
     record, _ = run(tmp_path, *own, *FEW, "task.examples=1000")
     assert (record["dgr"], record["failed_stage"]) == (0, None)
-    assert record["steps"] > 0 and record["stages"]["base_model"]["dgr"] > 0.5
+    assert record["steps"] > 0
+    assert record["stages"]["base_model"]["dgr"] > 0.5
 
 
 def test_records_of_the_first_release_stand_apart_and_their_command_gives_their_id(tmp_path):
@@ -103,7 +105,8 @@ def test_a_fixed_program_is_marked_in_every_format_and_wins_nothing_for_inductio
     }
     for form in None, "csv", "markdown", "latex", "html":
         text = output("leaderboard", *["--format", form] * bool(form), cwd=tmp_path)
-        assert text.count("fixed program") >= 2 and "in 1 of 5 runs" in text
+        assert text.count("fixed program") >= 2
+        assert "in 1 of 5 runs" in text
 
 
 def test_conflicting_labels_are_an_error_or_on_request_noise(tmp_path):
