@@ -1,6 +1,6 @@
 """Families of tasks that are not built in, to measure the program learner on.
 
-`DESIGN` was in view while the learner was written. `HELD_OUT` was first run when it was finished.
+`DESIGN` was in view while the learner was written. `HELD_OUT` shaped nothing in it.
 `BEYOND` has families that no program can express, or whose step is not constant.
 """
 

@@ -92,6 +92,11 @@ class Examples:
         rows = {pair[0]: row for row, pair in enumerate(pairs) if commonest[pair[0]] == pair[1]}
         return self[np.array(list(rows.values()))]
 
+    def swapped(self) -> Self:
+        """Give the examples of an acceptor with its two labels in the other order."""
+        space = replace(self.space, labels=self.space.labels and self.space.labels[::-1])
+        return replace(self, space=space, answers=self.answers ^ (self.answers != PAD))
+
     def outputs(self, program: Program) -> Ints:
         """Give the program's answers in the shape of `targets`."""
         return self._scored(*run(program, self.words))

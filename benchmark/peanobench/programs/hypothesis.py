@@ -8,7 +8,7 @@ import numpy as np
 from peanobench.data import NO_ANSWER, Hypothesis, Ints, Space
 from peanobench.errors import BadInput
 from peanobench.programs.interpreter import NONE, Words, run
-from peanobench.programs.language import Program
+from peanobench.programs.language import Program, is_acceptor
 from peanobench.slots import END_LABEL, bare_words, in_slots
 
 # Words are run in groups, as a pass that repeats may write far more than it reads.
@@ -71,4 +71,6 @@ class _Running:
         answers, lengths = run(self.program, Words.cut(words, levels, self.program.separators))
         if (labels := self.program.space.labels) is not None:
             lengths[(answers >= len(labels)).any(axis=1)] = NONE
+        if is_acceptor(self.space) and labels != self.space.labels:
+            answers[:, 0] = 1 - answers[:, 0]
         return answers, lengths

@@ -85,7 +85,7 @@ class Program:
     """A learned program. `ProgramLearner` makes one, and `hypothesis_of` runs it.
 
     Attributes:
-        space: The task's own space, without slots.
+        space: The task's own space, without slots. An acceptor's two labels may be swapped.
         separators: The symbols that cut every input into fields, each as often as it occurs.
         layout: How what is written becomes the answer.
         passes: They run in order.

@@ -8,9 +8,9 @@ from peanobench.errors import BadInput
 from peanobench.method import Outcome
 from peanobench.programs.budget import Budget
 from peanobench.programs.examples import Examples
-from peanobench.programs.language import Program
+from peanobench.programs.language import Program, is_acceptor
 from peanobench.programs.noise import Noise, has_conflicts
-from peanobench.programs.search import NO_STEP, STEPS, Candidate, Search
+from peanobench.programs.search import CLOSE, NO_STEP, STEPS, Candidate, Search
 from peanobench.programs.text import describe, describe_step
 from peanobench.utils import stream
 from peanobench.verdicts import CHECKED, CONSISTENT, NOT_FOUND, REFUTED, UNCHECKED
@@ -33,7 +33,7 @@ class ProgramLearner:
             level's integers are fitted alone, and the step is their difference. `both` tries both.
         noise: The share of wrong labels, if it is known. Otherwise it is estimated.
         max_noise: The highest estimate that is accepted. With 0, every error is the program's.
-        max_work: The first search's budget, in millions of symbols read. The second gets half.
+        max_work: The first search's budget, in millions of symbols read. Later ones get half.
 
     Example:
         >>> import numpy as np
@@ -77,23 +77,35 @@ class ProgramLearner:
         is_noisy = bool(noise.rate or label_noise) or has_conflicts(examples)
         budgets: list[Budget] = []
 
-        def search(own: Examples, start: Candidate | None) -> Candidate | None:
-            most = self.max_work * MILLION // (1 + len(budgets))
-            budgets.append(budget := Budget(most, f"seed {seed}"))
-            rng = stream("program", seed, len(budgets))
+        def search(
+            own: Examples, turn: int, start: Candidate | None = None, briefly: bool = False
+        ) -> Candidate | None:
+            budgets.append(budget := Budget(self.max_work * MILLION // turn, f"seed {seed}"))
 
             def explains(program: Program) -> bool:
                 return not (noise.objection(program, own) or noise.doubt(program, own))
 
             noisy = is_noisy or (answers is not None and has_conflicts(own))
-            return Search(own, budget, rng, self.step, noisy, explains).run(start and start.program)
+            searcher = Search(
+                own, budget, stream("program", seed, turn), self.step, noisy, explains
+            )
+            return searcher.run(start and start.program, briefly)
 
         log.info("seed %d: searching for a program", seed)
-        first = best = search(taught[taught.levels < last], None) if len(data) > 1 else None
-        if first is None or is_noisy or examples.wrong(first.program).any():
-            best = search(taught, first)
+        holds_out = len(data) > 1
+        below = (taught.levels < last) | (not holds_out)
+        first = search(taught[below], 1)
+        if is_acceptor(examples.space):
+            # To reject is cheap, and the order of a user's labels may be only a guess.
+            other = search(taught.swapped()[below], 1, briefly=True)
+            if other and (first is None or other.total < first.total - CLOSE):
+                examples, taught = examples.swapped(), taught.swapped()
+                first = search(taught[below], 2, other)
+        best = first
+        if holds_out and (first is None or is_noisy or examples.wrong(first.program).any()):
+            best = search(taught, 2, first)
         report: State = {"work": sum(each.done for each in budgets) // MILLION}
-        if first is not None:
+        if holds_out and first is not None:
             held_out = examples[examples.levels == last].missed(first.program)
             report["held_out_risk"] = held_out.mean()
         verdict, grounds = _judge(best, first, examples, noise, is_noisy)

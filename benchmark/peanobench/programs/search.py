@@ -93,11 +93,12 @@ class Search:
     def best(self) -> Candidate | None:
         return min(self._found, key=lambda each: each.total, default=None)
 
-    def run(self, start: Program | None = None) -> Candidate | None:
+    def run(self, start: Program | None = None, briefly: bool = False) -> Candidate | None:
         """Give the best program, or None if none is shorter than the answers written out."""
         if start is not None:
             self._offer(start)
-        for number, jobs in enumerate(self._rounds(), start=1):
+        rounds = self._rounds()
+        for number, jobs in enumerate([rounds[0][:1]] if briefly else rounds, start=1):
             if self._finds_exact(jobs):
                 break
             # Errors may only look like noise, so where none is known of, look further first.

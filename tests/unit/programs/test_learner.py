@@ -107,6 +107,17 @@ def test_the_same_seed_finds_the_same_and_names_do_not_matter():
     assert np.array_equal(first.passes[0].table, second.passes[0].table)
 
 
+def test_a_language_is_found_also_if_its_first_label_is_the_one_that_accepts():
+    def swapped(batch):
+        return Batch(batch.inputs, 1 - batch.targets)
+
+    sets = datasets("dyck2", 100, 0.02)
+    data = {level: swapped(each) for level, each in sets.training(0, 4).items()}
+    found = ProgramLearner(max_work=1000).learn(sets.task.space, data, 0, 0.02)
+    assert found.report["rule"][-1] == '  In any other case: stop and write "1".'
+    assert risk_on(hypothesis_of(found.value, sets.task.space, 9), swapped(sets.test(9))) == 0
+
+
 def test_answers_that_are_all_empty_are_no_crash():
     task = Slotted(task_of("reverse"), Slots(1, 1))
     empty = task.for_training(Batch(*[pad_words([[]] * 5)] * 2))
