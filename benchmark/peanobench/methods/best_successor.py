@@ -138,28 +138,21 @@ class BestSuccessor(BatchedMethod):
         if found.value is not None:
             risks[PROGRAM] = float(found.report.get("held_out_risk", 1))
         choice, why = _preferred(risks, stands, found)
-        if choice != PROGRAM:
+        if choice == PROGRAM:
+            # A refuted program gives way, at the training levels, to networks that fit them.
+            fits = "base_model" in stages and not stages["base_model"].failed_stage
+            state["by_networks"] = len(run.data) * (fits and found.report["verdict"] == REFUTED)
+            state["program"] = cast(Program, found.value).state()
+            stages = _for_program(stages, found)
+        else:
             summary = {name: found.report[name] for name in ("verdict", "grounds", "work")}
-            stages["successor"] = replace(rule, report=rule.report | {"held_out_risks": risks})
-            stages["program"] = Outcome(None, report=summary)
-            if choice != RULE:
-                state["successor"] = None
-            if choice != AUTOMATON:
-                state.pop("last_automaton", None)
-            return _reported(run.learner, stages, choice, why, state)
-
-        # What fell short on the way to the edit rule is reported, and is no failure of the result.
-        fits = "base_model" in stages and not stages["base_model"].failed_stage
-        told: State = {"held_out_risks": risks}
-        if failure := next((each for each in stages.values() if each.failed_stage), None):
-            told["edit_rule_fell_short"] = f"{failure.failed_stage}: {failure.reason}"
-        names = {name: "edit_rule" if name == "successor" else name for name in stages}
-        stages = {names[name]: replace(each, failed_stage=None) for name, each in stages.items()}
-        stages["successor"] = replace(found, report=found.report | told)
-        by_networks = len(run.data) * (fits and found.report["verdict"] == REFUTED)
-        program = cast(Program, found.value).state()
-        state |= {"successor": None, "program": program, "by_networks": by_networks}
-        return _reported(run.learner, stages, PROGRAM, why, state)
+            stages |= {"successor": rule, "program": Outcome(None, report=summary)}
+        stages["successor"].report["held_out_risks"] = risks
+        if choice != RULE:
+            state["successor"] = None
+        if choice in (RULE, NETWORK):
+            state.pop("last_automaton", None)
+        return _reported(run.learner, stages, choice, why, state)
 
     def _held_out_risks(self, run: Run[Self], state: State) -> dict[str, float]:
         """Make each kind of model without the last level, and score it on that."""
@@ -198,6 +191,18 @@ def _preferred(risks: Mapping[str, float], rule_stands: bool, found: Found) -> t
     fits = found.report["verdict"] != REFUTED
     choice = min(risks, key=lambda name: (risks[name], not (fits and name == PROGRAM)))
     return choice, "nothing passes its test, and it does best on a held-out level"
+
+
+def _for_program(stages: Stages, found: Found) -> Stages:
+    """What fell short on the way to the edit rule is reported, and is no failure of the result."""
+    report = dict(found.report)
+    if failure := next((each for each in stages.values() if each.failed_stage), None):
+        report["edit_rule_fell_short"] = f"{failure.failed_stage}: {failure.reason}"
+    passed = {
+        "edit_rule" if name == "successor" else name: replace(each, failed_stage=None)
+        for name, each in stages.items()
+    }
+    return passed | {"successor": replace(found, report=report)}
 
 
 def _reported(learner: Learner, stages: Stages, choice: str, why: str, state: State) -> State:

@@ -243,9 +243,8 @@ class RuleLoader:
             if "fixed_program" in what_was_learned(record):
                 return [], self._add_program(store.state(record, only="program")["program"])
             stored = store.state(record, only="automata")["automata"] or []
-            return [
-                (len(each["outputs"]), self._add_diagram(each, record)) for each in stored
-            ], None
+            levels = [(len(each["outputs"]), self._add_diagram(each, record)) for each in stored]
+            return levels, None
         except (BadInput, *UNREADABLE) as error:
             self._unreadable += 1
             if self._unreadable <= MAX_WARNINGS:
@@ -259,9 +258,8 @@ class RuleLoader:
             return None
         program = Program.load(stored)
         state = program.state() | {"digits": digits_of(program.space), "fixed": program.is_fixed}
-        self.programs[key := digest(state)] = json.loads(
-            json.dumps(state, default=np.ndarray.tolist)
-        )
+        key = digest(state)
+        self.programs[key] = json.loads(json.dumps(state, default=np.ndarray.tolist))
         return key
 
     def _add_diagram(self, stored: State, record: Summary) -> str | None:
