@@ -6,7 +6,8 @@ SMALL = "task.examples=600", "task.test_examples=200", "horizon=8", "method=erm"
 
 
 def test_the_command_trains_one_network_and_advises_invariance_for_the_decoy(tmp_path):
-    result = peano("check", "task=decoy", *SMALL, cwd=tmp_path)
+    # The noise is not the task's own, and must not count against it.
+    result = peano("check", "task=decoy", "task.label_noise=0.2", *SMALL, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     for text in "  refuted  ", "  not refuted  ", "  not tested  ", "Paradigm: invariance":
         assert text in result.stdout

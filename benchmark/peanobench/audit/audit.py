@@ -3,7 +3,7 @@
 import textwrap
 import traceback
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -60,7 +60,8 @@ def audit(config: RunConfig, seeds: list[int] | None) -> Audit:
         config: That of a run with `method=erm`, which trains one network on all its levels.
         seeds: The seeds to train that network with, or None to skip training.
     """
-    result = Audit()
+    # Noise that we add is no fault of the task.
+    result, config = Audit(), replace(config, task=replace(config.task, label_noise=0.0))
     try:
         datasets = datasets_of(build_task(config.task), config.task)
         result.description = datasets.task.describe()
