@@ -12,8 +12,8 @@ from peanobench.training import train_each_level
 class FromProgram(Method):
     """Searches for the program that minimises its own bits plus those of its errors.
 
-    That is the principle of minimum description length (Rissanen, 1978). With a `step`, the program
-    of level m has integers K = a * m + b, so the successor adds a to each.
+    That is the principle of minimum description length. With a `step`, the program of level m has
+    integers K = a * m + b, so the successor adds a to each.
 
     Args:
         networks: Whether to search on the answers of a network for each level, not on the labels.
