@@ -61,7 +61,8 @@ FILES: dict[str, tuple[str, Callable[[str], str]]] = {
     "seq2seq": ("output", lambda word: word[::-1]),
 }
 # These differ between any two runs.
-INCIDENTAL = "finished_at", "cost", "versions"
+# `given` has the priors in prose, which a later revision may reword.
+INCIDENTAL = "finished_at", "cost", "versions", "given"
 
 
 def sweeps_of_files(folder: Path) -> list[str]:
