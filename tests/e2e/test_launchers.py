@@ -51,7 +51,7 @@ def test_a_worker_that_dies_costs_only_its_own_job(launcher, serial, tmp_path):
     (tmp_path / "death").touch()
     result = peano(*SWEEP, f"hydra/launcher={launcher}", cwd=tmp_path, cold=True)
     assert result.returncode == 1
-    assert "task=treacherous method=successor model=rnn depth=3 seed=[0,1] failed" in result.stderr
+    assert "method=successor_edit_rule model=rnn depth=3 seed=[0,1] failed" in result.stderr
     assert statuses(tmp_path) == FINE + FAILED
     assert export(tmp_path)[-1]["traceback"]
     (tmp_path / "death").unlink()
