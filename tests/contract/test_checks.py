@@ -38,6 +38,8 @@ def test_every_method_passes(name):
     cell += [f"method={name}", f"depth={max(2, method.min_depth)}"]
     if "steps" in configured(*cell).method.arguments.get("inducer", {}):
         cell.append("method.inducer.steps=2")
+    if "max_work" in method.arguments:
+        cell.append("method.max_work=5")
     assert passed(MethodCheck(configured(*cell)))
 
 

@@ -85,7 +85,7 @@ def brief(task, method, model, **changes):
         "train.max_steps": 1000 if "extractor" in usual.method.arguments else 4,
         "method.inducer.steps": 4,
         "method.inducer.max_steps": 4,
-        "method.max_work": 30,
+        "method.max_work": 10,
     }
     return with_keys(cell, **smaller | changes)
 
@@ -145,7 +145,7 @@ def test_that_contract_would_catch_the_oracle_which_cannot_be_ranked(monkeypatch
 def test_every_method_learns_level_2_of_dyck1_on_most_seeds(method):
     # Level 2 is answered by its base model, so the successor need not be trained well.
     cell = f"method={method}", "depth=2", "horizon=3", "task.examples=1000"
-    config = with_keys(cell, **{"method.inducer.steps": 4})
+    config = with_keys(cell, **{"method.inducer.steps": 4, "method.max_work": 200})
     risks = [record["risk"]["2"] for record, _ in job.train_and_score(config, [0, 1, 2])]
     assert sorted(risks)[1] < 0.1
 

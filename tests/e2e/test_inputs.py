@@ -132,7 +132,7 @@ def test_autoregressive_decoding_fits_and_predicts(model, tmp_path):
 
 
 def test_every_method_decodes():
-    methods = "finetune,ewc,progressive,vrex,successor,successor_rpni,chance,oracle"
+    methods = "finetune,ewc,progressive,vrex,successor_edit_rule,successor_rpni,chance,oracle"
     results = run(AUTOREGRESSIVE, "train.max_steps=400", task="reverse", method=methods.split(","))
     assert {len(each.predict(["ab", ""], level=2)) for each in results} == {2}
 

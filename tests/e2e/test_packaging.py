@@ -110,7 +110,7 @@ def test_the_scaffolds_are_listed_without_torch_and_pass_their_own_tests(env, sc
 
 @pytest.mark.parametrize(
     ("launcher", "methods"),
-    [("joblib", "erm,successor,window"), ("submitit_local", "tail")],
+    [("joblib", "erm,successor_edit_rule,window"), ("submitit_local", "tail")],
 )
 def test_the_scaffolds_run_in_workers_from_a_folder_with_a_users_own_tasks_file(
     launcher, methods, env, scaffolds, tmp_path
