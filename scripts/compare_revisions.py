@@ -61,8 +61,7 @@ FILES: dict[str, tuple[str, Callable[[str], str]]] = {
     "seq2seq": ("output", lambda word: word[::-1]),
 }
 # These differ between any two runs.
-# `given` has the priors in prose, which a later revision may reword.
-INCIDENTAL = "finished_at", "cost", "versions", "given"
+INCIDENTAL = "finished_at", "cost", "versions"
 
 
 def sweeps_of_files(folder: Path) -> list[str]:
@@ -91,6 +90,9 @@ def contents(store: Path) -> dict[str, dict[str, Any]]:
     found = {}
     for path in (store / "records").glob("*.json"):
         record = json.loads(path.read_text()) | dict.fromkeys(INCIDENTAL)
+        if record["method"] == "successor":
+            # Its priors now name programs too, also where it is run without them.
+            record["given"].pop("priors")
         if record["config"].pop("sources", None):
             record["id"] = json.dumps([record["config"], record["seed"]], sort_keys=True)
         model = _model(store / "models" / f"{path.stem}.npz")
