@@ -1,4 +1,4 @@
-"""General statistics: a binomial confidence bound, a bootstrap interval, and entropy."""
+"""General statistics: the binomial distribution, a bootstrap interval, and entropy."""
 
 import math
 from collections import Counter
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from peanobench.data import Floats
 from peanobench.metrics.inputs import check_confidence
 from peanobench.utils import stream
 
@@ -14,6 +15,21 @@ RESAMPLES = 10_000
 CONFIDENCE = 0.95
 # At most this many draws are held in memory at once.
 CHUNK_SIZE = 2**20
+
+
+def log_choose(n: int) -> Floats:
+    """The natural logarithm of C(n, k), for each k from 0 to n."""
+    counts = np.arange(1, n + 1)
+    return np.concatenate([[0], np.cumsum(np.log((n + 1 - counts) / counts))])
+
+
+def binomial_tail(successes: int, trials: int, p: float) -> float:
+    """The probability of at least so many successes, if each trial has the probability `p`."""
+    if not 0 < p < 1:
+        return float(p >= 1 and successes <= trials)
+    counts = np.arange(trials + 1)
+    log_pmf = log_choose(trials) + counts * math.log(p) + (trials - counts) * math.log1p(-p)
+    return float(np.exp(log_pmf[counts >= successes]).sum())
 
 
 def binomial_lower_bound(successes: int, trials: int, confidence: float = 0.95) -> float:
@@ -37,15 +53,10 @@ def binomial_lower_bound(successes: int, trials: int, confidence: float = 0.95) 
         raise ValueError(f"there cannot be {successes} successes in {trials} trials")
     if not successes:
         return 0.0
-    counts = np.arange(1, trials + 1)
-    log_choose = np.cumsum(np.log((trials + 1 - counts) / counts))[counts >= successes]
-    counts = counts[counts >= successes]
     # The tail grows with p, so bisect until no float is left between the two ends.
     low, high = 0.0, 1.0
     while low < (p := (low + high) / 2) < high:
-        log_pmf = log_choose + counts * math.log(p) + (trials - counts) * math.log1p(-p)
-        tail = np.exp(log_pmf).sum()
-        low, high = (p, high) if tail < 1 - confidence else (low, p)
+        low, high = (p, high) if binomial_tail(successes, trials, p) < 1 - confidence else (low, p)
     return low
 
 

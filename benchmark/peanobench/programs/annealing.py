@@ -79,7 +79,6 @@ class Schedule(NamedTuple):
     steps: int
     hot: float
     cold: float
-    max_work: int = 0
 
 
 class _Sample(NamedTuple):
@@ -148,10 +147,11 @@ class Annealer:
         sample = _Sample(*given, *(np.zeros(each, dtype=np.int32) for each in sizes))
         seed, drawn = int(self.rng.integers(2**32)), start is None and not registers
         # Other types would be compiled anew.
-        own = Schedule(
-            schedule.steps, float(schedule.hot), float(schedule.cold), self.budget.at_once
+        own = Schedule(schedule.steps, float(schedule.hot), float(schedule.cold))
+        most = self.budget.at_once
+        bits, work = _anneal(
+            tables, moves, sample, self._tape, self._memory, own, most, seed, drawn
         )
-        bits, work = _anneal(tables, moves, sample, self._tape, self._memory, own, seed, drawn)
         self.budget.spend(work)
         return tables, bits
 
@@ -237,6 +237,7 @@ def _anneal(
     tape: Tape,
     memory: Memory,
     schedule: Schedule,
+    max_work: int,
     seed: int,
     drawn: bool,
 ) -> tuple[float, int]:
@@ -264,7 +265,7 @@ def _anneal(
             if current < best:
                 _copy(tables, TRIAL, BEST)
                 best = current
-        if work >= schedule.max_work:
+        if work >= max_work:
             break
     return best, work
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peanobench.data import NO_ANSWER, Hypothesis, Ints, Space
+from peanobench.data import NO_ANSWER, Hypothesis, Ints, Space, word_lengths
 from peanobench.errors import BadInput
 from peanobench.programs.interpreter import NONE, Words, run
 from peanobench.programs.language import Program, is_acceptor
@@ -66,7 +66,7 @@ class _Running:
     def _run(self, words: Ints) -> tuple[Ints, Ints]:
         if self.program is None:
             return np.full((len(words), 1), NO_ANSWER), np.full(len(words), NONE)
-        words = words[:, : (words >= 0).sum(axis=1).max()]
+        words = words[:, : word_lengths(words).max()]
         levels = np.full(len(words), self.level)
         answers, lengths = run(self.program, Words.cut(words, levels, self.program.separators))
         if (labels := self.program.space.labels) is not None:

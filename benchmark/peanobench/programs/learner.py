@@ -101,20 +101,20 @@ class ProgramLearner:
             if other and (first is None or other.total < first.total - CLOSE):
                 examples, taught = examples.swapped(), taught.swapped()
                 first = search(taught[below], 2, other)
-        best = first
-        if holds_out and (first is None or is_noisy or examples.wrong(first.program).any()):
+        best, missed = first, None if first is None else examples.missed(first.program)
+        if holds_out and (missed is None or is_noisy or missed.any()):
             best = search(taught, 2, first)
         report: State = {"work": sum(each.done for each in budgets) // MILLION}
-        if holds_out and first is not None:
-            held_out = examples[examples.levels == last].missed(first.program)
-            report["held_out_risk"] = held_out.mean()
-        verdict, grounds = _judge(best, first, examples, noise, is_noisy)
+        if holds_out and missed is not None:
+            report["held_out_risk"] = missed[examples.levels == last].mean()
+        rate = 0.0 if best is None else _error_rate(best.program, examples)
+        verdict, grounds = _judge(best, rate, first, examples, noise, is_noisy)
         report |= {"verdict": verdict, "grounds": grounds, "rule": []}
         if best is not None:
             program = best.program
             report["rule"] = describe(program) + describe_step(program) * (self.step != NO_STEP)
             report |= {"fixed_program": program.is_fixed, "bits": round(best.bits, 1)}
-            report["error_rate"] = _error_rate(program, examples)
+            report["error_rate"] = rate
         if verdict in (CHECKED, CONSISTENT):
             return Outcome(best and best.program, report=report)
         return Outcome(best and best.program, "program", f"{verdict}: {grounds}", report)
@@ -126,15 +126,19 @@ def _error_rate(program: Program, examples: Examples) -> float:
 
 def _judge(
     best: Candidate | None,
+    rate: float,
     first: Candidate | None,
     examples: Examples,
     noise: Noise,
     is_noisy: bool,
 ) -> tuple[str, str]:
-    """Give a verdict on `best`, and its grounds. `first` was learned without the last level."""
+    """Give a verdict on `best`, whose share of wrong labels is `rate`, and its grounds.
+
+    `first` was learned without the last level. It is `best` itself if no second search was needed.
+    """
     if best is None:
         return NOT_FOUND, "no program within the budget is shorter than the answers written out"
-    last, rate = int(examples.levels.max()), _error_rate(best.program, examples)
+    last = int(examples.levels.max())
     errors = f"it gets {rate:.3g} of the training labels wrong"
     if objection := noise.objection(best.program, examples):
         return REFUTED, f"{errors}, and {objection}"
@@ -143,7 +147,7 @@ def _judge(
     if examples.levels.min() == last:
         return UNCHECKED, "with one level, none can be held out"
     must_be_exact = not (rate or is_noisy)
-    if (
+    if first is not best and (
         first is None
         or noise.objection(first.program, examples)
         or (must_be_exact and examples.wrong(first.program).any())

@@ -6,11 +6,11 @@ errors are few, which is why their verdict is never more than `consistent`.
 """
 
 from dataclasses import dataclass
-from math import lgamma
 
 import numpy as np
 
-from peanobench.data import NO_ANSWER, PAD, Flags, Floats, label_text
+from peanobench.data import NO_ANSWER, PAD, Flags, label_text
+from peanobench.metrics.stats import binomial_tail, log_choose
 from peanobench.programs.examples import Examples
 from peanobench.programs.integers import errors_by_integer
 from peanobench.programs.language import Program
@@ -34,7 +34,7 @@ class Noise:
         errors, labels = int(wrong.sum()), int((examples.targets >= 0).sum())
         if not errors:
             return None
-        if self.rate is not None and _binomial_tail(errors, labels, self.rate) < SIGNIFICANCE:
+        if self.rate is not None and binomial_tail(errors, labels, self.rate) < SIGNIFICANCE:
             return f"that is more than the {self.rate:.3g} of them that are noise"
         if self.rate is None and errors > self.most * labels:
             return f"that is more than the {self.most:.3g} that may be taken for noise"
@@ -58,7 +58,8 @@ class Noise:
             for place, group in family.items():
                 if _fisher(wrong & counted, group & counted, counted) * len(family) < SIGNIFICANCE:
                     return f"its errors gather {place}"
-        return _repeated(examples.missed(program), examples) or _better_integer(program, examples)
+        missed = np.asarray(wrong.any(axis=1))
+        return _repeated(missed, examples) or _better_integer(program, examples)
 
     def doubt(self, program: Program, examples: Examples) -> str | None:
         """Say so if nothing but a program's few errors suggests that there is any noise."""
@@ -74,7 +75,7 @@ class Noise:
 def has_conflicts(examples: Examples) -> bool:
     """Tell whether some word has two answers at one level."""
     targets, first = examples.targets, np.unique(examples.questions, return_index=True)[1]
-    others = targets[first][np.unique(examples.questions, return_inverse=True)[1]]
+    others = targets[first][examples.questions]
     return bool(((targets != others) & (targets != PAD) & (others != PAD)).any())
 
 
@@ -85,7 +86,7 @@ def _repeated(wrong: Flags, examples: Examples) -> str | None:
     # A long answer has more labels to be struck.
     rate = min(1.0, wrong.sum() / examples.lengths.sum() * examples.lengths.max())
     for errors, count in set(zip(missed.tolist(), copies.tolist(), strict=True)):
-        if errors > 1 and _binomial_tail(errors, count, rate) * (copies > 1).sum() < SIGNIFICANCE:
+        if errors > 1 and binomial_tail(errors, count, rate) * (copies > 1).sum() < SIGNIFICANCE:
             return f"it is wrong on {errors} of the {count} copies of one input"
     return None
 
@@ -102,23 +103,9 @@ def _better_integer(program: Program, examples: Examples) -> str | None:
     return None
 
 
-def _log_choose(n: int, k: range) -> Floats:
-    return np.array([lgamma(n + 1) - lgamma(each + 1) - lgamma(n - each + 1) for each in k])
-
-
-def _binomial_tail(successes: int, trials: int, probability: float) -> float:
-    """The probability of at least so many successes."""
-    if not 0 < probability < 1 or successes > trials:
-        return float(probability >= 1 and successes <= trials)
-    k = range(successes)
-    terms = np.array(k) * np.log(probability) + (trials - np.array(k)) * np.log1p(-probability)
-    return float(1 - np.exp(_log_choose(trials, k) + terms).sum())
-
-
 def _fisher(wrong: Flags, group: Flags, counted: Flags) -> float:
     """Fisher's one-sided test: how likely is a random group of this size to get as many errors?"""
     total, errors, size = int(counted.sum()), int(wrong.sum()), int(group.sum())
-    inside = range(int((wrong & group).sum()), min(errors, size) + 1)
-    outside = range(errors - inside.start, errors - inside.stop, -1)
-    ways = _log_choose(size, inside) + _log_choose(total - size, outside)
-    return float(np.exp(ways - _log_choose(total, range(errors, errors + 1))).sum())
+    inside = np.arange((wrong & group).sum(), min(errors, size) + 1)
+    ways = log_choose(size)[inside] + log_choose(total - size)[errors - inside]
+    return float(np.exp(ways - log_choose(total)[errors]).sum())

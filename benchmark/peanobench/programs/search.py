@@ -263,8 +263,8 @@ class Search:
     def _by_length(self, among: Flags, size: int) -> Ints:
         """Draw from the shortest of the distinct examples, with only a few of each length."""
         rows = self.rng.permutation(np.flatnonzero(among))
-        lengths = np.sort(self._distinct.sizes[rows])
         rows = rows[np.argsort(self._distinct.sizes[rows], kind="stable")]
+        lengths = self._distinct.sizes[rows]
         rank = np.arange(len(rows)) - np.searchsorted(lengths, lengths)
         return self.rng.permutation(rows[np.argsort(rank // 12, kind="stable")][:size])
 

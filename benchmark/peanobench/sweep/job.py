@@ -1,7 +1,6 @@
 """One job from start to end: sample the training sets, fit the method, score it, make records."""
 
 import logging
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
@@ -28,7 +27,7 @@ from peanobench.training.cache import BaseModelCache, CheckpointManager
 from peanobench.training.learner import SeedLearner
 from peanobench.training.monitor import Monitor, monitoring
 from peanobench.training.network import device_for
-from peanobench.utils import digest, progress
+from peanobench.utils import cpu_seconds, digest, progress
 from peanobench.verdicts import with_doubt, wrong_training_level
 
 log = logging.getLogger(__name__)
@@ -44,7 +43,7 @@ def train_and_score(
 
     With a `cache`, work is kept and reused. With a `recorder`, its logger gets the curves.
     """
-    clock: Callable[[], float] = cache.checkpoints.cpu_seconds if cache else time.process_time
+    clock: Callable[[], float] = cache.checkpoints.cpu_seconds if cache else cpu_seconds
     task, own_levels = build_task(config.task), fitting.own_levels(config)
     cached = partial(DATASETS.get, task_identity(config)) if cache else None
     datasets = encoded_datasets(task, config, cached)
@@ -79,7 +78,7 @@ def train_and_score(
             evaluator.check(fitted)
     for caveat in repeats(each.get("unseen_overlap", {}) for each in scores.values()):
         log.warning("warning: %s, so the score there overstates generalisation", caveat)
-    cpu_seconds = round((clock() - started) / len(seeds), 3)
+    seconds = round((clock() - started) / len(seeds), 3)
 
     results = []
     for seed, each in fitted.items():
@@ -96,7 +95,7 @@ def train_and_score(
             training_device=device,
             training_examples=sum(map(len, training[seed].values())),
             **scores[seed],
-            cost={"cpu_seconds": cpu_seconds},
+            cost={"cpu_seconds": seconds},
             space=stored_space(task.space),
             **(
                 {"slots": asdict(datasets.task.slots)} if isinstance(datasets.task, Slotted) else {}

@@ -13,6 +13,7 @@ from helpers import task_of
 from peanobench import Batch, Space, pad_words
 from peanobench.data import PAD
 from peanobench.evaluation.datasets import Datasets
+from peanobench.metrics.stats import binomial_tail
 from peanobench.programs import language as lang
 from peanobench.programs import noise
 from peanobench.programs.examples import Examples, error_bits
@@ -83,7 +84,7 @@ def test_a_few_errors_are_noise_only_if_a_rate_is_given():
 def test_the_binomial_tail_is_the_exact_sum(trials, successes, tenths):
     p, counts = Fraction(tenths, 10), range(successes, trials + 1)
     exact = sum(comb(trials, k) * p**k * (1 - p) ** (trials - k) for k in counts)
-    assert noise._binomial_tail(successes, trials, float(p)) == pytest.approx(exact, abs=1e-9)
+    assert binomial_tail(successes, trials, float(p)) == pytest.approx(exact, abs=1e-9)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=9))
