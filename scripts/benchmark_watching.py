@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import peanobench
 from peanobench.config.catalogue import Catalogue
-from peanobench.methods.fitting import build_trainer
+from peanobench.methods.loading import build_trainer
 from peanobench.reporting.table import table
 from peanobench.slots import Slotted, answers
 from peanobench.tasks.reverse import Reverse

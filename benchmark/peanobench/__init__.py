@@ -4,8 +4,7 @@ A name is public if it is in the `__all__` of this package or of one of its modu
 is internal.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from peanobench.automata.automaton import Automaton, explore
 from peanobench.data import PAD, Batch, Space, pad_words
@@ -25,7 +24,7 @@ from peanobench.method import (
 )
 from peanobench.slots import pseudo_labels
 from peanobench.task import Task, Transducer
-from peanobench.utils import progress, stream
+from peanobench.utils import on_first_use, progress, stream
 
 if TYPE_CHECKING:
     from peanobench.api.datasets import LevelDataset, dataset
@@ -82,11 +81,4 @@ LAZY = {
 }
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{LAZY[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *LAZY})
+    __getattr__, __dir__ = on_first_use(__name__, LAZY)

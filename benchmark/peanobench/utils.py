@@ -1,4 +1,4 @@
-"""Small tools that every package uses: random streams, hashes, a clock and progress bars."""
+"""Small tools that every package uses: random streams, hashes, a clock, bars and late imports."""
 
 import atexit
 import gc
@@ -6,10 +6,11 @@ import hashlib
 import json
 import sys
 import time
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from threading import Event, RLock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -76,6 +77,33 @@ def progress(items: Collection[T], title: str, unit: str) -> Generator[T, None, 
 
     hidden = _progress_hidden.is_set() or None
     yield from tqdm(items, desc=title, unit=unit, leave=False, disable=hidden)
+
+
+def on_first_use(
+    package: str, modules: Mapping[str, str]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """Make a package's `__getattr__` and `__dir__`, for names whose `modules` are slow to load."""
+
+    def attribute(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{modules[name]}"), name)
+
+    return attribute, lambda: sorted({*vars(sys.modules[package]), *modules})
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep torch, if it is in use, to one thread. More slow small models down, and reorder sums."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def exit_quickly() -> None:

@@ -14,7 +14,7 @@ from peanobench.config.schema import leaves, settable_values
 from peanobench.config.validation import incompatibility
 from peanobench.evaluation.datasets import Datasets, encoded_datasets
 from peanobench.io.archive import pack, unpack
-from peanobench.methods import fitting
+from peanobench.methods.loading import load
 from peanobench.store.migrations import from_storage
 from peanobench.sweep import job
 
@@ -120,7 +120,7 @@ def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_load
         assert "successor" in record["report"]
 
     task = encoded_datasets(build_task(config.task), config).task
-    loaded = fitting.load(
+    loaded = load(
         RESTORE(record["config"]), task.space, from_storage(unpack(pack(state)), record), 0
     )
     tests = Datasets(task, cell[0], config.task.version, 2, 20)

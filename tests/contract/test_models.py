@@ -7,7 +7,7 @@ from helpers import configured, levels_of, same_weights
 from peanobench import PAD
 from peanobench.config.build import build_task
 from peanobench.config.catalogue import Catalogue
-from peanobench.methods.fitting import build_trainer
+from peanobench.methods.loading import build_trainer
 from peanobench.training.learner import SeedLearner
 
 TASK_OF_FORM = {"word": "dyck1", "positions": "counting", "grid": "mazes"}

@@ -21,7 +21,7 @@ from peanobench.config.catalogue import Catalogue
 from peanobench.config.schema import TrainConfig
 from peanobench.data import pad_words, wrong_examples
 from peanobench.io.archive import as_stored
-from peanobench.methods.fitting import FittedMethod
+from peanobench.methods.loading import FittedMethod
 from peanobench.models.recurrent import Gru, Lstm, Rnn
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.training import TrainRequest, train_batched

@@ -22,6 +22,7 @@ from peanobench.io.files import read_lines
 from peanobench.io.words import answer_sequences, answer_words, parse_words
 from peanobench.limits import MAX_LEVEL
 from peanobench.method import OutOfReach
+from peanobench.methods.loading import FittedMethod, load
 from peanobench.reporting import notebook
 from peanobench.reporting.leaderboard.selection import AnyStore
 from peanobench.slots import Slots, slotted_space
@@ -32,7 +33,6 @@ from peanobench.store.store import Store
 from peanobench.tasks._mazes import SPACE as MAZE_SPACE
 
 if TYPE_CHECKING:
-    from peanobench.methods.fitting import FittedMethod
     from peanobench.training import Network
 
 log = logging.getLogger(__name__)
@@ -207,17 +207,12 @@ class Result:
             raise BadInput(
                 f"published records have no models; train this one with {self.command()}"
             )
-        state = from_storage(store.state(record), record)
-        with same_environment(), plugin_folders(self._source.folders):
-            from peanobench.methods import fitting
-
-            groups = "method", "model", *["task"] * bool(record["config"].get("hints"))
-            found = (class_for(record["config"], each, self._source.classes) for each in groups)
-            with using_classes([each for each in found if each is not None]):
-                config = Installed().restore(record["config"])
-                train = replace(config.train, kernel=kernel and config.train.kernel)
-                space = slotted_space(space, config.encoding.decoding)
-                fitted = fitting.load(replace(config, train=train), space, state, record["seed"])
+        state, seed = from_storage(store.state(record), record), record["seed"]
+        with self._plugins():
+            config = Installed().restore(record["config"], imported=["method"])
+            train = replace(config.train, kernel=kernel and config.train.kernel)
+            space = slotted_space(space, config.encoding.decoding)
+            fitted = load(replace(config, train=train), space, state, seed, self._plugins)
         for name, hashed in record.get("files", {}).items():
             # On another machine the files are elsewhere, and cannot be compared.
             if Path(name).is_file() and file_hash(Path(name)) != hashed:
@@ -227,6 +222,15 @@ class Result:
         elif (report := report_section(record, "successor")).get("verdict") == "unchecked":
             log.warning("warning: this run's rule is unchecked: %s", report.get("grounds"))
         return fitted
+
+    @contextmanager
+    def _plugins(self) -> Iterator[None]:
+        config = self.record["config"]
+        with same_environment(), plugin_folders(self._source.folders):
+            groups = "method", "model", *["task"] * bool(config.get("hints"))
+            found = (class_for(config, each, self._source.classes) for each in groups)
+            with using_classes([each for each in found if each is not None]):
+                yield
 
 
 def find(store: Store, prefix: str) -> Result:

@@ -195,8 +195,11 @@ class Installed:
         targets = targets_of(component.node())
         return code_part(source) not in (source_of(targets), released_source_of(targets))
 
-    def restore(self, stored: Values) -> RunConfig:
-        """Make the config to load a record's model with: installed classes, and stored values."""
+    def restore(self, stored: Values, imported: Container[str] = ("method", "model")) -> RunConfig:
+        """Make the config to load a record's model with: installed classes, and stored values.
+
+        The classes of the `imported` groups are imported, so that a fault in one is named.
+        """
         for group in self.lacks(stored):
             # A model that took hints needs its task to give them.
             if group != "task" or stored.get("hints"):
@@ -208,7 +211,8 @@ class Installed:
         config = self.defaults(stored)
         for group in "method", "model":
             component = config.components[group]
-            check_imports((group, component.name), component.node())
+            if group in imported:
+                check_imports((group, component.name), component.node())
             if self.has_changed(stored, group):
                 message = "warning: the code of %s %s has changed since this run"
                 log.warning(message, group, component.name)

@@ -9,6 +9,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from peanobench import training
 from peanobench.automata.automaton import Automaton
 from peanobench.data import Batch, Hypothesis, Space, State, input_keys, wrong_examples
 from peanobench.method import (
@@ -25,7 +26,6 @@ from peanobench.methods.inductive import Inductive, OnWeights
 from peanobench.programs import Program, ProgramLearner, hypothesis_of
 from peanobench.slots import answers, from_slots
 from peanobench.successors.stepping import AutomatonSteps, learn_step
-from peanobench.training import train_each_level
 from peanobench.utils import progress
 from peanobench.verdicts import CHECKED, CONSISTENT, REFUTED
 
@@ -75,7 +75,8 @@ class BestSuccessor(BatchedMethod):
             for index, run in enumerate(runs)
             if run.method._may_check_rule(run) or searches[index]().failed_stage
         ]
-        trained = dict(zip(needed, train_each_level([runs[each] for each in needed]), strict=True))
+        outcomes = training.train_each_level([runs[each] for each in needed])
+        trained = dict(zip(needed, outcomes, strict=True))
         log.info("learning the successor")
         return [
             runs[index].method._choose(runs[index], trained.get(index), searches[index])

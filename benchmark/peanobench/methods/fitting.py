@@ -1,96 +1,19 @@
-"""From a config to a fitted method: building it, fitting it to each seed, and asking it."""
+"""Fitting the method of a config to each seed."""
 
-import pickle
 from collections.abc import Mapping
-from contextlib import suppress
 from copy import deepcopy
-from functools import partial
-from typing import Any
 
-from lightning.pytorch import LightningModule
-
-from peanobench.config.build import arguments_of, locate
-from peanobench.config.effects import overrides_hook
-from peanobench.config.hints import hint_functions
+from peanobench.config.build import locate
 from peanobench.config.schema import RunConfig
 from peanobench.contract import has_random_answers
-from peanobench.data import ByLevel, Hypothesis, Levels, Space, State
-from peanobench.errors import BadInput
+from peanobench.data import Levels, Space, State
 from peanobench.io.archive import as_stored
-from peanobench.method import Method, Run, Successor, call_hook, overrides
-from peanobench.methods.inductive import Inductive, OnWeights
-from peanobench.methods.lightning import LightningMethod
-from peanobench.methods.references import Chance
-from peanobench.training.cache import BaseModelCache
+from peanobench.method import Method, Run, call_hook, overrides
+from peanobench.methods.loading import FittedMethod, build_method, build_trainer
 from peanobench.training.learner import SeedLearner, Unlabelled
-from peanobench.training.network import Network, one_thread, seeded_torch
+from peanobench.training.network import seeded_torch
 from peanobench.training.trainer import ModelTrainer
-from peanobench.utils import progress, stream
-
-
-def build_trainer(
-    config: RunConfig, space: Space, cache: BaseModelCache | None = None
-) -> ModelTrainer:
-    given = space, locate(config.model.target), arguments_of(config.model), config.train, cache
-    embedding, has_callbacks = config.encoding.embedding, bool(config.callbacks)
-    hints = hint_functions(config)
-    return ModelTrainer(*given, embedding=embedding, hints=hints, has_callbacks=has_callbacks)
-
-
-def build_method(config: RunConfig) -> Method:
-    """Make a new object of the method. A successor or a LightningModule is put inside one."""
-    if not config.examples_by_level():
-        # With no examples at all, every method guesses.
-        return Chance()
-    target, keys = locate(config.method.target), arguments_of(config.method)
-    bases = target.__mro__ if isinstance(target, type) else ()
-    if (Successor in bases) != ("reads" in keys and "extractor" in keys):
-        raise BadInput(f"{target!r}: 'kind: successor' goes with peanobench.Successor, and only so")
-    if Successor in bases:
-        reads, extractor = keys.pop("reads"), keys.pop("extractor")
-        inducer, min_depth = target(**keys), config.method.min_depth
-        if reads == "automata":
-            return Inductive(extractor=extractor, inducer=inducer, min_depth=min_depth)
-        return OnWeights(inducer=inducer, reads=reads, min_depth=min_depth)
-    if LightningModule in bases and Method not in bases:
-        return LightningMethod(
-            partial(target, **keys), overrides_hook(target, "configure_optimizers")
-        )
-    if not isinstance(method := target(**keys), Method):
-        raise BadInput(f"{target!r} must be a peanobench.Method, a Successor or a LightningModule")
-    return method
-
-
-class FittedMethod:
-    """A method with the state that it learned from one seed. It has a hypothesis for any level."""
-
-    def __init__(self, method: Method, state: State, learner: SeedLearner) -> None:
-        self.method, self.state, self.learner = method, state, learner
-        self._given = deepcopy(state)
-        self._pickled = pickle.dumps(self._given)
-
-    def at(self, level: int | None) -> Hypothesis:
-        return self.method.hypothesis(self._unchanged_state(), level, self.learner)
-
-    def network(self, level: int | None) -> Network[Any] | None:
-        """Give the network that answers at `level`, or else one that the method loads to answer."""
-        self.learner.loaded = loaded = list[Network[Any]]()
-        if isinstance(hypothesis := self.at(level), Network):
-            return hypothesis
-        return loaded[:level][-1] if loaded else None
-
-    def stages(self) -> Mapping[str, Hypothesis | ByLevel]:
-        if not overrides(type(self.method), "stages"):
-            return {}
-        return dict(call_hook(self.method, "stages", self._unchanged_state(), self.learner))
-
-    def _unchanged_state(self) -> State:
-        """Give a copy of the state. It is the same object until the method writes in it."""
-        with suppress(Exception):
-            if pickle.dumps(self._given) == self._pickled:
-                return self._given
-        self._given = deepcopy(self.state)
-        return self._given
+from peanobench.utils import one_thread, progress, stream
 
 
 def fit(
@@ -127,11 +50,6 @@ def fit(
 def _fit_one(run: Run[Method]) -> State:
     with seeded_torch(stream("own method", run.learner.seed)):
         return run.method.fit(run.data, run.learner)
-
-
-def load(config: RunConfig, space: Space, state: State, seed: int) -> FittedMethod:
-    learner = SeedLearner(build_trainer(config, space), seed)
-    return FittedMethod(build_method(config), state, learner)
 
 
 def own_levels(config: RunConfig) -> list[int]:

@@ -12,8 +12,9 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from peanobench import training
 from peanobench.automata.automaton import Automaton
 from peanobench.data import Hypothesis, Levels, State
 from peanobench.method import (
@@ -27,9 +28,11 @@ from peanobench.method import (
     cache_by_state,
 )
 from peanobench.successors.stepping import AutomatonSteps, Growth, NetworkSteps, learn_step
-from peanobench.training import Network, TrainRequest, train_batched, train_each_level
 from peanobench.utils import progress
 from peanobench.verdicts import unseen_symbol, with_doubt
+
+if TYPE_CHECKING:
+    from peanobench.training import Network
 
 log = logging.getLogger(__name__)
 
@@ -55,30 +58,31 @@ class OnAutomata(BatchedMethod):
         return {"automata": list(map(asdict, automata)), "successor": outcome.value}
 
     def hypothesis(self, state: State, level: int | None, learner: Learner) -> Hypothesis:
-        networks, automata, growth = self._loaded(state, learner)
+        automata, growth = self._automata(state)
         if growth is not None:
             return growth if level is None else growth.at(level)
-        models: Sequence[Hypothesis] = networks or automata
         # A state that lacks this key was scored with its networks, and must answer as it did then.
-        if "last_automaton" in state:
-            models = [*networks[:-1], *automata[-1:]]
+        if "last_automaton" in state and (level is None or level >= len(state["networks"])):
+            return automata[-1]
+        models: Sequence[Hypothesis] = self._networks(state, learner) or automata
         return models[:level][-1]
 
     def stages(self, state: State, learner: Learner) -> Mapping[str, Hypothesis]:
-        networks, automata, _ = self._loaded(state, learner)
+        networks, (automata, _) = self._networks(state, learner), self._automata(state)
         made: dict[str, Sequence[Hypothesis]] = {"base_model": networks, "automaton": automata}
         return {name: models[-1] for name, models in made.items() if models}
 
     @cache_by_state
-    def _loaded(
-        self, state: State, learner: Learner
-    ) -> tuple[list[Network[Any]], list[Automaton], Growth | None]:
-        networks = [learner.network(weights) for weights in state.get("networks", [])]
+    def _networks(self, state: State, learner: Learner) -> list["Network[Any]"]:
+        return [learner.network(weights) for weights in state.get("networks", [])]
+
+    @cache_by_state
+    def _automata(self, state: State) -> tuple[list[Automaton], Growth | None]:
         tables = [state["last_automaton"]] if "last_automaton" in state else state["automata"]
         automata, growth = [Automaton(**fields) for fields in tables], None
         if state["successor"] is not None:
             growth = Growth(automata, AutomatonSteps(self.inducer, state["successor"]))
-        return networks, automata, growth
+        return automata, growth
 
 
 @dataclass(kw_only=True)
@@ -95,7 +99,7 @@ class Inductive(OnAutomata):
 
     @classmethod
     def fit_seeds(cls, runs: Sequence[Run[Self]]) -> list[State]:
-        trained = train_each_level(runs)
+        trained = training.train_each_level(runs)
         log.info("extracting automata and learning the successor")
         pairs = progress(list(zip(runs, trained, strict=True)), "successors", "seed")
         return [run.method.after_training(own, run.data, run.learner) for run, own in pairs]
@@ -154,9 +158,9 @@ class OnWeights(BatchedMethod):
         options = TrainOptions(snapshots=runs[0].method.snapshots)
         for level in runs[0].data:
             log.info("training on level %d", level)
-            outcomes = train_batched(
+            outcomes = training.train_batched(
                 [
-                    TrainRequest(run.learner, {level: run.data[level]}, start, options)
+                    training.TrainRequest(run.learner, {level: run.data[level]}, start, options)
                     for run, start in zip(runs, starts, strict=True)
                 ]
             )
@@ -182,12 +186,12 @@ class OnWeights(BatchedMethod):
         self, trained: Mapping[int, Outcome[State]], data: Levels, learner: Learner
     ) -> State:
         learner.report_outcome(Outcome.over_levels(trained), "base_model")
+        space, seed = learner.space, learner.seed
         # Networks that did not quite fit still have a step between them, so go on regardless.
         models = [
-            Network(learner.network(each.value).module, learner.space, snapshots=each.snapshots)
+            training.Network(learner.network(each.value).module, space, snapshots=each.snapshots)
             for each in trained.values()
         ]
-        space, seed = learner.space, learner.seed
         outcome = learn_step(self.inducer, self._steps, models, data, space, seed, self.min_depth)
         _report_step(learner, outcome)
         return {"networks": [each.value for each in trained.values()], "successor": outcome.value}
@@ -198,7 +202,7 @@ class OnWeights(BatchedMethod):
     @cache_by_state
     def _loaded(
         self, state: State, learner: Learner
-    ) -> tuple[list[Network[Any]], NetworkSteps | None]:
+    ) -> tuple[list["Network[Any]"], NetworkSteps | None]:
         networks = [learner.network(weights) for weights in state["networks"]]
         return networks, None if state["successor"] is None else self._steps(state["successor"])
 

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from peanobench import Learner, Method, Outcome, Run, cache_by_state, pseudo_labels
+from peanobench import Learner, Method, Outcome, Run, cache_by_state, pseudo_labels, training
 from peanobench.data import Hypothesis, Levels, State
 from peanobench.programs import Program, ProgramLearner, hypothesis_of
-from peanobench.training import train_each_level
 
 
 class FromProgram(Method):
@@ -26,7 +25,7 @@ class FromProgram(Method):
     def fit(self, data: Levels, learner: Learner) -> State:
         answers, weights, space = None, [], learner.space
         if self.networks:
-            (trained,) = train_each_level([Run(self, data, learner)])
+            (trained,) = training.train_each_level([Run(self, data, learner)])
             weights = [each.value for each in trained.values()]
             # A program may be right where its networks are not, so only its own verdict counts.
             base = Outcome.over_levels(trained)
@@ -45,7 +44,8 @@ class FromProgram(Method):
         return hypothesis_of(self._program(state), learner.space, level)
 
     def stages(self, state: State, learner: Learner) -> Mapping[str, Hypothesis]:
-        return {"base_model": learner.network(state["networks"][-1])} if state["networks"] else {}
+        networks = [learner.network(weights) for weights in state["networks"]]
+        return {"base_model": networks[-1]} if networks else {}
 
     @cache_by_state
     def _program(self, state: State) -> Program | None:

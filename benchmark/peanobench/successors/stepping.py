@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
+from peanobench import training
 from peanobench.automata.algorithms import equivalent, extends
 from peanobench.automata.automaton import Automaton, LazyAutomaton, Machine, TooLarge, run
 from peanobench.data import (
@@ -26,15 +27,11 @@ from peanobench.errors import BadInput, is_order_to_stop
 from peanobench.io.archive import as_stored
 from peanobench.limits import MAX_LEVEL, MAX_STATES, MAX_STEPPED_STATES
 from peanobench.method import Outcome, OutOfReach, Successor, call_hook, overrides
-from peanobench.training.network import (
-    Network,
-    load_weights,
-    one_thread,
-    seeded_torch,
-    weights_of,
-)
-from peanobench.utils import digest, stream
+from peanobench.utils import digest, one_thread, stream
 from peanobench.verdicts import CHECKED, LEVELS_TO_CHECK, REFUTED, UNCHECKED
+
+if TYPE_CHECKING:
+    from peanobench.training import Network
 
 log = logging.getLogger(__name__)
 
@@ -137,32 +134,32 @@ def _same_answers(made: Hypothesis, wanted: Automaton, data: Levels) -> bool:
     return not wrong_examples(made(last.inputs), answers).any()
 
 
-class NetworkSteps(Steps[Network[Any]]):
+class NetworkSteps(Steps["Network[Any]"]):
     """With `as_weights`, the successor reads and makes dicts of arrays."""
 
     def __init__(self, successor: Successor[Any], state: State, as_weights: bool) -> None:
         super().__init__(successor, state)
         self._as_weights = as_weights
 
-    def given(self, model: Network[Any]) -> Any:
-        return weights_of(model.module) if self._as_weights else model
+    def given(self, model: "Network[Any]") -> Any:
+        return training.weights_of(model.module) if self._as_weights else model
 
-    def hypothesis(self, made: Any, start: Network[Any]) -> Hypothesis:
+    def hypothesis(self, made: Any, start: "Network[Any]") -> Hypothesis:
         if not isinstance(made, Mapping):
             return super().hypothesis(made, start)
-        load_weights(module := deepcopy(start.module), dict(made))
-        return Network(module, start.space)
+        training.load_weights(module := deepcopy(start.module), dict(made))
+        return training.Network(module, start.space)
 
-    def check(self, models: Sequence[Network[Any]], data: Levels) -> str | None:
+    def check(self, models: Sequence["Network[Any]"], data: Levels) -> str | None:
         last = data[max(data)]
         risk = wrong_examples(self(models[-2], 1)(last.inputs), last.targets).mean()
         reason = f"made from the level below, level {max(data)}'s training risk is {risk:.3f}"
         return reason if risk > TOLERANCE else None
 
-    def _arrays(self, model: Network[Any]) -> object:
-        return weights_of(model.module)
+    def _arrays(self, model: "Network[Any]") -> object:
+        return training.weights_of(model.module)
 
-    def without_level(self, model: Network[Any], depth: int, inputs: Ints) -> Ints:
+    def without_level(self, model: "Network[Any]", depth: int, inputs: Ints) -> Ints:
         """Answer inputs of unknown level. None is of a level above its length, or its cells."""
         if model.space.form == "grid":
             return self(model, (inputs.shape[1] // 2) * (inputs.shape[2] // 2))(inputs)
@@ -204,7 +201,7 @@ def learn_step(
     def fit(depth: int) -> State | Outcome[State | None] | None:
         given = list(map(steps_of({}).given, deepcopy(models[:depth])))
         own = {level: deepcopy(batch) for level, batch in data.items() if level <= depth}
-        with one_thread(), seeded_torch(stream("own successor", seed)):
+        with one_thread(), training.seeded_torch(stream("own successor", seed)):
             return successor.fit(space, given, own, seed)
 
     fitted = fit(len(models))

@@ -22,6 +22,7 @@ from peanobench.evaluation.evaluator import check_hypothesis, hypothesis_at
 from peanobench.io.archive import as_stored
 from peanobench.methods import fitting
 from peanobench.methods.inductive import OnAutomata
+from peanobench.methods.loading import FittedMethod, build_method, build_trainer
 from peanobench.slots import answers
 from peanobench.training.learner import SeedLearner
 from peanobench.training.network import Network, seeded_torch
@@ -56,7 +57,7 @@ class ModelCheck(_Check):
 
     def build(self) -> None:
         with seeded_torch(stream("check")):
-            self.module = fitting.build_trainer(self.config, self.space).build()
+            self.module = build_trainer(self.config, self.space).build()
 
     def call(self) -> str | None:
         network, batch = Network(self.module, self.space), Batch.join(self.data.values())
@@ -90,11 +91,11 @@ class MethodCheck(_Check):
 
     def prepare(self) -> None:
         super().prepare()
-        self.trainer = fitting.build_trainer(self.config, self.space)
+        self.trainer = build_trainer(self.config, self.space)
         self.references = list(map(self.datasets.task.reference, self.data))
 
     def build(self) -> None:
-        self.method = fitting.build_method(self.config)
+        self.method = build_method(self.config)
 
     def call(self) -> None:
         config, depth = self.config, max(self.data)
@@ -102,7 +103,7 @@ class MethodCheck(_Check):
             # A network that has not learned its level would never get as far as the successor.
             learner = SeedLearner(self.trainer, SEED)
             state = as_stored(self.method.induce(self._automata(), self.data, learner))
-            fitted = fitting.FittedMethod(fitting.build_method(config), state, learner)
+            fitted = FittedMethod(build_method(config), state, learner)
         else:
             unlabelled = partial(self.datasets.unlabelled, config.horizon)
             fitted = fitting.fit(config, self.trainer, {SEED: self.data}, unlabelled)[SEED]

@@ -17,6 +17,7 @@ from peanobench.evaluation.datasets import DATASETS, Datasets, encoded_datasets,
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.method import Outcome
 from peanobench.methods import fitting
+from peanobench.methods.loading import build_trainer
 from peanobench.reporting.caveats import repeats
 from peanobench.slots import Slotted, slotted_space
 from peanobench.store.migrations import for_storage
@@ -55,7 +56,7 @@ def train_and_score(
     datasets = encoded_datasets(task, config, cached)
     # What callbacks do to a base model is not in its key.
     shared = None if config.callbacks else cache
-    trainer = fitting.build_trainer(config, datasets.task.space, shared)
+    trainer = build_trainer(config, datasets.task.space, shared)
 
     started = clock()
     sizes = dict.fromkeys(own_levels, config.task.examples) or config.examples_by_level()

@@ -96,7 +96,7 @@ def refusal(config: RunConfig, space: Space) -> str | None:
         return None
     if space.labels is None:
         return f"autoregressive decoding feeds labels back, and those of task {task} are numerals"
-    from peanobench.methods.fitting import build_trainer
+    from peanobench.methods.loading import build_trainer
     from peanobench.training.checks import looks_ahead
 
     if "model" not in unused and looks_ahead(

@@ -12,6 +12,7 @@ from peanobench.errors import BadInput, is_order_to_stop
 from peanobench.evaluation.datasets import DATASETS, encoded_datasets, task_identity
 from peanobench.evaluation.evaluator import Evaluator
 from peanobench.io.archive import as_stored
+from peanobench.methods.loading import load
 from peanobench.reporting.caveats import contradictions, largest_gap
 from peanobench.reporting.stored_tasks import NotAtHand, restore_task
 from peanobench.store.migrations import from_storage
@@ -131,10 +132,9 @@ def _scores(
     from peanobench.methods import fitting
 
     datasets = encoded_datasets(task, config, partial(DATASETS.get, task_identity(config)))
+    space = datasets.task.space
     fitted = {
-        each["seed"]: fitting.load(
-            config, datasets.task.space, from_storage(store.state(each), each), each["seed"]
-        )
+        each["seed"]: load(config, space, from_storage(store.state(each), each), each["seed"])
         for each in records
     }
     # Of the training sets, only their levels decide how a model is tested.

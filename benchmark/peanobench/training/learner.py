@@ -33,8 +33,7 @@ class SeedLearner:
         self.space, self.label_noise = trainer.space, label_noise
         # Which of the sections `model` and `train` the method has made any use of.
         self.used: set[str] = set()
-        # A list here collects the networks that are made from now on.
-        self.loaded: list[Network[Any]] | None = None
+        self._loaded: list[Network[Any]] | None = None
         self.trainings: list[Outcome[State]] = []
         self._reported: list[Outcome[object]] = []
         self._reports_trainings = False
@@ -65,9 +64,14 @@ class SeedLearner:
         network = Network(
             self.trainer.load(weights, options), self.space, options.conditioning, level
         )
-        if self.loaded is not None:
-            self.loaded.append(network)
+        if self._loaded is not None:
+            self._loaded.append(network)
         return network
+
+    def collect_networks(self) -> list[Network[Any]]:
+        """Give a list that gets each network that is made from now on."""
+        self._loaded = []
+        return self._loaded
 
     def untrained(self, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1) -> nn.Module:
         self.used.add("model")

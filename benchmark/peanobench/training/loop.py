@@ -22,8 +22,8 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from peanobench.data import State
 from peanobench.method import Curve
 from peanobench.training.cache import ACTIVE_CHECKPOINTS, CheckpointManager
-from peanobench.training.network import CPU, load_weights, one_thread, weights_of
-from peanobench.utils import progress
+from peanobench.training.network import CPU, load_weights, weights_of
+from peanobench.utils import one_thread, progress
 
 log = logging.getLogger(__name__)
 

@@ -14,6 +14,7 @@ from peanobench.errors import BadInput
 from peanobench.method import Conditioning
 from peanobench.models.readout import readout_for
 from peanobench.models.sequence import SequenceNetwork
+from peanobench.utils import one_thread
 
 CPU = "cpu"
 
@@ -169,17 +170,6 @@ def seeded_torch(rng: np.random.Generator) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
         yield
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep torch to one thread. More would slow small models down, and reorder their sums."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def device_of(module: nn.Module) -> torch.device:

@@ -11,8 +11,8 @@ from peanobench import Batch
 from peanobench.errors import BadInput
 from peanobench.io.archive import as_stored
 from peanobench.method import Outcome, OutOfReach, Successor
-from peanobench.methods.fitting import FittedMethod
 from peanobench.methods.inductive import Inductive
+from peanobench.methods.loading import FittedMethod
 from peanobench.successors.edit_rule.successor import EditRuleSuccessor
 from peanobench.successors.extraction import LStar
 from peanobench.successors.stepping import Growth

@@ -12,7 +12,8 @@ from peanobench import QuadraticPenalty, TrainOptions
 from peanobench.data import subset
 from peanobench.methods.ewc import Ewc, fisher_information, summed
 from peanobench.methods.finetune import Finetune, Resizing, widths
-from peanobench.methods.fitting import FittedMethod, build_trainer, fit
+from peanobench.methods.fitting import fit
+from peanobench.methods.loading import FittedMethod, build_trainer
 from peanobench.methods.progressive import Progressive
 from peanobench.methods.replay import Replay
 from peanobench.metrics import forgetting

@@ -10,7 +10,7 @@ from torch import nn
 from helpers import configured, risk_on
 from peanobench import Space
 from peanobench.config.build import build_task
-from peanobench.methods.fitting import build_trainer
+from peanobench.methods.loading import build_trainer
 from peanobench.models.delta_net import GAIN, DeltaNet
 from peanobench.models.positions import Coupled, alibi, randomised
 from peanobench.slots import Slots, Slotted

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from helpers import configured, encode, levels_of, same_weights
-from peanobench.methods.fitting import build_trainer, fit
+from peanobench.methods.fitting import fit
+from peanobench.methods.loading import build_trainer
 from peanobench.models.positions import _angles, rotations
 from peanobench.models.sequence import SequenceNetwork
 from peanobench.models.transformer import HEAD_SIZE, Transformer, _rotated
