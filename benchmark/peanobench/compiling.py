@@ -40,6 +40,11 @@ def compiled(function: Function) -> Function:
     )
 
 
+def not_inlined(function: Function) -> Function:
+    """The same for a large function with many callers, whose copies would be slow to compile."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+
+
 def entry(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Decorate a function that Python calls, with positional arguments of fixed types.
 

@@ -121,7 +121,7 @@ def test_data_above_the_depth_changes_nothing_that_is_trained_and_the_model_load
 
     task = encoded_datasets(build_task(config.task), config).task
     loaded = load(
-        RESTORE(record["config"]), task.space, from_storage(unpack(pack(state)), record), 0
+        RESTORE(record["config"]), task.space, from_storage(unpack(pack(state)), record), record
     )
     tests = Datasets(task, cell[0], config.task.version, 2, 20)
     assert risk_on(loaded.at(2), tests.test(2)) == record["risk"]["2"]

@@ -18,7 +18,8 @@ WORKERS = """
 import logging, multiprocessing, sys
 import numpy as np
 from peanobench.data import Space
-from peanobench.training.backends.kernel.recurrent import Layout, logits
+from peanobench.training.backends.kernel.recurrent import Layout
+from peanobench.training.backends.kernel.sequences import logits
 from peanobench.utils import digest
 
 def answer():

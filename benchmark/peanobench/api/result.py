@@ -207,12 +207,12 @@ class Result:
             raise BadInput(
                 f"published records have no models; train this one with {self.command()}"
             )
-        state, seed = from_storage(store.state(record), record), record["seed"]
+        state = from_storage(store.state(record), record)
         with self._plugins():
             config = Installed().restore(record["config"], imported=["method"])
             train = replace(config.train, kernel=kernel and config.train.kernel)
             space = slotted_space(space, config.encoding.decoding)
-            fitted = load(replace(config, train=train), space, state, seed, self._plugins)
+            fitted = load(replace(config, train=train), space, state, record, self._plugins)
         for name, hashed in record.get("files", {}).items():
             # On another machine the files are elsewhere, and cannot be compared.
             if Path(name).is_file() and file_hash(Path(name)) != hashed:

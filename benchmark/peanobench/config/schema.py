@@ -26,6 +26,9 @@ REFERENCE = "reference"
 PLAIN, HINTED, TRANSDUCTIVE = TRACKS = "plain", "hinted", "transductive"
 """What a method may use besides its training data. Each track is ranked by itself."""
 
+KERNEL_VERSION = 2
+"""It rises when the kernel takes on more, or rounds in another way. Each record has its own."""
+
 Values = dict[str, Any]
 """A config, or part of one, as nested JSON values."""
 

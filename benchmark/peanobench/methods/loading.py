@@ -16,7 +16,7 @@ from peanobench.config.build import arguments_of, locate
 from peanobench.config.effects import overrides_hook
 from peanobench.config.hints import hint_functions
 from peanobench.config.plugins import check_imports
-from peanobench.config.schema import RunConfig
+from peanobench.config.schema import KERNEL_VERSION, RunConfig
 from peanobench.data import ByLevel, Hypothesis, Space, State
 from peanobench.errors import BadInput
 from peanobench.method import Method, Successor, call_hook, overrides
@@ -33,14 +33,22 @@ InView = Callable[[], AbstractContextManager[Any]]
 
 
 def build_trainer(
-    config: RunConfig, space: Space, cache: "BaseModelCache | None" = None
+    config: RunConfig,
+    space: Space,
+    cache: "BaseModelCache | None" = None,
+    kernel_version: int = KERNEL_VERSION,
 ) -> "ModelTrainer":
     from peanobench.training.trainer import ModelTrainer
 
     given = space, locate(config.model.target), arguments_of(config.model), config.train, cache
     embedding, has_callbacks = config.encoding.embedding, bool(config.callbacks)
-    hints = hint_functions(config)
-    return ModelTrainer(*given, embedding=embedding, hints=hints, has_callbacks=has_callbacks)
+    return ModelTrainer(
+        *given,
+        embedding=embedding,
+        hints=hint_functions(config),
+        has_callbacks=has_callbacks,
+        kernel_version=kernel_version,
+    )
 
 
 def build_method(config: RunConfig) -> Method:
@@ -106,19 +114,26 @@ class FittedMethod:
 
 
 def load(
-    config: RunConfig, space: Space, state: State, seed: int, in_view: InView = nullcontext
+    config: RunConfig,
+    space: Space,
+    state: State,
+    record: Mapping[str, Any],
+    in_view: InView = nullcontext,
 ) -> FittedMethod:
-    """Open a stored model. Inside `in_view()`, its plugins can be imported."""
-    learner = cast("SeedLearner", _LateLearner(config, space, seed, in_view))
+    """Open the stored model of a record. Inside `in_view()`, its plugins can be imported."""
+    learner = cast("SeedLearner", _LateLearner(config, space, record, in_view))
     return FittedMethod(build_method(config), state, learner)
 
 
 class _LateLearner:
     """Stands for a stored model's learner, which it makes when more than its data are asked for."""
 
-    def __init__(self, config: RunConfig, space: Space, seed: int, in_view: InView) -> None:
-        self.space, self.seed, self.label_noise = space, seed, 0.0
+    def __init__(
+        self, config: RunConfig, space: Space, record: Mapping[str, Any], in_view: InView
+    ) -> None:
+        self.space, self.seed, self.label_noise = space, record["seed"], 0.0
         self._config, self._in_view = config, in_view
+        self._kernel_version = record.get("kernel_version", 1)
         self._made: SeedLearner | None = None
 
     def __getattr__(self, name: str) -> Any:
@@ -133,5 +148,6 @@ class _LateLearner:
             with self._in_view():
                 model = self._config.model
                 check_imports(("model", model.name), model.node())
-                self._made = SeedLearner(build_trainer(self._config, self.space), self.seed)
+                trainer = build_trainer(self._config, self.space, None, self._kernel_version)
+                self._made = SeedLearner(trainer, self.seed)
         return self._made

@@ -5,7 +5,7 @@ A word is read with a start token in front, so that the empty word has an output
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import torch
@@ -19,6 +19,8 @@ Head = Callable[[Tensor], Tensor]
 
 # What a model's `forward` may ask for by naming it, besides hints.
 OFFERED = "mask", "context", "lengths"
+
+HOOK_TABLES = [name for name in vars(nn.Module()) if name.endswith("_hooks")]
 
 # Long words are read this many symbols at a time, to bound the memory of hidden states.
 WINDOW = 128
@@ -258,12 +260,12 @@ def is_plain(network: Any) -> bool:
         network.is_one_hot
         and not network._hints
         and all(each.requires_grad for each in network.parameters())
-        and not any(map(_has_hooks, (network.body, *network.modules())))
+        and not has_hooks((network.body, *network.modules()))
     )
 
 
-def _has_hooks(module: nn.Module) -> bool:
-    return any(table for name, table in vars(module).items() if name.endswith("_hooks"))
+def has_hooks(modules: Iterable[nn.Module]) -> bool:
+    return any(vars(each)[table] for each in modules for table in HOOK_TABLES)
 
 
 def with_start(space: Space, inputs: Tensor) -> Tensor:

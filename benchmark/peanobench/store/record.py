@@ -159,6 +159,7 @@ class Details(Shown, total=False):
     """The fields that a crashed run lacks, or that only some methods have."""
 
     training_path: str | None
+    kernel_version: int
     constant_risk: dict[str, float]
     counts: dict[str, dict[str, int]]
     position_accuracy: dict[str, float]

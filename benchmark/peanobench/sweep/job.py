@@ -10,7 +10,7 @@ from typing import Any
 from peanobench.config.build import build, build_task
 from peanobench.config.effects import unless_referenced, without_effect
 from peanobench.config.objects import given_objects
-from peanobench.config.schema import RunConfig, id_values
+from peanobench.config.schema import KERNEL_VERSION, RunConfig, id_values
 from peanobench.data import State, stored_space
 from peanobench.errors import BadInput
 from peanobench.evaluation.datasets import DATASETS, Datasets, encoded_datasets, task_identity
@@ -100,6 +100,7 @@ def train_and_score(
             **_fields(outcome, scores[seed].get("not_finite", [])),
             training_path=backend,
             training_device=device,
+            kernel_version=KERNEL_VERSION,
             training_examples=sum(map(len, training[seed].values())),
             **scores[seed],
             cost={"cpu_seconds": seconds},

@@ -134,7 +134,7 @@ def _scores(
     datasets = encoded_datasets(task, config, partial(DATASETS.get, task_identity(config)))
     space = datasets.task.space
     fitted = {
-        each["seed"]: load(config, space, from_storage(store.state(each), each), each["seed"])
+        each["seed"]: load(config, space, from_storage(store.state(each), each), each)
         for each in records
     }
     # Of the training sets, only their levels decide how a model is tested.

@@ -151,8 +151,8 @@ class _Metrics(Callback):
         self._logs_own_loss: bool | None = None
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
-        if trainer.optimizers:
-            self._rate = float(trainer.optimizers[0].param_groups[0]["lr"])
+        if trainer.optimizers and (groups := trainer.optimizers[0].param_groups):
+            self._rate = float(groups[0]["lr"])
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any
@@ -160,7 +160,8 @@ class _Metrics(Callback):
         trainer.should_stop |= self._count.drawn == self._steps
         if self._logs_own_loss is None:
             self._logs_own_loss = LOSS in trainer.callback_metrics
-        metrics = {RATE: self._rate, **self._tags()}
+        # A module with no optimiser may give its rate beside its loss.
+        metrics = {RATE: (outputs or {}).get(RATE, self._rate), **self._tags()}
         if outputs and "loss" in outputs and not self._logs_own_loss:
             self._losses = [*self._losses[1 - LOG_EVERY :], float(outputs["loss"])]
             metrics[LOSS] = sum(self._losses) / len(self._losses)

@@ -21,7 +21,7 @@ from peanobench.errors import BadInput
 from peanobench.method import Outcome
 from peanobench.models.blocks import Block, BlockStack
 from peanobench.models.readout import readout_for
-from peanobench.training.data import Sampler, TrainRequest
+from peanobench.training.data import TrainRequest
 from peanobench.training.epochs import epoch_length, run_epochs
 from peanobench.training.loop import StepwiseModule, loss_curve, run_steps
 from peanobench.training.monitor import monitor_of
@@ -34,7 +34,6 @@ from peanobench.training.network import (
     seeded_torch,
     weights_of,
 )
-from peanobench.training.objective import RunningObjective
 from peanobench.training.optimizers import for_lightning
 from peanobench.training.replica import unfitted
 
@@ -176,7 +175,7 @@ class Restart(StepwiseModule):
         return for_lightning(self.model.parameters(), self.config, steps)
 
     def training_step(self, step: int) -> Tensor:
-        self.noise = min(1.0, 2 * len(self.losses) / self.config.attempt_steps)
+        self.noise = self._noise()
         loss = self.loss()
         self.losses.append(loss.item())
         return loss
@@ -201,6 +200,9 @@ class Restart(StepwiseModule):
         """Count the wrong examples of `checks`, in parts. The last is likeliest to have any."""
         for model, batch in reversed(list(self.checks())):
             yield from errors_by_part(model, batch)
+
+    def _noise(self) -> float:
+        return min(1.0, 2 * len(self.losses) / self.config.attempt_steps)
 
     def _tensor(self, array: Ints | Floats) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -286,58 +288,3 @@ def _run(restart: Restart, steps: int, title: str, request: TrainRequest | None)
     length = epoch_length(config.epoch_steps, examples, config.batch_size)
     log, model_at = monitor.begin(request), restart.hypothesis
     run_epochs(restart, int, log, model_at, steps=steps, epoch_steps=length, device=device)
-
-
-class StackRestart(Restart):
-    """Trains a whole stack of blocks as a base model, with all of a request's options."""
-
-    def __init__(
-        self,
-        stack: BlockStack,
-        request: TrainRequest,
-        sampler: Sampler,
-        config: RestartConfig,
-        rng: np.random.Generator,
-    ) -> None:
-        super().__init__(stack, config, rng, stack.head if request.start is None else None)
-        self.stack, self.request, self.sampler = stack, request, sampler
-        self.objective = RunningObjective.of(request)
-
-    def loss(self) -> Tensor:
-        """The mean over all scored positions of the batch."""
-        drawn = self.sampler.draw(self.rng, self.config.batch_size)
-        inputs, targets = self._tensor(drawn.inputs), self._tensor(drawn.targets)
-        conditioning = None if drawn.conditioning is None else self._tensor(drawn.conditioning)
-        logits = self.stack.training_logits(inputs, conditioning, self.noise).movedim(-1, 1)
-        losses = readout_for(self.stack.space).losses(logits, targets)
-        scored = (targets != PAD).sum().clamp(min=1)
-        if self.objective is not None:
-            by_example = losses.detach().sum(dim=(1, 2)) * len(losses) / scored
-            weights = self.objective(by_example.cpu().double().numpy(), drawn.levels)
-            losses = losses * self._tensor(weights.astype(np.float32))[:, None, None]
-        return losses.sum() / scored
-
-    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        if (penalty := self.request.options.penalty) is not None:
-            for name, weights in self.stack.named_parameters():
-                if weights.grad is not None and name in penalty.center:
-                    distance = weights.detach() - self._tensor(penalty.center[name])
-                    weights.grad += self._tensor(penalty.importance[name]) * distance
-        super().on_before_optimizer_step(optimizer)
-
-    def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
-        return [(self.hypothesis(level), batch) for level, batch in self.request.data.items()]
-
-    def hypothesis(self, level: int) -> Hypothesis:
-        return Network(self.stack, self.stack.space, self.request.options.conditioning, level)
-
-    def report(self) -> dict[str, Any]:
-        return {} if self.objective is None else self.objective.objective.report()
-
-    def progress(self, steps: int) -> State:
-        return super().progress(steps) | {"objective": self.objective and self.objective.state()}
-
-    def resume(self, progress: State) -> None:
-        super().resume(progress)
-        if self.objective is not None:
-            self.objective.restore(progress["objective"])

@@ -18,7 +18,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from peanobench.config.schema import TrainConfig
+from peanobench.config.schema import KERNEL_VERSION, TrainConfig
 from peanobench.data import Space, State
 from peanobench.errors import BadInput
 from peanobench.method import DEFAULT_OPTIONS, Outcome, TrainOptions
@@ -35,11 +35,11 @@ from peanobench.training.network import Network, device_for, load_weights, seede
 from peanobench.training.replica import Replica
 from peanobench.training.restarts import (
     RestartConfig,
-    StackRestart,
     best_attempt,
     train_until_fitted,
     training_loss,
 )
+from peanobench.training.stacks import KernelRestart, StackRestart
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class ModelTrainer:
     """Makes networks from `model(inputs, hidden, **keys)`, and trains them as `config` says.
 
     `embedding` is the width of a learned vector for each symbol, in place of a one-hot one. `hints`
-    are those of the task's that the model takes.
+    are those of the task's that the model takes. A stored model has its own `kernel_version`.
     """
 
     def __init__(
@@ -69,6 +69,7 @@ class ModelTrainer:
         embedding: int | None = None,
         hints: Hints | None = None,
         has_callbacks: bool = False,
+        kernel_version: int = KERNEL_VERSION,
     ) -> None:
         if "hidden" not in keys:
             raise BadInput("the model's YAML file needs 'kind: model', or else the key hidden")
@@ -77,10 +78,11 @@ class ModelTrainer:
         self._has_blocks = isinstance(model, type) and issubclass(model, BlockModel)
         self._embedding, self._has_callbacks = embedding, has_callbacks
         self._hints, self._group_sizes = hints or {}, dict[object, int]()
+        self._kernel_version = kernel_version
 
     def backend_name(self, request: TrainRequest) -> str:
         """The backend that trains this request, which a record calls its `training_path`."""
-        if self._has_callbacks and not self._has_blocks:
+        if self._has_callbacks:
             return backends.EAGER
         return backends.name_for(self._sample_network, self._group_size(request))
 
@@ -96,8 +98,9 @@ class ModelTrainer:
         """Whether many seeds train faster side by side than one by one."""
         if self._has_blocks or self._has_callbacks:
             return False
-        by_hand = backends.is_batched_by_hand(self._sample_network)
-        return by_hand or self._tried_group_size(DEFAULT_OPTIONS, TYPICAL_LENGTH, ()) > 1
+        if backends.name_for(self._sample_network) != backends.EAGER:
+            return backends.is_batched_by_hand(self._sample_network)
+        return self._tried_group_size(DEFAULT_OPTIONS, TYPICAL_LENGTH, ()) > 1
 
     def build(
         self, options: TrainOptions = DEFAULT_OPTIONS, level: int = 1, compiled: bool = True
@@ -112,8 +115,8 @@ class ModelTrainer:
         body = self._model(self._embedding + extra if self._embedding else inputs + 1, hidden)
         if not isinstance(body, nn.Module):
             raise BadInput(f"a model must be an nn.Module, and {type(body).__name__} is not")
-        encoding = self._embedding, self._hints
-        return backends.sequence_network(body, self.space, hidden, *encoding, compiled)
+        encoding, kernel = (self._embedding, self._hints), self._kernel_version * compiled
+        return backends.sequence_network(body, self.space, hidden, *encoding, kernel)
 
     def load(self, weights: State, options: TrainOptions = DEFAULT_OPTIONS) -> nn.Module:
         blocks = {name.split(".")[1] for name in weights if name.startswith("blocks.")}
@@ -208,7 +211,7 @@ class ModelTrainer:
         return [replica.outcome() for replica in replicas]
 
     def _group_size(self, request: TrainRequest) -> int:
-        if self._has_blocks or backends.is_batched_by_hand(self._sample_network):
+        if self._has_blocks or backends.name_for(self._sample_network) != backends.EAGER:
             return 1
         if (shapes := _shapes(request)) not in self._group_sizes:
             self._group_sizes[shapes] = self._tried_group_size(request.options, *shapes[:2])
@@ -227,8 +230,11 @@ class ModelTrainer:
         rng, sampler = stream_for("base model", request), Sampler(request)
         config = RestartConfig.of(request.config)
 
+        in_kernel = self.backend_name(request) == backends.KERNEL
+        kind = KernelRestart if in_kernel else StackRestart
+
         def new_restart() -> StackRestart:
-            return StackRestart(self._first_stack(request), request, sampler, config, rng)
+            return kind(self._first_stack(request), request, sampler, config, rng)
 
         return train_until_fitted(new_restart, config, rng, "base_model", request)
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from helpers import CELLS, levels_of, request_for, trained, trainer_for
@@ -13,18 +13,18 @@ from peanobench import QuadraticPenalty
 from peanobench.data import BLANK, PAD, Space, pad_words
 from peanobench.methods.groupdro import WorstLevels
 from peanobench.methods.prospective import TimeEmbedding
-from peanobench.models.blocks import BlockStack
-from peanobench.models.conv import Conv
 from peanobench.models.readout import readout_for
 from peanobench.models.sequence import SequenceNetwork
 from peanobench.models.stack_rnn import StackRnn
 from peanobench.models.tape_rnn import TapeRnn
+from peanobench.models.transformer import Transformer
 from peanobench.tasks.counting import Counting
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.training import train_batched
-from peanobench.training.backends.compiled import KernelNetwork, KernelStack
-from peanobench.training.backends.kernel import recurrent
-from peanobench.training.backends.kernel.recurrent import TrainState, Workspace, layout_of
+from peanobench.training.backends.compiled import KernelNetwork
+from peanobench.training.backends.kernel import sequences
+from peanobench.training.backends.kernel.recurrent import layout_of
+from peanobench.training.backends.kernel.sequences import TrainState, Workspace
 from peanobench.training.network import Network, seeded_torch, weights_of
 from peanobench.utils import stream
 
@@ -42,21 +42,37 @@ def with_keys(model, **keys):
 
 
 MEMORY = {"cell_size": st.sampled_from([1, 3, 8, 16]), "argmax": st.booleans()}
+TRANSFORMERS = with_keys(
+    Transformer,
+    layers=st.integers(1, 3),
+    heads=st.integers(1, 5),
+    head_size=st.sampled_from([2, 4, 8, 16, 32]),
+    positions=st.sampled_from(["none", "sinusoidal", "rotary", "randomised", "alibi"]),
+    causal=st.booleans(),
+    randomised_range=st.sampled_from([5, 100]),
+)
 MODELS = (
     st.sampled_from(list(CELLS))
     | with_keys(StackRnn, stay=st.booleans(), sigmoid=st.booleans(), **MEMORY)
     | with_keys(TapeRnn, cells_per_symbol=st.integers(1, 3), thinking=st.integers(0, 2), **MEMORY)
+    | TRANSFORMERS
 )
 
 
 @st.composite
-def cases(draw):
+def cases(draw, models=MODELS, longest=9):
     """A network, and a batch of words of all lengths with some targets unscored."""
-    rng, count, length = stream(draw(st.integers(0, 99))), draw(SIZES), draw(st.integers(0, 9))
+    rng, count, length = (
+        stream(draw(st.integers(0, 99))),
+        draw(SIZES),
+        draw(st.integers(0, longest)),
+    )
     labels = draw(st.none() | SIZES)
     form = draw(st.sampled_from(["word", "positions"]))
     space = Space(form, range(draw(SIZES)), labels and range(labels))
-    cell, hidden, extra = draw(MODELS), draw(SIZES), draw(st.just(0) | SIZES)
+    cell, hidden, extra = draw(models), draw(SIZES), draw(st.just(0) | SIZES)
+    # To normalise one or two numbers only magnifies their rounding.
+    assume(hidden > 2 or getattr(cell, "func", None) is not Transformer)
     model = cell, hidden, extra
     lengths = rng.integers(length + 1, size=count)
     inputs = pad_words([rng.integers(len(space.symbols), size=each) for each in lengths])
@@ -81,16 +97,19 @@ def as_tensors(inputs, conditioning):
     return torch.tensor(inputs).long(), None if conditioning is None else torch.tensor(conditioning)
 
 
-@settings(max_examples=240)
-@given(cases())
+# Attention takes sixteen queries at a time, so it needs longer words.
+CASES = cases() | cases(TRANSFORMERS, longest=40)
+
+
+@settings(max_examples=360)
+@given(CASES)
 def test_losses_and_gradients_are_those_of_autograd(case):
     space, model, network, inputs, targets, conditioning = case
     count, layout = len(inputs), network_of(space, *model, KernelNetwork).kernel_layout
     factors = np.linspace(-1, 2, count, dtype=np.float32)
-    scores, wanted = (
-        network(*as_tensors(inputs, conditioning)).movedim(-1, 1),
-        torch.tensor(targets),
-    )
+    with seeded_torch(stream("positions")):
+        scores = network(*as_tensors(inputs, conditioning)).movedim(-1, 1)
+    wanted = torch.tensor(targets)
     each = readout_for(space).losses(scores, wanted).view(count, -1)
     means = each.sum(dim=1) / (wanted != PAD).view(count, -1).sum(dim=1).clamp(min=1)
     (means * torch.tensor(factors)).mean().backward()
@@ -105,7 +124,8 @@ def test_losses_and_gradients_are_those_of_autograd(case):
             order,
             None if conditioning is None else conditioning[order],
         )
-        losses = workspace.train(state, 0, *batch, lambda _, levels: factors[levels])
+        with seeded_torch(stream("positions")):
+            losses = workspace.train(state, 0, *batch, lambda _, levels: factors[levels])
     np.testing.assert_allclose(losses.mean, means.detach(), rtol=1e-4, atol=1e-5)
     np.testing.assert_allclose(losses.worst, each.detach().amax(dim=1), rtol=1e-4, atol=1e-5)
     gradient = workspace.grads.weights.all.ravel().copy()
@@ -118,8 +138,8 @@ def test_losses_and_gradients_are_those_of_autograd(case):
     assert not gradient.any(), "the padding must stay at zero"
 
 
-@settings(max_examples=120)
-@given(cases())
+@settings(max_examples=180)
+@given(CASES)
 def test_scores_and_hidden_units_are_those_of_torchs_layers(case):
     space, model, network, inputs, _, conditioning = case
     compiled, arguments = network_of(space, *model, KernelNetwork), as_tensors(inputs, conditioning)
@@ -152,7 +172,7 @@ def test_tanh_is_close_to_the_truth_and_never_past_one():
     state = {name: np.zeros(places.shape) for name, places in layout.indices.items()}
     state["layer.weight_ih_l0"][0, -1] = 1
     x = np.append(np.linspace(-12, 12, 400_001), [1e-30, 1e30, np.nan]).astype(np.float32)
-    found = recurrent.hidden_units(layout, state, np.zeros((len(x), 0), int), x[:, None]).ravel()
+    found = sequences.hidden_units(layout, state, np.zeros((len(x), 0), int), x[:, None]).ravel()
     np.testing.assert_allclose(found, np.tanh(x.astype(float)), rtol=5e-7)
     assert np.nanmax(np.abs(found)) <= 1
 
@@ -185,7 +205,7 @@ def test_every_kind_of_request_trains_as_on_the_stacked_path(cell, task):
 def test_pausing_between_updates_changes_nothing(monkeypatch):
     trainer, data = trainer_for(Dyck1.space, max_steps=70), levels_of(Dyck1(), 2)
     whole = trained(trainer, 0, data)
-    monkeypatch.setattr(recurrent, "QUICK_UPDATE", 0)
+    monkeypatch.setattr(sequences, "QUICK_UPDATE", 0)
     paused = trained(trainer, 0, data)
     np.testing.assert_equal(paused.value, whole.value)
 
@@ -211,31 +231,3 @@ def test_what_would_be_read_out_of_bounds_is_refused(inputs, targets, conditioni
         Workspace(layout, 1, 2).train(
             state, 0, np.array(inputs), np.array(targets), [1], conditioning
         )
-
-
-@settings(max_examples=40)
-@given(SIZES, st.sampled_from([0, 0, 3, 17]), st.integers(0, 3), st.integers(0, 99))
-def test_convolutional_scores_and_gradients_are_those_of_torch(hidden, extra, blocks, seed):
-    rng = stream(seed)
-    symbols, labels, *sides = rng.integers(1, [6, 5, 14, 14]).tolist()
-    space, model = Space("grid", range(symbols), range(labels)), Conv(symbols + extra, hidden)
-    inputs = torch.from_numpy(rng.integers(PAD, symbols, size=(3, *sides)))
-    with seeded_torch(rng):
-        parts = [model.block(space) for _ in range(blocks)], model.head(space)
-        given = torch.randn(3, *(max(1, each // 2) for each in sides), extra) if extra else None
-        upstream = torch.randn(3, *sides, labels)
-    ours, theirs = (kind(model, space, *parts) for kind in (KernelStack, BlockStack))
-    found, expected = ours(inputs, given), theirs(inputs, given)
-    assert any("_Convolve" in each.name() for each in nodes_below(found.grad_fn))
-    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
-    gradients = (
-        torch.autograd.grad(each, [*ours.parameters()], upstream) for each in (found, expected)
-    )
-    for one, other in zip(*gradients, strict=True):
-        torch.testing.assert_close(one, other, atol=1e-3 * (1 + other.abs().max()), rtol=0)
-
-
-def nodes_below(node):
-    yield node
-    for below, _ in node.next_functions:
-        yield from nodes_below(below) if below else ()

@@ -1,6 +1,6 @@
 """The backends, which compute the updates of networks, and the choice between them.
 
-- `compiled`: the kernel, our own code for the commonest networks, on the CPU.
+- `compiled` and `compiled_stacks`: the kernel, our own code for the commonest networks, on the CPU.
 - `batched`: many standard recurrent networks in one pass of torch, for a GPU.
 - `vmapped`: a group of networks of any small module in one pass of torch, on the CPU.
 - `eager`: any other module, by its own `forward`.
@@ -18,9 +18,11 @@ from peanobench.data import Space
 from peanobench.models.blocks import BlockModel, BlockStack
 from peanobench.models.conv import Conv
 from peanobench.models.hints import Hints
+from peanobench.models.message_passing import MessagePassing
 from peanobench.models.sequence import Recurrent, SequenceNetwork, plain_cell
 from peanobench.models.stack_rnn import StackRnn
 from peanobench.models.tape_rnn import TapeRnn
+from peanobench.models.transformer import Transformer
 from peanobench.training.backends.base import Backend
 from peanobench.training.backends.batched import BatchedBackend
 from peanobench.training.backends.eager import EagerBackend
@@ -32,16 +34,24 @@ from peanobench.training.replica import Replica
 KERNEL, BATCHED, VMAPPED, EAGER = "kernel", "stacked", "vmapped", "single"
 
 
+# The first version of the kernel that answers for each model. A stored model is run as it was when
+# it was scored, since another path rounds otherwise and might change an answer.
+IN_KERNEL_SINCE = {Recurrent: 1, StackRnn: 1, TapeRnn: 1, Transformer: 2}
+
+
 def on_cpu(config: TrainConfig) -> bool:
     # A record from a GPU must load where there is none, so only `auto` asks the machine.
     return config.accelerator in (CPU, "auto") and device_for(config.accelerator) == CPU
 
 
 def sequence_network(
-    body: nn.Module, space: Space, hidden: int, embedding: int | None, hints: Hints, compiled: bool
+    body: nn.Module, space: Space, hidden: int, embedding: int | None, hints: Hints, kernel: int
 ) -> nn.Module:
-    known = isinstance(body, Recurrent | StackRnn | TapeRnn)
-    if compiled and known and not (embedding or space.real or hints):
+    """`kernel` is the version of the kernel to use, or 0 for none."""
+    known = any(
+        isinstance(body, each) and since <= kernel for each, since in IN_KERNEL_SINCE.items()
+    )
+    if known and not (embedding or space.real or hints):
         # Numba is slow to import, so only a model that may use it pays.
         from peanobench.training.backends.compiled import KernelNetwork
 
@@ -51,17 +61,23 @@ def sequence_network(
 
 def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) -> BlockStack:
     parts = model, space, [model.block(space) for _ in range(blocks)], model.head(space)
-    computed = "start", "block", "head"
-    if compiled and all(getattr(type(model), each) is getattr(Conv, each) for each in computed):
-        from peanobench.training.backends.compiled import KernelStack
+    if not (compiled and any(_computes_as(model, each) for each in (Conv, MessagePassing))):
+        return BlockStack(*parts)
+    from peanobench.training.backends.compiled_stacks import ConvStack, KernelStack
 
-        return KernelStack(*parts)
-    return BlockStack(*parts)
+    return ConvStack(*parts) if _computes_as(model, Conv) else KernelStack(*parts)
+
+
+def _computes_as(model: BlockModel, known: type) -> bool:
+    parts = "start", "block", "head"
+    return all(getattr(type(model), each) is getattr(known, each) for each in parts)
 
 
 def is_batched_by_hand(network: nn.Module) -> bool:
     """Tell whether any number of such networks can share the kernel, or else `batched`."""
-    return name_for(network) in (KERNEL, BATCHED)
+    if (layout := getattr(network, "kernel_layout", None)) is not None:
+        return not layout.trains_alone
+    return name_for(network) == BATCHED
 
 
 def name_for(network: nn.Module, group_size: int = 1) -> str:
@@ -80,7 +96,9 @@ def backends_for(
     if (name := name_for(replicas[0].module, group_size)) == KERNEL:
         from peanobench.training.backends.compiled import KernelBackend
 
-        yield KernelBackend(replicas, config), replicas
+        together = is_batched_by_hand(replicas[0].module)
+        for group in [replicas] if together else [[each] for each in replicas]:
+            yield KernelBackend(group, config), group
     elif name == BATCHED:
         yield BatchedBackend(replicas, config), replicas
     elif name == VMAPPED:

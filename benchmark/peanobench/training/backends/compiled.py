@@ -1,4 +1,4 @@
-"""The backend that trains in the kernel, and the networks that answer through it."""
+"""The backend that trains networks on sequences in the kernel, and those that answer through it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
 from peanobench.config.schema import TrainConfig
 from peanobench.data import Floats, Space
-from peanobench.models.blocks import BlockStack, as_cells, cropped
-from peanobench.models.sequence import SequenceNetwork, is_plain, plain_cell
+from peanobench.models.sequence import SequenceNetwork, has_hooks, is_plain, plain_cell
 from peanobench.models.stack_rnn import StackRnn
 from peanobench.models.tape_rnn import TapeRnn
+from peanobench.models.transformer import Transformer
 from peanobench.training.backends.base import Backend, ChunkResult, flushing_denormals
-from peanobench.training.backends.kernel import conv, memory, recurrent
+from peanobench.training.backends.kernel import memory, recurrent, sequences, transformer
 from peanobench.training.backends.kernel.memory_ops import MemorySpec
 from peanobench.training.backends.kernel.vectors import LANES
 from peanobench.training.network import weights_of
@@ -34,16 +33,16 @@ class KernelBackend(Backend):
         assert layout is not None
         self.size, self.config = config.batch_size, config
         length = max(each.sampler.data.inputs.shape[1] for each in replicas)
-        self.workspace = recurrent.Workspace(layout, self.size, length)
+        self.workspace = sequences.Workspace(layout, self.size, length)
         self.indices = np.concatenate(
             [layout.indices[name].ravel() for name in replicas[0].trainable]
         )
         rates = config.learning_rate, config.weight_decay, config.clip_norm, config.optimizer
-        self.states: list[recurrent.TrainState] = []
+        self.states: list[sequences.TrainState] = []
         for each in replicas:
             penalty, start = each.request.options.penalty, weights_of(each.module)
             center, importance = (penalty.center, penalty.importance) if penalty else (None, None)
-            self.states.append(recurrent.TrainState.of(layout, start, center, importance, *rates))
+            self.states.append(sequences.TrainState.of(layout, start, center, importance, *rates))
         for row, state in enumerate(self.states):
             self.register_buffer(f"weights_{row}", torch.from_numpy(state.weights.all))
             self.register_buffer(f"optimiser_{row}", torch.from_numpy(state.optimiser.state))
@@ -64,7 +63,7 @@ class KernelBackend(Backend):
 
 
 class KernelNetwork(SequenceNetwork):
-    """A recurrent network that answers through the kernel wherever no gradient is wanted.
+    """A network on sequences that answers through the kernel wherever no gradient is wanted.
 
     Its `kernel_layout` is None, and it is an ordinary network, if the kernel lacks its layer.
     """
@@ -72,26 +71,40 @@ class KernelNetwork(SequenceNetwork):
     def __init__(self, space: Space, body: nn.Module, hidden: int) -> None:
         super().__init__(space, body, hidden)
         self.kernel_layout = self._layout(body)
+        self._layers = [body, *list(self.modules())[1:]]
         if self.kernel_layout is not None:
             # The kernel keeps few states, so it can take many examples.
             self.examples_at_once = 10_000
 
     def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
-        if not self._uses_kernel():
+        if not self._uses_kernel(inputs):
             return super().forward(inputs, conditioning)
-        return self._run(recurrent.logits, inputs, conditioning)
+        return self._run(sequences.logits, inputs, conditioning)
 
     def features(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
-        if not self._uses_kernel():
+        if not self._uses_kernel(inputs):
             return super().features(inputs, conditioning)
-        return self._run(recurrent.hidden_units, inputs, conditioning)
+        return self._run(sequences.hidden_units, inputs, conditioning)
 
-    def _layout(self, body: Any) -> recurrent.Layout | None:
+    def _layout(self, body: Any) -> sequences.SequenceLayout | None:
         space, hidden, tokens = self.space, self.feature_size, len(self.space.symbols) + 1
         if cell := plain_cell(self):
             return recurrent.layout_of(space, cell, hidden, body.layer.input_size - tokens)
-        if type(body) not in (StackRnn, TapeRnn) or not is_plain(self):
+        if type(body) not in (StackRnn, TapeRnn, Transformer) or not is_plain(self):
             return None
+        if isinstance(body, Transformer):
+            sizes = hidden, len(body.layers), body.heads, body.head_size
+            model = transformer.Architecture(
+                *sizes, body.positions, body.causal, body.randomised_range
+            )
+            # A head must not lie across two panels, unless it fills them.
+            fits = not (LANES % body.head_size and body.head_size % LANES)
+            extra = body.embedding.in_features - tokens
+            return (
+                transformer.layout_of(space, model, extra)
+                if fits and body.positions != "coupled"
+                else None
+            )
         is_tape = isinstance(body, TapeRnn)
         kind = MemorySpec(
             cells_per_symbol=body.cells_per_symbol if is_tape else 0,
@@ -104,49 +117,17 @@ class KernelNetwork(SequenceNetwork):
         given = body.input.in_features - tokens, kind, body.thinking if is_tape else 0
         return memory.layout_of(space, hidden, *given) if kind.width <= LANES else None
 
-    def _uses_kernel(self) -> bool:
-        """The kernel answers as in evaluation mode, which for a memory may be another thing."""
-        differs = self.training and isinstance(self.kernel_layout, memory.MemoryLayout)
-        return not (self.kernel_layout is None or torch.is_grad_enabled() or differs)
+    def _uses_kernel(self, inputs: Tensor) -> bool:
+        """The kernel answers as in evaluation mode, which may be another thing."""
+        if self.kernel_layout is None or torch.is_grad_enabled() or not inputs.is_cpu:
+            return False
+        # A method may have put hooks on the layers, or changed them for others.
+        if [self.body, *list(self.modules())[1:]] != self._layers or has_hooks(self._layers):
+            return False
+        return not (self.training and self.kernel_layout.differs_in_training)
 
     def _run(self, run: Callable[..., Floats], inputs: Tensor, extra: Tensor | None) -> Tensor:
         weights = {name: each.detach().numpy() for name, each in self.named_parameters()}
         given = inputs.numpy(), None if extra is None else extra.numpy()
         with flushing_denormals():
             return torch.from_numpy(run(self.kernel_layout, weights, *given))
-
-
-class KernelStack(BlockStack):
-    """A stack of `Conv`'s blocks, whose logits and their gradient the kernel computes."""
-
-    @property
-    def kernel_layout(self) -> conv.Layout:
-        symbols, labels = len(self.space.symbols), len(self.head.get_parameter("spread.bias"))
-        extra = self.model.inputs - symbols
-        return conv.layout_of(symbols, labels, self.model.hidden, extra, len(self.blocks))
-
-    def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
-        grids, extra = as_cells(inputs, conditioning)
-        *parameters, bias = self.parameters()
-        weights = torch.cat([each.flatten() for each in parameters])
-        given = grids.numpy(), None if extra is None else extra.numpy()
-        logits: Tensor = _Convolve.apply(weights, self.kernel_layout, *given)  # type: ignore[no-untyped-call]
-        return cropped(logits + bias, inputs)
-
-    def training_logits(self, inputs: Tensor, conditioning: Tensor | None, noise: float) -> Tensor:
-        return self.forward(inputs, conditioning)
-
-
-class _Convolve(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, weights: Tensor, layout: conv.Layout, *given: Any) -> Tensor:
-        ctx.layout, ctx.arguments = layout, (weights.detach().numpy(), *given)
-        with flushing_denormals():
-            return torch.from_numpy(layout.logits(*ctx.arguments))
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None, None]:
-        with flushing_denormals():
-            gradient = ctx.layout.gradient(*ctx.arguments, grads[0].numpy())
-        return torch.from_numpy(gradient), None, None, None

@@ -12,14 +12,21 @@ patch and its conditioning, and with the names of the torch layers, a block comp
 The head computes relu(mix(x, state)), and from that the logits of the cell's patch. Where patches
 overlap, their logits add up.
 
-Python calls only `convolve`. Nothing here allocates memory or checks an index: `conv` does both
-first. A variable named `panels` counts the panels (see `vectors`) of the hidden layer.
+A grid's logits are planes, as in `grid_ops`. Nothing here allocates memory or checks an index:
+`conv` does both first. A variable named `panels` counts the hidden layer's panels (see `vectors`).
 """
 
 from typing import NamedTuple
 
-from peanobench.compiling import compiled, entry
+from peanobench.compiling import compiled, entry, not_inlined
 from peanobench.data import PAD
+from peanobench.training.backends.kernel.grid_ops import Lesson, score
+from peanobench.training.backends.kernel.layers import (
+    normalise,
+    normalise_backward,
+    relu_backward_in_place,
+    relu_in_place,
+)
 from peanobench.training.backends.kernel.matrices import (
     Float32s,
     Indices,
@@ -32,18 +39,12 @@ from peanobench.training.backends.kernel.vectors import (
     LANES,
     Panels,
     broadcast,
-    fma,
-    lane_sum,
     load,
     relu,
-    relu_backward,
-    sqrt,
     store,
 )
 
 TAPS = 9
-# The default of torch's layer normalisation.
-EPSILON = 1e-5
 
 
 class Weights(NamedTuple):
@@ -57,7 +58,7 @@ class Weights(NamedTuple):
         conditioning: The weights on the conditioning.
         spreads: The convolution, as a matrix for each tap.
         mixes, mix_biases: The `mix` layers.
-        readout: The head's last layer, with a column for each label and tap.
+        readout, bias: The head's last layer, with a column for each label and tap; and its bias.
     """
 
     all: Panels
@@ -67,6 +68,7 @@ class Weights(NamedTuple):
     mixes: Panels
     mix_biases: Panels
     readout: Panels
+    bias: Panels
 
 
 class GridBuffers(NamedTuple):
@@ -78,8 +80,8 @@ class GridBuffers(NamedTuple):
     Attributes:
         rows: The row of each cell.
         shifts: For each tap, the offset from a cell's row to its neighbour's.
+        corners: For each cell, the position in the grid where its patch begins.
         lookups: For each cell, the ten rows of a table that it sums: nine taps and the bias.
-        mask: 1 for the hidden units, and 0 for the lanes that pad them.
         conditioning: The conditioning of each cell.
         activations: For each block, `conv_in` and then `conv_out`. Last, the head's hidden layer.
         states: The state before each block, and after the last.
@@ -89,8 +91,8 @@ class GridBuffers(NamedTuple):
 
     rows: Indices
     shifts: Indices
+    corners: Indices
     lookups: Indices
-    mask: Panels
     conditioning: Panels
     activations: Panels
     states: Panels
@@ -135,10 +137,10 @@ def span(grid: GridBuffers) -> tuple[int, int]:
     return grid.rows[0], grid.rows[-1] + 1
 
 
-@compiled
+@not_inlined
 def forward(weights: Weights, grid: GridBuffers, hidden: int) -> None:
     """Run the blocks and the head on the loaded example, and fill `grid.patch_logits`."""
-    (start, stop), blocks, panels = span(grid), len(weights.spreads), len(grid.mask)
+    (start, stop), blocks, panels = span(grid), len(weights.spreads), grid.states.shape[1]
     for block in range(blocks):
         activations = grid.activations[block]
         old, state = grid.states[block], grid.states[block + 1]
@@ -153,13 +155,15 @@ def forward(weights: Weights, grid: GridBuffers, hidden: int) -> None:
             add_product(
                 conv_out, conv_in, weights.spreads[block, tap], start, stop, grid.shifts[tap]
             )
-        _relu_in_place(conv_out, start, stop)
+        relu_in_place(conv_out, start, stop)
         add_product(state, conv_out, weights.mixes[block], start, stop, 0)
-        _layer_norm(state, grid.inverse_std[block], grid, hidden)
+        for at in range(len(grid.rows)):
+            row = grid.rows[at]
+            store(grid.inverse_std[block], 0, row, normalise(state, state, row, hidden))
     mixed = grid.activations[blocks, :panels]
     _project_input(mixed, weights.tables[blocks], weights.conditioning[blocks, :panels], grid)
     add_product(mixed, grid.states[blocks], weights.mixes[blocks], start, stop, 0)
-    _relu_in_place(mixed, start, stop)
+    relu_in_place(mixed, start, stop)
     clear(grid.patch_logits, start, stop)
     add_product(grid.patch_logits, mixed, weights.readout, start, stop, 0)
 
@@ -179,31 +183,6 @@ def _project_input(out: Panels, table: Panels, weights: Panels, grid: GridBuffer
         add_product(out, grid.conditioning, weights, start, stop, 0)
 
 
-@compiled
-def _relu_in_place(matrix: Panels, start: int, stop: int) -> None:
-    for panel in range(len(matrix)):
-        for row in range(start, stop):
-            store(matrix, panel, row, relu(load(matrix, panel, row)))
-
-
-@compiled
-def _layer_norm(state: Panels, inverse_std: Panels, grid: GridBuffers, hidden: int) -> None:
-    """Normalise each cell's state in place, and save the scale for the backward pass."""
-    for at in range(len(grid.rows)):
-        row, total, squares = grid.rows[at], broadcast(0.0), broadcast(0.0)
-        for panel in range(len(state)):
-            total = total + load(state, panel, row)
-        mean = lane_sum(total) * (1 / hidden)
-        for panel in range(len(state)):
-            centered = (load(state, panel, row) - mean) * load(grid.mask, panel, 0)
-            store(state, panel, row, centered)
-            squares = fma(centered, centered, squares)
-        scale = 1.0 / sqrt(fma(lane_sum(squares), 1 / hidden, EPSILON))
-        store(inverse_std, 0, row, scale)
-        for panel in range(len(state)):
-            store(state, panel, row, load(state, panel, row) * scale)
-
-
 # --- Backward pass ---
 
 
@@ -217,20 +196,20 @@ def transpose_weights(weights: Weights, grads: Grads) -> None:
             transpose(grads.spreads_t[block, tap], weights.spreads[block, tap])
 
 
-@compiled
+@not_inlined
 def backward(grid: GridBuffers, grads: Grads, hidden: int) -> None:
     """Add one example's gradient to `grads.weights`.
 
     `grid.patch_logits` must hold the gradients of the logits, with zeros on the border.
     """
     (start, stop), gradient, d_state = span(grid), grads.weights, grads.state
-    blocks, panels, rows = len(gradient.spreads), len(grid.mask), d_state.shape[1]
+    blocks, panels, rows = len(gradient.spreads), grid.states.shape[1], d_state.shape[1]
     d_conv_in, d_conv_out = grads.activations[:panels], grads.activations[panels:]
     mixed, d_mixed = grid.activations[blocks, :panels], d_conv_in
     add_transposed_product(gradient.readout, mixed, grid.patch_logits, start, stop, 0)
     clear(d_mixed, 0, rows)
     add_product(d_mixed, grid.patch_logits, grads.readout_t, start, stop, 0)
-    _relu_backward_in_place(d_mixed, mixed, start, stop)
+    relu_backward_in_place(d_mixed, mixed, start, stop)
     _project_input_backward(
         d_mixed, gradient.tables[blocks], gradient.conditioning[blocks, :panels], grid
     )
@@ -239,18 +218,20 @@ def backward(grid: GridBuffers, grads: Grads, hidden: int) -> None:
     add_product(d_state, d_mixed, grads.mixes_t[blocks], start, stop, 0)
     for block in range(blocks - 1, -1, -1):
         conv_in, conv_out = grid.activations[block, :panels], grid.activations[block, panels:]
-        _layer_norm_backward(d_state, grid.states[block + 1], grid.inverse_std[block], grid, hidden)
+        for at in range(len(grid.rows)):
+            row, scale = grid.rows[at], load(grid.inverse_std[block], 0, grid.rows[at])
+            normalise_backward(d_state, grid.states[block + 1], scale, row, hidden)
         add_transposed_product(gradient.mixes[block], conv_out, d_state, start, stop, 0)
         clear(grads.activations, 0, rows)
         add_product(d_conv_out, d_state, grads.mixes_t[block], start, stop, 0)
-        _relu_backward_in_place(d_conv_out, conv_out, start, stop)
+        relu_backward_in_place(d_conv_out, conv_out, start, stop)
         for tap in range(TAPS):
             shift = grid.shifts[tap]
             add_transposed_product(
                 gradient.spreads[block, tap], conv_in, d_conv_out, start, stop, shift
             )
             add_product(d_conv_in, d_conv_out, grads.spreads_t[block, tap], start, stop, -shift)
-        _relu_backward_in_place(d_conv_in, conv_in, start, stop)
+        relu_backward_in_place(d_conv_in, conv_in, start, stop)
         _project_input_backward(
             grads.activations, gradient.tables[block], gradient.conditioning[block], grid
         )
@@ -260,14 +241,6 @@ def backward(grid: GridBuffers, grads: Grads, hidden: int) -> None:
                 total = total + load(d_state, panel, row)
                 store(d_state, panel, row, load(d_state, panel, row) + load(d_conv_in, panel, row))
             store(gradient.mix_biases[block], panel, 0, total)
-
-
-@compiled
-def _relu_backward_in_place(grads: Panels, outputs: Panels, start: int, stop: int) -> None:
-    for panel in range(len(grads)):
-        for row in range(start, stop):
-            grad = relu_backward(load(grads, panel, row), load(outputs, panel, row))
-            store(grads, panel, row, grad)
 
 
 @compiled
@@ -285,23 +258,41 @@ def _project_input_backward(
     add_transposed_product(d_weights, grid.conditioning, grads, start, stop, 0)
 
 
+# --- Between patches and planes ---
+
+
 @compiled
-def _layer_norm_backward(
-    grads: Panels, state: Panels, inverse_std: Panels, grid: GridBuffers, hidden: int
-) -> None:
-    """In place: grads = (grads - mean(grads) - state * mean(grads * state)) * inverse_std."""
-    for at in range(len(grid.rows)):
-        row, total, projection = grid.rows[at], broadcast(0.0), broadcast(0.0)
-        for panel in range(len(state)):
-            total = total + load(grads, panel, row)
-            projection = fma(load(grads, panel, row), load(state, panel, row), projection)
-        total, projection = lane_sum(total) * (1 / hidden), lane_sum(projection) * (1 / hidden)
-        for panel in range(len(state)):
-            grad = load(grads, panel, row) - fma(projection, load(state, panel, row), total)
-            store(grads, panel, row, grad * load(inverse_std, 0, row) * load(grid.mask, panel, 0))
+def _to_planes(weights: Weights, grid: GridBuffers, width: int, logits: Float32s) -> None:
+    for label in range(len(logits)):
+        plane, bias = logits[label], weights.bias[label // LANES, 0, label % LANES]
+        for position in range(len(plane)):
+            plane[position] = 0
+        # Backwards, so that where patches overlap they are summed in the order of their cells.
+        for tap in range(TAPS - 1, -1, -1):
+            column, offset = label * TAPS + tap, tap // 3 * width + tap % 3
+            for cell in range(len(grid.rows)):
+                logit = grid.patch_logits[column // LANES, grid.rows[cell], column % LANES]
+                plane[grid.corners[cell] + offset] += logit
+        for position in range(len(plane)):
+            plane[position] += bias
 
 
-# --- Entry point ---
+@compiled
+def _from_planes(gradient: Weights, grid: GridBuffers, width: int, grads: Float32s) -> None:
+    clear(grid.patch_logits, 0, grid.patch_logits.shape[1])
+    for label in range(len(grads)):
+        plane, total = grads[label], 0.0
+        for tap in range(TAPS):
+            column, offset = label * TAPS + tap, tap // 3 * width + tap % 3
+            for cell in range(len(grid.rows)):
+                grad = plane[grid.corners[cell] + offset]
+                grid.patch_logits[column // LANES, grid.rows[cell], column % LANES] = grad
+        for position in range(len(plane)):
+            total += plane[position]
+        gradient.bias[label // LANES, 0, label % LANES] += total
+
+
+# --- Entry points ---
 
 
 @entry
@@ -315,29 +306,31 @@ def convolve(
     logits: Float32s,
     want_grads: bool,
 ) -> None:
-    """Add the logits of `inputs`, (n, height, width), to `logits`, (n, height, width, labels).
+    """Put the logits of `inputs`, (n, height, width), in `logits`, (n, labels, positions).
 
     With `want_grads`, read `logits` as their gradients instead, and add to `grads.weights`. That
     repeats the forward pass, which is faster than fetching every grid's states from main memory.
     """
-    columns, labels = inputs.shape[2] // 2, logits.shape[3]
     if want_grads:
         transpose_weights(weights, grads)
     for example in range(len(inputs)):
         load_example(grid, inputs, conditioning, example, weights.tables.shape[2])
         forward(weights, grid, hidden)
         if want_grads:
-            clear(grid.patch_logits, 0, grid.patch_logits.shape[1])
-        for cell in range(len(grid.rows)):
-            top, left, row = cell // columns * 2, cell % columns * 2, grid.rows[cell]
-            for label in range(labels):
-                for tap in range(TAPS):
-                    column = label * TAPS + tap
-                    in_patch = column // LANES, row, column % LANES
-                    in_grid = example, top + tap // 3, left + tap % 3, label
-                    if want_grads:
-                        grid.patch_logits[in_patch] = logits[in_grid]
-                    else:
-                        logits[in_grid] += grid.patch_logits[in_patch]
-        if want_grads:
+            _from_planes(grads.weights, grid, inputs.shape[2], logits[example])
+            backward(grid, grads, hidden)
+        else:
+            _to_planes(weights, grid, inputs.shape[2], logits[example])
+
+
+@entry
+def learn(weights: Weights, grid: GridBuffers, grads: Grads, hidden: int, lesson: Lesson) -> None:
+    transpose_weights(weights, grads)
+    for example in range(len(lesson.inputs)):
+        load_example(grid, lesson.inputs, lesson.conditioning, example, weights.tables.shape[2])
+        forward(weights, grid, hidden)
+        _to_planes(weights, grid, lesson.inputs.shape[2], lesson.logits)
+        score(lesson, example)
+        if len(lesson.factors):
+            _from_planes(grads.weights, grid, lesson.inputs.shape[2], lesson.logits)
             backward(grid, grads, hidden)

@@ -65,6 +65,11 @@ def as_vectors(numbers: Floats) -> Panels:
     return as_c_array(numbers.reshape(len(numbers), vectors, LANES), np.float32)
 
 
+def as_panels(matrix: Floats) -> Panels:
+    """From (rows, columns) to (panels, rows, 16)."""
+    return as_c_array(as_vectors(matrix).swapaxes(0, 1), np.float32)
+
+
 def as_symbols(inputs: Ints, symbols: int) -> Indices:
     """Convert `inputs` to int32, after checking their range: compiled code checks no index."""
     if inputs.max(initial=PAD) >= symbols or inputs.min(initial=PAD) < PAD:

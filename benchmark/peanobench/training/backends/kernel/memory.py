@@ -1,6 +1,6 @@
-"""The kernel's layout for a Stack-RNN or a Tape-RNN, which `recurrent` then trains and runs."""
+"""The kernel's layout for a Stack-RNN or a Tape-RNN, which `sequences` then trains and runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -23,14 +23,14 @@ from peanobench.training.backends.kernel.memory_ops import (
     MemorySpec,
     MemoryWeights,
 )
-from peanobench.training.backends.kernel.recurrent import Layout, StateDict
+from peanobench.training.backends.kernel.recurrent import Layout
 from peanobench.training.backends.kernel.recurrent_ops import (
     BatchBuffers,
-    Examples,
     Grads,
-    NetworkSpec,
     Weights,
 )
+from peanobench.training.backends.kernel.sequence_ops import Examples, NetworkSpec
+from peanobench.training.backends.kernel.sequences import StateDict
 from peanobench.training.backends.kernel.vectors import LANES, Panels
 
 # Training keeps the memory of every step, which grows with the square of a word's length.
@@ -42,6 +42,9 @@ class MemoryLayout(Layout):
 
     A step of thinking is a token of its own, which is put into the words on their way in.
     """
+
+    differs_in_training = True
+    _own_shapes: Sequence[tuple[int, int]] = ()
 
     def __init__(
         self, space: Space, hidden: int, conditioning: int, kind: MemorySpec, thinking: int
@@ -55,16 +58,21 @@ class MemoryLayout(Layout):
             (panels, LANES),
             *((count, rows) for count in (1, inner, 1) for rows in (panels * LANES, 1)),
         ]
-        self.vectors += sum(count * rows for count, rows in self._own_shapes)
         self.indices = {f"body.{name}": at for name, at in self._own_indices().items()} | {
             name: at for name, at in self.indices.items() if name.startswith("readout.")
         }
 
+    @property
+    def vectors(self) -> int:
+        return super().vectors + sum(count * rows for count, rows in self._own_shapes)
+
     def steps(self, length: int) -> int:
         return length * (1 + self.thinking)
 
-    def examples(self, inputs: Ints, targets: Ints | None, conditioning: Floats | None) -> Examples:
-        examples = super().examples(inputs, targets, conditioning)
+    def examples(
+        self, inputs: Ints, targets: Ints | None, conditioning: Floats | None, size: int = 0
+    ) -> Examples:
+        examples: Examples = super().examples(inputs, targets, conditioning)
         if not self.thinking:
             return examples
         (reads, answers), rows = self._steps_of(inputs), np.arange(len(inputs))[:, None]

@@ -26,6 +26,16 @@ from peanobench.training.backends.kernel.matrices import (
     clear,
     transpose,
 )
+from peanobench.training.backends.kernel.optimiser import (
+    Optimiser,
+    update,
+)
+from peanobench.training.backends.kernel.sequence_ops import (
+    Examples,
+    Losses,
+    NetworkSpec,
+    weigh_positions,
+)
 from peanobench.training.backends.kernel.vectors import (
     LANES,
     Panels,
@@ -239,7 +249,7 @@ def _linear_backward(
 
 @compiled
 def _begin(
-    kind: MemorySpec, batch: rnn.BatchBuffers, memory: MemoryBuffers, examples: rnn.Examples
+    kind: MemorySpec, batch: rnn.BatchBuffers, memory: MemoryBuffers, examples: Examples
 ) -> None:
     """Measure the words of a sorted batch, and empty their memories."""
     for row in range(batch.running[0]):
@@ -253,13 +263,13 @@ def _begin(
 
 @compiled
 def _step(
-    spec: rnn.NetworkSpec,
+    spec: NetworkSpec,
     kind: MemorySpec,
     weights: rnn.Weights,
     own: MemoryWeights,
     batch: rnn.BatchBuffers,
     memory: MemoryBuffers,
-    examples: rnn.Examples,
+    examples: Examples,
     time: int,
 ) -> None:
     """Read the memory and a token in each running row, and work the memory of those that go on."""
@@ -360,13 +370,13 @@ def train(
     own: MemoryWeights,
     memory: MemoryBuffers,
     own_grads: MemoryGrads,
-    spec: rnn.NetworkSpec,
+    spec: NetworkSpec,
     weights: rnn.Weights,
     batch: rnn.BatchBuffers,
     grads: rnn.Grads,
-    optimiser: rnn.Optimiser,
-    examples: rnn.Examples,
-    losses: rnn.Losses,
+    optimiser: Optimiser,
+    examples: Examples,
+    losses: Losses,
     done: int,
     schedule: Floats,
     start: int,
@@ -388,10 +398,10 @@ def train(
                 _read_backward(kind, batch, memory.reads[time], own_grads, batch.running[time])
             rnn.end_backward(grads)
             rate = optimiser.learning_rate * schedule[half // 2]
-            rnn.update(weights.all, grads.weights.all, optimiser, done + half // 2 + 1, rate)
+            update(weights.all, grads.weights.all, optimiser, done + half // 2 + 1, rate)
             continue
         first = half // 2 * size
-        rnn.weigh_positions(examples, losses, first, size)
+        weigh_positions(examples, losses, first, size)
         rnn.fill_input_table(batch.table, weights)
         steps = rnn.sort_by_length(spec, batch, examples, first, size)
         _begin(kind, batch, memory, examples)
@@ -405,10 +415,10 @@ def run(
     kind: MemorySpec,
     own: MemoryWeights,
     memory: MemoryBuffers,
-    spec: rnn.NetworkSpec,
+    spec: NetworkSpec,
     weights: rnn.Weights,
     batch: rnn.BatchBuffers,
-    examples: rnn.Examples,
+    examples: Examples,
     want_logits: bool,
     out: Float32s,
 ) -> None:

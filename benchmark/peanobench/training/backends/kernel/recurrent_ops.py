@@ -8,7 +8,6 @@ token it may read a conditioning vector, an extra input that a method supplies. 
 stored as panels (see `vectors`). A variable named `panels` counts those of the hidden layer.
 """
 
-import math
 from typing import NamedTuple
 
 from peanobench.compiling import compiled, entry
@@ -22,24 +21,25 @@ from peanobench.training.backends.kernel.matrices import (
     clear,
     transpose,
 )
+from peanobench.training.backends.kernel.optimiser import (
+    Optimiser,
+    update,
+)
+from peanobench.training.backends.kernel.sequence_ops import (
+    Examples,
+    Losses,
+    NetworkSpec,
+    add_loss,
+    token_at,
+    weigh_positions,
+)
 from peanobench.training.backends.kernel.vectors import (
     LANES,
     Panels,
     broadcast,
-    fma,
     load,
-    sqrt,
     store,
 )
-
-# With this scale, an error of 0.5 in a numeral costs log 2, as a probability of 0.5 does.
-ORDINAL_SCALE = 4 * math.log(2)
-
-# The panels of `Optimiser.state`. The last is used only to read the lanes of a vector.
-EXP_AVG, EXP_AVG_SQ, CENTER, IMPORTANCE, SCRATCH = range(5)
-ADAMW, ADAM, SGD = range(3)
-# The defaults of torch's Adam and AdamW.
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Weights(NamedTuple):
@@ -57,37 +57,6 @@ class Weights(NamedTuple):
     input_bias: Panels
     readout: Panels
     readout_bias: Panels
-
-
-class NetworkSpec(NamedTuple):
-    """What kind of network to compute.
-
-    Attributes:
-        cell: `cells.RNN`, `cells.GRU` or `cells.LSTM`.
-        outputs: The number of logits.
-        ordinal: Whether labels are numerals, which one output predicts under a squared error.
-        whole_words: Whether a word has one label, and not one for each prefix.
-    """
-
-    cell: int
-    outputs: int
-    ordinal: bool
-    whole_words: bool
-
-
-class Examples(NamedTuple):
-    """The data for n words of up to T symbols.
-
-    Attributes:
-        inputs: Symbols (n, T), padded with -1.
-        targets: (n, 1) for whole words, (n, T + 1) for prefixes, or (n, 0) for inference.
-        conditioning: (n, vectors, 16). A word has one conditioning, or one for each prefix, end to
-            end. Each is padded to a multiple of 16.
-    """
-
-    inputs: Indices
-    targets: Float32s
-    conditioning: Float32s
 
 
 class BatchBuffers(NamedTuple):
@@ -130,35 +99,6 @@ class Grads(NamedTuple):
     state: Panels
     recurrent_t: Panels
     readout_t: Panels
-
-
-class Losses(NamedTuple):
-    """Four arrays (n,), with a value for each example.
-
-    Attributes:
-        mean, worst: The mean and the largest loss over its scored positions.
-        position_weights: One over the number of its scored positions.
-        example_weights: The factor on its loss in the gradient.
-    """
-
-    mean: Float32s
-    worst: Float32s
-    position_weights: Float32s
-    example_weights: Float32s
-
-
-class Optimiser(NamedTuple):
-    """The optimiser's settings and state. `kind` is `ADAMW`, `ADAM` or `SGD`.
-
-    `state` has a panel like `Weights.all` for each of Adam's two moments, and for the center and
-    the importance of a quadratic penalty.
-    """
-
-    state: Panels
-    learning_rate: float
-    weight_decay: float
-    clip_norm: float
-    kind: int
 
 
 # --- Forward pass ---
@@ -216,12 +156,6 @@ def sort_by_length(
         running[time] = running[time + 1]
     clear(batch.states[0], 0, size)
     return longest
-
-
-@compiled
-def token_at(inputs: Indices, example: int, time: int, start: int) -> int:
-    """The token that an example reads at `time`: `start` at time 0, and 0 in place of padding."""
-    return max(inputs[example, time - 1], 0) if time else start
 
 
 @compiled
@@ -293,62 +227,18 @@ def copy_outputs(
                 store(out, batch.order[row], time * panels + panel, load(state, panel, row))
 
 
-# --- Losses ---
-
-
-@compiled
-def weigh_positions(examples: Examples, losses: Losses, first: int, size: int) -> None:
-    """Fill in `losses.position_weights` for `size` examples from index `first`."""
-    for example in range(first, first + size):
-        scored = 0
-        for column in range(examples.targets.shape[1]):
-            scored += examples.targets[example, column] != PAD
-        losses.position_weights[example] = 1 / max(scored, 1)
-
-
 @compiled
 def add_losses(
     spec: NetworkSpec, batch: BatchBuffers, examples: Examples, losses: Losses, time: int
 ) -> None:
-    """Add the losses at `time` to `losses`, and overwrite the logits with their gradients.
-
-    The losses are those of `models.readout`: squared error for numerals, else cross-entropy.
-    """
+    """Add the losses at `time` to `losses`, and overwrite the logits with their gradients."""
     logits, column = batch.logits[time], 0 if spec.whole_words else time
     for row in range(first_scored(spec, batch, time), batch.running[time]):
         example = batch.order[row]
-        target = examples.targets[example, column]
-        if target == PAD:
-            for panel in range(len(logits)):
-                store(logits, panel, row, 0.0)
-            continue
-        if spec.ordinal:
-            error = logits[0, row, 0] - target
-            loss, logits[0, row, 0] = ORDINAL_SCALE * error * error, 2 * ORDINAL_SCALE * error
-        else:
-            loss = _cross_entropy(logits, row, spec.outputs, int(target))
-        losses.mean[example] += loss * losses.position_weights[example]
-        losses.worst[example] = max(losses.worst[example], loss)
+        add_loss(spec, logits, row, examples.targets[example, column], losses, example)
 
 
-@compiled
-def _cross_entropy(logits: Panels, row: int, labels: int, target: int) -> float:
-    """Return one row's loss, and overwrite its logits with softmax(logits) - one_hot(target)."""
-    best, total = -math.inf, 0.0
-    for label in range(labels):
-        best = max(best, logits[label // LANES, row, label % LANES])
-    gap: float = best - logits[target // LANES, row, target % LANES]
-    for label in range(labels):
-        at = label // LANES, row, label % LANES
-        logits[at] = 1.0 if logits[at] == best else math.exp(logits[at] - best)
-        total += logits[at]
-    for label in range(labels):
-        at = label // LANES, row, label % LANES
-        logits[at] = logits[at] / total - (label == target)
-    return gap + math.log(total)
-
-
-# --- Backward pass and update ---
+# --- Backward pass ---
 
 
 @compiled
@@ -425,46 +315,6 @@ def end_backward(grads: Grads) -> None:
             store(gradient.input_bias, panel, 0, total)
         if panel >= skipped:
             store(gradient.recurrent_bias, panel - skipped, 0, total)
-
-
-@compiled
-def update(weights: Panels, gradient: Panels, optimiser: Optimiser, step: int, rate: float) -> None:
-    """Add the penalty's gradient, clip the total's norm, and take the step number `step`.
-
-    The penalty is sum(importance * (weights - center)^2) / 2. Steps count from 1.
-    """
-    state, squares, total = optimiser.state, broadcast(0.0), 0.0
-    for at in range(weights.shape[1]):
-        distance = load(weights, 0, at) - load(state, CENTER, at)
-        grad = fma(load(state, IMPORTANCE, at), distance, load(gradient, 0, at))
-        store(gradient, 0, at, grad)
-        squares = fma(grad, grad, squares)
-    store(state, SCRATCH, 0, squares)
-    for lane in range(LANES):
-        total += state[SCRATCH, 0, lane]
-    scale = optimiser.clip_norm / (math.sqrt(total) + 1e-6)
-    scale = 1.0 if scale > 1 else scale
-    if optimiser.kind != ADAMW:
-        # The other two add the weight decay to the clipped gradient.
-        for at in range(weights.shape[1]):
-            grad = fma(load(weights, 0, at), optimiser.weight_decay, load(gradient, 0, at) * scale)
-            store(gradient, 0, at, grad)
-        scale = 1.0
-    if optimiser.kind == SGD:
-        for at in range(weights.shape[1]):
-            store(weights, 0, at, fma(load(gradient, 0, at), -rate, load(weights, 0, at)))
-        return
-    step_size = rate / (1 - BETA1 ** float(step))
-    correction = 1 / math.sqrt(1 - BETA2 ** float(step))
-    decay = 1 - rate * optimiser.weight_decay if optimiser.kind == ADAMW else 1.0
-    for at in range(weights.shape[1]):
-        grad, mean = load(gradient, 0, at) * scale, load(state, EXP_AVG, at)
-        mean = fma(grad - mean, 1 - BETA1, mean)
-        square = fma(grad * grad, 1 - BETA2, load(state, EXP_AVG_SQ, at) * BETA2)
-        store(state, EXP_AVG, at, mean)
-        store(state, EXP_AVG_SQ, at, square)
-        change = mean * step_size / fma(sqrt(square), correction, EPSILON)
-        store(weights, 0, at, load(weights, 0, at) * decay - change)
 
 
 # --- Entry points ---

@@ -11,6 +11,7 @@ A function marked `@intrinsic` generates LLVM code, and only compiled code can c
 supplies its first argument, so a caller writes `fma(left, right, addend)`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -22,9 +23,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from peanobench.compiling import FEATURES
+from peanobench.compiling import FEATURES, compiled
 
 LANES = 16
+LOG2_E = math.log2(math.e)
 # The rows whose sums a matrix product keeps in registers: as many as fit beside its operands.
 TILE = 8 if "+avx512f" in FEATURES else 4
 
@@ -36,6 +38,10 @@ Panels = NDArray[np.float32]
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = _FLOATS(None)
+_LANE_NUMBERS = _FLOATS([float(lane) for lane in range(LANES)])
+# A float32's bits below its exponent, which has a bias of 127.
+MANTISSA = 23
+_ROUNDER = 1.5 * 2**MANTISSA + 127
 
 
 class _VectorType(types.Type):
@@ -131,6 +137,39 @@ def clamp(_: Any, vector: Any, low: Any, high: Any) -> Vector:
 
 
 @intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Vector:
+    """The greater in each lane, and `right` where either is NaN."""
+
+    def build(builder: Any, left: Any, right: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+    return _lanewise(build, left, right)
+
+
+@intrinsic
+def _shifted_to_exponent(_: Any, vector: Any) -> Vector:
+    def build(builder: Any, vector: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(32), LANES)
+        bits = builder.shl(builder.bitcast(vector, integers), integers([MANTISSA] * LANES))
+        return builder.bitcast(bits, _FLOATS)
+
+    return _lanewise(build, vector)
+
+
+@compiled
+def exp2(x: Vector) -> Vector:
+    """2^x for x up to 127, within a factor 1 + 3e-7. From -127 down it is 0."""
+    x = maximum(-127.0, x)
+    # Adding so much rounds x to a whole number, and leaves that and its bias in the lowest bits.
+    rounded = x + _ROUNDER
+    rest = x - (rounded - _ROUNDER)
+    # The Taylor series of 2^rest, whose terms are (rest log 2)^k / k!.
+    series = fma(fma(fma(1.540353e-4, rest, 1.3333558e-3), rest, 9.618129e-3), rest, 5.550411e-2)
+    series = fma(fma(fma(series, rest, 0.2402265), rest, 0.6931472), rest, 1.0)
+    return series * _shifted_to_exponent(rounded)
+
+
+@intrinsic
 def relu(_: Any, vector: Any) -> Vector:
     def build(builder: Any, vector: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", _ZEROS, vector), _ZEROS, vector)
@@ -154,11 +193,27 @@ def lane_sum(_: Any, vector: Any) -> Vector:
 
     def build(builder: Any, vector: Any) -> Any:
         for stride in 8, 4, 2, 1:
-            partners = ir.VectorType(ir.IntType(32), LANES)([at ^ stride for at in range(LANES)])
-            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+            vector = builder.fadd(vector, _exchanged(builder, vector, stride))
         return vector
 
     return _lanewise(build, vector)
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Vector:
+    """0, 1, ..., 15."""
+    return _lanewise(lambda _: _LANE_NUMBERS)
+
+
+@intrinsic
+def swap_pairs(_: Any, vector: Any) -> Vector:
+    """Exchange each even lane with the next."""
+    return _lanewise(lambda builder, vector: _exchanged(builder, vector, 1), vector)
+
+
+def _exchanged(builder: Any, vector: Any, stride: int) -> Any:
+    partners = ir.VectorType(ir.IntType(32), LANES)([at ^ stride for at in range(LANES)])
+    return builder.shuffle_vector(vector, vector, partners)
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
@@ -224,13 +279,17 @@ def splice(_: Any, first: Any, rest: Any, count: Any) -> Vector:
     """The `count` lowest lanes of `first`, and the other lanes of `rest`."""
 
     def build(builder: Any, first: Any, rest: Any, count: Any) -> Any:
-        lanes = _FLOATS([float(lane) for lane in range(LANES)])
-        return builder.select(builder.fcmp_ordered("<", lanes, count), first, rest)
+        return builder.select(builder.fcmp_ordered("<", _LANE_NUMBERS, count), first, rest)
 
     return _lanewise(build, first, rest, count)
 
 
 _TILE = types.UniTuple(_VECTOR, TILE)
+
+
+@intrinsic
+def zero_tile(_: Any) -> Any:
+    return _TILE(), lambda context, builder, *_: context.make_tuple(builder, _TILE, [_ZEROS] * TILE)
 
 
 @intrinsic

@@ -1,0 +1,85 @@
+"""The kernel's layout for message passing, which `grids` then trains."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+
+from peanobench.data import Ints
+from peanobench.training.backends.kernel.grids import GridLayout, Learn
+from peanobench.training.backends.kernel.matrices import (
+    as_torch_weight,
+    panel_count,
+    split_views,
+    zeros,
+)
+from peanobench.training.backends.kernel.messages_ops import (
+    CONDITIONING,
+    TOTAL,
+    GridBuffers,
+    Weights,
+    learn,
+)
+from peanobench.training.backends.kernel.vectors import LANES, Panels
+
+
+class MessageLayout(GridLayout):
+    """`noise` and `persistence` are the model's settings, and `sizes` those of `GridLayout`."""
+
+    def __init__(self, noise: float, persistence: float, *sizes: int) -> None:
+        super().__init__(*sizes)
+        self._noise, self._persistence = noise, float(persistence)
+        self._inputs = panel_count(self.symbols + CONDITIONING + self.conditioning)
+        self._outputs, hidden = panel_count(2 * self.labels), self.panels * LANES + 1
+        self._shapes = [
+            (self.blocks + 1, self.panels, self._inputs * LANES + 1),
+            (self.blocks, 1, hidden),
+            (self._outputs, hidden),
+        ]
+        self.vectors = sum(map(math.prod, self._shapes))
+        self.indices = np.concatenate([each.ravel() for each in self._parameter_indices()])
+
+    def learner(
+        self, weights: Panels, gradient: Panels, shape: tuple[int, ...]
+    ) -> Callable[[float], Learn]:
+        cells, layers = (shape[1] // 2) * (shape[2] // 2), self.blocks + 1
+        rows = 4 * cells + LANES
+        grid = GridBuffers(
+            self.symbols,
+            self._persistence,
+            ways=np.zeros(rows, np.int32),
+            doorways=np.zeros(rows, np.int32),
+            cells=zeros(self._inputs, cells),
+            bits=np.zeros((layers, rows), np.float32),
+            totals=np.zeros(cells, np.float32),
+            inputs=zeros(layers, self._inputs, rows),
+            hidden=zeros(layers, self.panels, rows),
+            outputs=zeros(self._outputs, rows),
+            d_bits=np.zeros(rows, np.float32),
+            d_inputs=zeros(self._inputs, rows),
+            d_hidden=zeros(self.panels, rows),
+            transposed=zeros(
+                max(self._inputs, self.panels), max(self._outputs, self.panels) * LANES
+            ),
+        )
+        own = [Weights(*split_views(each, self._shapes)) for each in (weights, gradient)]
+
+        def with_noise(share: float) -> Learn:
+            noise = torch.empty(shape[0], self.blocks, 4 * cells).normal_(0, share * self._noise)
+            return partial(learn, *own, grid, self.conditioning, noise.numpy())
+
+        return with_noise
+
+    def _parameter_indices(self) -> list[Ints]:
+        numbered = split_views(np.arange(self.vectors * LANES), self._shapes)
+        first, second, head = map(as_torch_weight, numbered)
+        columns = np.arange(self.symbols + CONDITIONING + self.conditioning)
+        # The head sees no single bit.
+        of_head = np.delete(columns, np.s_[self.symbols : self.symbols + TOTAL])
+        layers = [(each[:1], columns) for each in second] + [(head[: 2 * self.labels], of_head)]
+        found = []
+        for inner, (outer, seen) in zip(first[:, : self.hidden], layers, strict=True):
+            found += [inner[:, seen], inner[:, -1], outer[:, : self.hidden], outer[:, -1]]
+        return found

@@ -1,0 +1,102 @@
+"""Training a whole stack of blocks as a base model, in torch or in the kernel."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from peanobench.data import PAD, Batch, Hypothesis, State
+from peanobench.models.blocks import BlockStack
+from peanobench.models.readout import readout_for
+from peanobench.training.data import Sampler, TrainRequest
+from peanobench.training.monitor import RATE
+from peanobench.training.network import Network
+from peanobench.training.objective import RunningObjective
+from peanobench.training.optimizers import learning_rates
+from peanobench.training.restarts import Restart, RestartConfig
+
+
+class StackRestart(Restart):
+    """Trains the stack in torch, with all of a request's options."""
+
+    def __init__(
+        self,
+        stack: BlockStack,
+        request: TrainRequest,
+        sampler: Sampler,
+        config: RestartConfig,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__(stack, config, rng, stack.head if request.start is None else None)
+        self.stack, self.request, self.sampler = stack, request, sampler
+        self.objective = RunningObjective.of(request)
+
+    def loss(self) -> Tensor:
+        """The mean over all scored positions of the batch."""
+        drawn = self.sampler.draw(self.rng, self.config.batch_size)
+        inputs, targets = self._tensor(drawn.inputs), self._tensor(drawn.targets)
+        conditioning = None if drawn.conditioning is None else self._tensor(drawn.conditioning)
+        logits = self.stack.training_logits(inputs, conditioning, self.noise).movedim(-1, 1)
+        losses = readout_for(self.stack.space).losses(logits, targets)
+        scored = (targets != PAD).sum().clamp(min=1)
+        if self.objective is not None:
+            by_example = losses.detach().sum(dim=(1, 2)) * len(losses) / scored
+            weights = self.objective(by_example.cpu().double().numpy(), drawn.levels)
+            losses = losses * self._tensor(weights.astype(np.float32))[:, None, None]
+        return losses.sum() / scored
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if (penalty := self.request.options.penalty) is not None:
+            for name, weights in self.stack.named_parameters():
+                if weights.grad is not None and name in penalty.center:
+                    distance = weights.detach() - self._tensor(penalty.center[name])
+                    weights.grad += self._tensor(penalty.importance[name]) * distance
+        super().on_before_optimizer_step(optimizer)
+
+    def checks(self) -> Iterable[tuple[Hypothesis, Batch]]:
+        return [(self.hypothesis(level), batch) for level, batch in self.request.data.items()]
+
+    def hypothesis(self, level: int) -> Hypothesis:
+        return Network(self.stack, self.stack.space, self.request.options.conditioning, level)
+
+    def report(self) -> dict[str, Any]:
+        return {} if self.objective is None else self.objective.objective.report()
+
+    def progress(self, steps: int) -> State:
+        return super().progress(steps) | {"objective": self.objective and self.objective.state()}
+
+    def resume(self, progress: State) -> None:
+        super().resume(progress)
+        if self.objective is not None:
+            self.objective.restore(progress["objective"])
+
+
+class KernelRestart(StackRestart):
+    """The same, but the kernel makes each update. So it has no optimiser for a callback to use."""
+
+    def __init__(self, stack: Any, *given: Any) -> None:
+        # Numba is slow to import.
+        from peanobench.training.backends.compiled_stacks import StackUpdates
+
+        super().__init__(stack, *given)
+        self.automatic_optimization, config = False, self.config
+        settings = config.learning_rate, config.weight_decay, config.clip_norm, config.optimizer
+        self.updates = StackUpdates(stack, self.request.options.penalty, *settings)
+
+    def configure_optimizers(self) -> None:
+        return None
+
+    def training_step(self, step: int) -> Any:
+        config, drawn = self.config, self.sampler.draw(self.rng, self.config.batch_size)
+        example_weights = self.objective and partial(self.objective, levels=drawn.levels)
+        # A restart that has fitted may be run again, and `step` then counts from 1 again.
+        alone = max(0, config.head_steps - (len(self.losses) + 1 - step)) * (
+            self.new_head is not None
+        )
+        self.losses.append(self.updates.backward(drawn, self._noise(), example_weights))
+        (rate,) = learning_rates(config, min(config.attempt_steps, config.max_steps), step - 1, 1)
+        self.updates.step(max(0, step - alone), step, rate)
+        return {"loss": torch.tensor(self.losses[-1]), RATE: rate}
