@@ -43,6 +43,12 @@ def checked_answers(space: Space, given: Any, targets: Ints, who: str = "the met
     if (outputs := as_array(given, who)).shape != targets.shape:
         got = f"the shape {outputs.shape}" if outputs.ndim else repr(given)
         raise ContractError(f"{who} gave {got} for targets of shape {targets.shape}; {MUST_RETURN}")
+    highest = np.inf if space.labels is None else len(space.labels) - 1
+    if (
+        outputs.dtype.kind == "i"
+        and NO_ANSWER <= outputs.min(initial=0) <= outputs.max(initial=0) <= highest
+    ):
+        return outputs
     scored = targets != PAD
     if outputs.dtype.hasobject:
         outputs = np.array(np.where(scored, outputs, NO_ANSWER).tolist())

@@ -9,7 +9,7 @@ from torch import nn
 from peanobench import PAD, Batch, Learner, QuadraticPenalty, TrainOptions, stream
 from peanobench.data import State, subset
 from peanobench.methods import Finetune, Resizing, Stage
-from peanobench.training import Network, TrainRequest, as_tensor, seeded_torch
+from peanobench.training import Network, TrainRequest, as_tensor, seeded_torch, with_kernel
 
 
 @dataclass(kw_only=True)
@@ -71,11 +71,11 @@ def fisher_information(
     The expectation is over the network's own answers. To sample those would mostly miss the rare
     ones of a confident network, which carry the information; so random signs stand in for them.
     """
-    module = network.module
+    module = with_kernel(network.module)
     names, weights = zip(
         *((n, w) for n, w in module.named_parameters() if w.requires_grad), strict=True
     )
-    totals = [torch.zeros_like(each) for each in weights]
+    total = torch.zeros(sum(sizes := [each.numel() for each in weights]))
     with seeded_torch(rng):
         module.train()
         for inputs, targets in zip(examples.inputs, examples.targets, strict=True):
@@ -85,7 +85,7 @@ def fisher_information(
             share = scored / scored.sum().clamp(min=1).sqrt()
             probe = network.readout.fisher_probe(logits.detach(), signs) * share
             grads = torch.autograd.grad(logits, weights, probe, materialize_grads=True)
-            for total, grad in zip(totals, grads, strict=True):
-                total += grad.square() / len(examples)
+            total += torch.cat([each.flatten() for each in grads]).square_() / len(examples)
         module.eval()
-    return {name: total.numpy() for name, total in zip(names, totals, strict=True)}
+    parts = zip(names, total.split(sizes), weights, strict=True)
+    return {name: part.view_as(like).numpy() for name, part, like in parts}

@@ -10,6 +10,7 @@ from peanobench.data import Levels, Space, State
 from peanobench.io.archive import as_stored
 from peanobench.method import Method, Run, call_hook, overrides
 from peanobench.methods.loading import FittedMethod, build_method, build_trainer
+from peanobench.training.layers import allowing_kernel
 from peanobench.training.learner import SeedLearner, Unlabelled
 from peanobench.training.network import seeded_torch
 from peanobench.training.trainer import ModelTrainer
@@ -33,7 +34,7 @@ def fit(
         Run(build_method(config), deepcopy(own), SeedLearner(trainer, seed, given, noise))
         for seed, own in data.items()
     ]
-    with one_thread():
+    with one_thread(), allowing_kernel(config.train.kernel):
         if overrides(type(runs[0].method), "fit_seeds", shortcut_for="fit"):
             states = call_hook(runs[0].method, "fit_seeds", runs)
         else:

@@ -58,17 +58,17 @@ class Laterals:
     @torch.no_grad()
     def __call__(self, inputs: Ints, levels: Ints) -> Floats:
         symbols, (first, *later) = as_tensor(inputs), self.columns
-        features = first.module.features(symbols)
+        features = [first.module.features(symbols)]
         for column in later:
-            own = column.module.features(symbols, _scaled(features))
-            features = torch.cat([features, own], dim=-1)
+            features.append(column.module.features(symbols, _scaled(features)))
         conditioning: Floats = _scaled(features).numpy()
         return conditioning
 
 
-def _scaled(features: torch.Tensor) -> torch.Tensor:
-    """Scale to about the length of a one-hot symbol. Any longer, and they would drown it out."""
-    return features / math.sqrt(features.shape[-1])
+def _scaled(features: list[torch.Tensor]) -> torch.Tensor:
+    """Join them, at about the length of a one-hot symbol. Any longer, they would drown it out."""
+    joined = torch.cat(features, dim=-1)
+    return joined.div_(math.sqrt(joined.shape[-1]))
 
 
 def _options(hidden: int, earlier: Sequence[Network[Any]]) -> TrainOptions:

@@ -30,8 +30,8 @@ MOST_VALUES = 16
 BITS = (np.arange(16)[:, None] >> np.arange(4)) & 1
 # All that a doorway can see: the bit that it sent, the bit that it got, and the cell's sum.
 CASES = torch.cartesian_prod(*map(torch.arange, (2.0, 2.0, 5.0)))
-# The index in CASES, by the bits sent, the bits received and the direction.
-CASE_OF = 10 * BITS[:, None] + 5 * BITS + BITS.sum(axis=1, keepdims=True)
+# The index in CASES, by the direction, the bits sent and the bits received.
+CASE_OF = np.moveaxis(10 * BITS[:, None] + 5 * BITS + BITS.sum(axis=1, keepdims=True), -1, 0)
 
 
 class Lattice(NamedTuple):
@@ -58,7 +58,7 @@ class MessagePassing(BlockModel):
 
     def __init__(self, inputs: int, hidden: int, noise: float, persistence: float) -> None:
         super().__init__(inputs, hidden)
-        self.noise, self.persistence = noise, persistence
+        self.noise, self.persistence, self.tables = noise, persistence, LookupTables
 
     @property
     def feature_size(self) -> int:
@@ -88,7 +88,7 @@ class MessagePassing(BlockModel):
         head: nn.Module | None,
     ) -> Tensor | None:
         """Test with lookup tables. If you change what a block or the head sees, delete this."""
-        tables = LookupTables.of(grids[:, 1::2, 1::2].clamp(min=0), _sides(grids), conditioning)
+        tables = self.tables.of(grids, conditioning)
         if tables is None:
             return None
         for block, times in blocks:
@@ -203,18 +203,16 @@ class LookupTables:
     one byte. Nothing leaves a grid, so all the cells of a batch can lie in one row.
     """
 
-    def __init__(self, sides: Sequence[Tensor], kinds: Ints, descriptions: Tensor) -> None:
-        self._sides, self._kinds = [side.numpy() for side in sides], kinds.astype(np.uint16).ravel()
-        self._shape, self._descriptions = kinds.shape, descriptions
-        self._open = _packed(self._sides).ravel()
+    def __init__(self, grids: Ints, kinds: Ints, descriptions: Tensor) -> None:
+        self._kinds, self._shape = kinds.astype(np.uint16).ravel(), kinds.shape
+        self._descriptions = descriptions
+        self._open = self._open_doorways((grids > 0).view(np.uint8))
         self._sent = np.zeros_like(self._open)
 
     @classmethod
-    def of(
-        cls, symbols: Tensor, sides: Sequence[Tensor], conditioning: Tensor | None
-    ) -> Self | None:
+    def of(cls, grids: Tensor, conditioning: Tensor | None) -> Self | None:
         """None if the cells are of too many kinds."""
-        kinds: Ints = symbols.numpy().astype(np.int16)
+        kinds: Ints = grids.numpy()[:, 1::2, 1::2].astype(np.int16).clip(min=0)
         descriptions = np.arange(kinds.max(initial=0) + 1, dtype=np.float32)[:, None]
         for column in [] if conditioning is None else conditioning.unbind(-1):
             # One that is the same all over a grid repeats its numbers without storing them.
@@ -226,18 +224,12 @@ class LookupTables:
             descriptions = np.column_stack([descriptions[before], values[value]])
         if len(descriptions) > MOST_KINDS:
             return None
-        return cls(sides, kinds, torch.from_numpy(descriptions))
+        return cls(grids.numpy(), kinds, torch.from_numpy(descriptions))
 
     def repeat(self, logits: Callable[[Tensor, Tensor], Tensor], times: int) -> None:
         """Apply a block `times` times, or until the state stands still."""
         sends = self._ask(logits, CASES) > 0
-        table = _packed(np.moveaxis(sends[:, CASE_OF], -1, 0)).ravel()
-        rows = self._kinds * np.uint16(256)
-        for _ in range(times):
-            seen = self._sent * np.uint8(16) | self._received()
-            self._sent, before = table.take(rows + seen) & self._open, self._sent
-            if np.array_equal(self._sent, before):
-                break
+        self._send(_packed([sends.take(each, axis=1) for each in CASE_OF]).ravel(), times)
 
     def totals(self) -> Bytes:
         """The sum of the bits that each cell receives."""
@@ -246,15 +238,31 @@ class LookupTables:
     def logits(self, outputs: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
         """`outputs` gives a cell's own logits, and then its share of a doorway's."""
         table = self._ask(outputs, torch.arange(5.0)[:, None])
-        cases = (self._kinds.reshape(self._shape) * np.uint16(5) + self.totals()).astype(np.intp)
+        cases = self._kinds.reshape(self._shape) * np.uint16(5) + self.totals()
         owns, shares = np.split(table.reshape(-1, table.shape[-1]).T, 2)
-        (n, rows, columns), (*_, south, east) = self._shape, self._sides
+        n, rows, columns = self._shape
         logits = np.zeros((len(owns), n, 2 * rows + 1, 2 * columns + 1), np.float32)
+        self._fill(logits, cases, owns, shares)
+        return torch.from_numpy(logits).movedim(0, -1)
+
+    def _open_doorways(self, is_open: Bytes) -> Bytes:
+        return _packed([side.numpy() for side in _sides(torch.from_numpy(is_open))]).ravel()
+
+    def _send(self, table: Bytes, times: int) -> None:
+        """`table` has the next bits for each kind, the bits sent and the bits received."""
+        rows = self._kinds * np.uint16(256)
+        for _ in range(times):
+            seen = self._sent * np.uint8(16) | self._received()
+            self._sent, before = table.take(rows + seen) & self._open, self._sent
+            if np.array_equal(self._sent, before):
+                break
+
+    def _fill(self, logits: Floats, cases: Ints, owns: Floats, shares: Floats) -> None:
+        south, east = (self._open.reshape(self._shape) >> way & 1 for way in (SOUTH, EAST))
         for plane, own, share in zip(logits, owns, shares, strict=True):
             plane[:, 1::2, 1::2], half = own.take(cases), share.take(cases)
             plane[:, 2:-1:2, 1::2] = (half[:, :-1] + half[:, 1:]) * south[:, :-1]
             plane[:, 1::2, 2:-1:2] = (half[..., :-1] + half[..., 1:]) * east[..., :-1]
-        return torch.from_numpy(logits).movedim(0, -1)
 
     def _ask(
         self, network: Callable[[Tensor, Tensor], Tensor], cases: Tensor
@@ -288,6 +296,6 @@ def _refined(kinds: Ints, count: int, numbers: Floats, values: Floats) -> tuple[
     return (present.cumsum(dtype=np.int16) - 1).take(pairs), present.nonzero()[0]
 
 
-def _packed(bits: Sequence[NDArray[np.bool_]] | NDArray[np.bool_]) -> Bytes:
+def _packed(bits: Sequence[NDArray[np.bool_]]) -> Bytes:
     north, west, south, east = (each.view(np.uint8) for each in bits)
     return np.asarray(north + 2 * west + 4 * south + 8 * east)

@@ -246,9 +246,16 @@ def plain_cell(network: nn.Module) -> str | None:
         and is_plain(network)
         # Two weights and two biases of the layer, and the head's weight and bias.
         and len(parameters) == 6
-        and (layer.num_layers, layer.bidirectional, layer.proj_size) == (1, False, 0)
-        and (layer.bias, layer.batch_first) == (True, True)
         and layer.hidden_size == network.feature_size
+    )
+    return standard_cell(layer) if standard else None
+
+
+def standard_cell(layer: nn.RNNBase) -> str | None:
+    """Name the cell of one of torch's own recurrent layers, if its settings are the usual ones."""
+    standard = (
+        (layer.num_layers, layer.bidirectional, layer.proj_size) == (1, False, 0)
+        and (layer.bias, layer.batch_first) == (True, True)
         and layer.mode != "RNN_RELU"
     )
     return {nn.RNN: "rnn", nn.GRU: "gru", nn.LSTM: "lstm"}.get(type(layer)) if standard else None

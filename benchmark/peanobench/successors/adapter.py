@@ -1,9 +1,12 @@
 """A successor on weights: one low-rank change of a network, applied once for each level."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,6 +26,7 @@ from peanobench.training import (
     run_steps,
     seeded_torch,
     weights_of,
+    with_kernel,
 )
 
 Model = Network[nn.Module]
@@ -30,6 +34,8 @@ Weights = Mapping[str, Tensor]
 
 # The share of a level's training examples that the adapted network may get wrong.
 TOLERANCE = 0.01
+# In training, the matrices with no side longer than this are padded to one size.
+SMALL = 64
 
 
 @dataclass
@@ -74,6 +80,8 @@ class AdapterSuccessor(Successor[Model]):
         training = AdapterTraining(adapter, models[-1], fits, data, rng, self)
         run_steps(training, self.steps, "adapter")
 
+        for group in training.groups:
+            group.write_back()
         state = weights_of(adapter)
         risks = {
             level: _risk(self.step(state, below), data[level])
@@ -140,6 +148,60 @@ class Adapter(nn.Module):
         return weights
 
 
+class Stacked(nn.Module):
+    """Some of an adapter's changes as one, on their weights padded with zeros and stacked.
+
+    That takes far fewer operations. The padding gets no gradient, and so stays zero.
+    """
+
+    def __init__(self, changes: Mapping[str, LowRankChange], like: Weights) -> None:
+        super().__init__()
+        self._changes, self._shapes = changes, {name: like[name].shape for name in changes}
+        own = list(changes.values())
+        self.directions = nn.Parameter(_stack([each.directions for each in own]))
+        self.offset = nn.Parameter(_stack([each.offset for each in own]))
+        self.gain = nn.Parameter(_stack([each.gain for each in own]), own[0].gain.requires_grad)
+        ones = {name: torch.ones(shape) for name, shape in self._shapes.items()}
+        self._places = self.stack(ones).flatten().nonzero()[:, 0]
+
+    def forward(self, stack: Tensor, times: int) -> Tensor:
+        for _ in range(times):
+            stack = stack.baddbmm(self.directions, self.offset.baddbmm(self.gain, stack))
+        return stack
+
+    def stack(self, weights: Weights) -> Tensor:
+        changes = self._changes.items()
+        return _stack([weights[name].reshape(len(each.directions), -1) for name, each in changes])
+
+    def unstack(self, stack: Tensor) -> dict[str, Tensor]:
+        sizes = [shape.numel() for shape in self._shapes.values()]
+        parts = zip(self._shapes.items(), stack.take(self._places).split(sizes), strict=True)
+        return {name: part.view(shape) for (name, shape), part in parts}
+
+    @torch.no_grad()
+    def write_back(self) -> None:
+        """Give the changes what has been learned."""
+        for index, change in enumerate(self._changes.values()):
+            for name, own in change.named_parameters():
+                own.copy_(self.get_parameter(name)[index, : len(own), : own.shape[1]])
+
+
+@torch.no_grad()
+def _stack(matrices: Sequence[Tensor]) -> Tensor:
+    stack = torch.zeros(len(matrices), *map(max, zip(*(m.shape for m in matrices), strict=True)))
+    for padded, matrix in zip(stack, matrices, strict=True):
+        padded[: len(matrix), : matrix.shape[1]] = matrix
+    return stack
+
+
+def _groups(adapter: Adapter, like: Weights) -> list[Stacked]:
+    groups: dict[str | None, dict[str, Any]] = {}
+    for name, change in zip(adapter.names, adapter.changes, strict=True):
+        is_small = all(max(each.shape) <= SMALL for each in change.parameters())
+        groups.setdefault(None if is_small else name, {})[name] = change
+    return [Stacked(changes, like) for changes in groups.values()]
+
+
 class AdapterTraining(StepwiseModule):
     """`fits` has the weights of each level's network and snapshots. `network` runs any of them."""
 
@@ -153,14 +215,19 @@ class AdapterTraining(StepwiseModule):
         settings: AdapterSuccessor,
     ) -> None:
         super().__init__(rng)
-        self.adapter, self.readout = adapter, network.readout
-        self.network = deepcopy(network.module).train()
-        self.fits, self.data, self.settings = fits, data, settings
+        self.groups, self.readout = _groups(adapter, like := fits[1][0]), network.readout
+        self.changes, self.size = nn.ModuleList(self.groups), sum(map(Tensor.numel, like.values()))
+        self.network = with_kernel(deepcopy(network.module).train())
+        self.fits = {
+            level: [[group.stack(each) for group in self.groups] for each in own]
+            for level, own in fits.items()
+        }
+        self.data, self.settings = data, settings
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
         optimizer = torch.optim.AdamW(
-            self.adapter.parameters(), lr=rate, weight_decay=decay, fused=True
+            self.changes.parameters(), lr=rate, weight_decay=decay, fused=True
         )
         # Any error left in the change is multiplied by every level that it is applied to.
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, self.settings.steps)
@@ -168,29 +235,30 @@ class AdapterTraining(StepwiseModule):
 
     def training_step(self, step: int) -> Tensor:
         low, high = sorted(self.rng.choice(list(self.fits), size=2, replace=False).tolist())
-        adapted, share = self.adapter(self._fit_of(low), high - low), self.settings.label_share
-        loss = (1 - share) * _squared_distance(adapted, self._fit_of(high))
+        starts = zip(self.groups, self._fit_of(low), strict=True)
+        adapted, share = (
+            [group(each, high - low) for group, each in starts],
+            self.settings.label_share,
+        )
+        squares = map(partial(nn.functional.mse_loss, reduction="sum"), adapted, self._fit_of(high))
+        loss: Tensor = reduce(torch.add, squares) * ((1 - share) / self.size)
         if share:
             loss = loss + share * self._label_loss(adapted, self.data[high])
         self.losses.append(loss.item())
         return loss
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        nn.utils.clip_grad_norm_(self.adapter.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(self.changes.parameters(), 1.0)
 
-    def _fit_of(self, level: int) -> Weights:
+    def _fit_of(self, level: int) -> list[Tensor]:
         return self.fits[level][int(self.rng.integers(len(self.fits[level])))]
 
-    def _label_loss(self, weights: Weights, data: Batch) -> Tensor:
+    def _label_loss(self, stacks: Sequence[Tensor], data: Batch) -> Tensor:
+        weights = ChainMap(*map(Stacked.unstack, self.groups, stacks))
         picks = self.rng.integers(len(data), size=self.settings.batch_size)
         inputs, targets = as_tensor(data.inputs[picks]), as_tensor(data.targets[picks])
         logits = functional_call(self.network, dict(weights), inputs)
         return self.readout.mean_loss(logits.movedim(-1, 1), targets)
-
-
-def _squared_distance(one: Weights, other: Weights) -> Tensor:
-    """The mean over all weights."""
-    return torch.cat([(one[name] - other[name]).flatten() for name in one]).square().mean()
 
 
 def _fits(model: Model) -> list[Weights]:

@@ -39,6 +39,7 @@ from peanobench.training import (
     run_steps,
     seeded_torch,
     weights_of,
+    with_kernel,
 )
 
 NAMES = 52
@@ -92,7 +93,7 @@ class LanguageModelSuccessor(Successor[Automaton]):
             return Outcome(None, "successor", f"the steps cannot be written as text: {error}")
         rng = stream("language model", seed)
         with seeded_torch(rng):
-            writer = self._writer(notation)
+            writer = with_kernel(self._writer(notation))
             rates = self.learning_rate, self.weight_decay
             training = WriterTraining(
                 writer, steps, rng, self.batch_size, *rates, self.shuffle_rules
@@ -277,6 +278,17 @@ class Notation:
         return [token for _, rule in sorted(rules, key=lambda aged: aged[0]) for token in rule]
 
 
+class Dropout(nn.Dropout):
+    """Draws 16 random bits for a unit. Torch draws 64, which took a third of the training."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return input
+        count, rng = input.numel(), np.random.PCG64(int(torch.randint(2**62, ())))
+        bits = rng.random_raw(count // 4 + 1).view(np.uint16)[:count].reshape(input.shape)
+        return input * torch.from_numpy((bits >= round(self.p * 2**16)) / np.float32(1 - self.p))
+
+
 class Writer(nn.Module):
     """The paper's language model. To write a name, it must have carried it in its hidden state."""
 
@@ -284,17 +296,23 @@ class Writer(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(tokens, hidden)
         self.layer = LAYERS[cell](hidden, hidden, batch_first=True)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.readout = nn.Linear(hidden, tokens)
 
     def forward(self, tokens: Tensor, carry: Any = None) -> tuple[Tensor, Any]:
         """Logits for the token after each of `tokens`."""
         hidden, carry = self.read(tokens, carry)
-        return self.readout(hidden), carry
+        return self.readout(self.dropout(hidden)), carry
+
+    def logits_at(self, tokens: Tensor, places: Tensor) -> Tensor:
+        """The same, at some `places` of the flattened batch."""
+        hidden = self.read(tokens, None)[0].flatten(0, 1).index_select(0, places)
+        logits: Tensor = self.readout(self.dropout(hidden))
+        return logits
 
     def read(self, tokens: Tensor, carry: Any) -> tuple[Tensor, Any]:
         hidden, carry = self.layer(self.dropout(self.embedding(tokens)), carry)
-        return self.dropout(hidden), carry
+        return hidden, carry
 
     @torch.inference_mode()
     def continue_text(self, text: list[int], most: int) -> list[int] | None:
@@ -319,6 +337,7 @@ class PlacePointer(Writer):
     def forward(self, tokens: Tensor, carry: Any = None) -> tuple[Tensor, Any]:
         state, text = carry or (None, None)
         hidden, state = self.read(tokens, state)
+        hidden = self.dropout(hidden)
         if text is None:
             # One token on, the state also knows the symbol that a name is the source of.
             keys = self.key(hidden[:, 1:]).relu()
@@ -327,6 +346,9 @@ class PlacePointer(Writer):
         queries = self.query(hidden) / hidden.shape[-1] ** 0.5
         logits = self.point(queries, *text), self.readout(hidden)[..., NAMES:]
         return torch.cat(logits, dim=-1), (state, text)
+
+    def logits_at(self, tokens: Tensor, places: Tensor) -> Tensor:
+        return self.forward(tokens)[0].flatten(0, 1)[places]
 
     def point(self, queries: Tensor, keys: Tensor, names: Tensor) -> Tensor:
         """The logit of each name. `names` has the one at each place, or else `NAMES`."""
@@ -384,7 +406,7 @@ class WriterTraining(StepwiseModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(
-            self.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay
+            self.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
 
     def training_step(self, step: int) -> Tensor:
@@ -396,14 +418,14 @@ class WriterTraining(StepwiseModule):
                 row[: len(text)] = text
         renaming = np.tile(np.arange(self.writer.readout.out_features), (self.batch_size, 1))
         renaming[:, :NAMES] = self.rng.permuted(renaming[:, :NAMES], axis=1)
+        # Padding gets some token, which comes after all that are scored.
         inputs, targets = (
-            torch.from_numpy(np.where(rows == PAD, PAD, np.take_along_axis(renaming, rows, axis=1)))
+            torch.from_numpy(np.take_along_axis(renaming, rows, axis=1))
             for rows in (texts, self.targets[picks])
         )
-        logits, _ = self.writer(inputs.clamp(min=0))
-        loss = nn.functional.cross_entropy(
-            logits.flatten(0, 1), targets.flatten(), ignore_index=PAD
-        )
+        scored = torch.from_numpy(np.flatnonzero(self.targets[picks] != PAD))
+        logits = self.writer.logits_at(inputs, scored)
+        loss = nn.functional.cross_entropy(logits, targets.take(scored))
         self.losses.append(loss.item())
         return loss
 
@@ -460,10 +482,11 @@ class Generation:
             self._additions[key] = self.writer.continue_text(shown, self.longest)
         if (addition := self._additions[key]) is None:
             raise Malformed("it does not end")
-        if any(token < NAMES and token not in text for token in addition):
+        used = set(text)
+        if any(token < NAMES and token not in used for token in addition):
             raise Malformed("it names a state that does not exist")
         # The last level's new states get numbers past the vocabulary: the model never reads them.
-        free = [name for name in self.names if name not in text]
+        free = [name for name in self.names if name not in used]
         free += range(self.notation.size, self.notation.size + self.notation.new_states)
         new = [token for token in self.notation.new_tokens if token in addition]
         naming = dict(zip(new, free, strict=False))

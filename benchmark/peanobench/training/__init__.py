@@ -6,6 +6,7 @@ from peanobench.utils import on_first_use
 
 if TYPE_CHECKING:
     from peanobench.training.data import TrainRequest
+    from peanobench.training.layers import with_kernel
     from peanobench.training.learner import train_batched, train_each_level
     from peanobench.training.loop import StepwiseModule, loss_curve, run_steps
     from peanobench.training.network import (
@@ -35,11 +36,13 @@ __all__ = [
     "train_each_level",
     "train_until_fitted",
     "weights_of",
+    "with_kernel",
 ]
 
 # All need torch. They are loaded on first use, so that a method can answer without it.
 LAZY = {
     "TrainRequest": "data",
+    "with_kernel": "layers",
     **dict.fromkeys(("train_batched", "train_each_level"), "learner"),
     **dict.fromkeys(("StepwiseModule", "loss_curve", "run_steps"), "loop"),
     **dict.fromkeys(("Network", "as_tensor", "load_weights", "seeded_torch"), "network"),

@@ -98,7 +98,7 @@ class Network(Generic[Module]):
         size = max(1, min(examples, most // max(symbols, 1)))
         with one_thread(), torch.inference_mode():
             parts = [keep(self._forward(part)) for part in torch.tensor(inputs).split(size)]
-            return torch.cat(parts).cpu().numpy()
+            return (torch.cat(parts) if len(parts) > 1 else parts[0]).cpu().numpy()
 
     def _forward(self, inputs: Tensor) -> Tensor:
         arguments = [inputs.float() if self.space.real else inputs.long()]

@@ -22,6 +22,7 @@ from peanobench.models.readout import readout_for
 from peanobench.training import train_batched
 from peanobench.training.backends.compiled_stacks import ConvStack, KernelStack
 from peanobench.training.backends.kernel.grids import GridWorkspace
+from peanobench.training.backends.kernel.tables import CompiledTables
 from peanobench.training.network import seeded_torch, weights_of
 from peanobench.utils import stream
 
@@ -104,6 +105,29 @@ def test_a_batchs_loss_and_gradient_are_those_of_autograd(
     assert found == pytest.approx(loss.item(), rel=1e-4, abs=1e-5)
     expected = np.concatenate(expected, axis=None)
     np.testing.assert_allclose(gradient, expected, atol=1e-3 * abs(expected).max() + 1e-6)
+
+
+@given(st.sampled_from([0, 2]), st.none() | st.integers(0, 9), st.integers(0, 999))
+def test_compiled_tables_give_the_very_same_logits(extra, times, seed):
+    rng = stream(seed)
+    symbols, labels, *sides = rng.integers([2, 1, 1, 1], [6, 5, 14, 14]).tolist()
+    space = Space("grid", range(symbols), range(labels))
+    inputs = torch.from_numpy(
+        rng.integers(PAD, 4 * symbols, size=(3, *sides)).clip(max=symbols - 1)
+    )
+    cells = (max(1, each // 2) for each in sides)
+    given = torch.from_numpy(rng.integers(3, size=(3, *cells, extra))).float() if extra else None
+    # With a negative persistence, bits go on changing.
+    models = [MessagePassing(symbols + extra, 8, noise=0, persistence=-0.5) for _ in range(2)]
+    with seeded_torch(rng):
+        block, tail, head = (make(space) for make in (*[models[0].block] * 2, models[0].head))
+    ours, theirs = (
+        kind(model, space, [block], head).with_tail(tail, times).eval()
+        for kind, model in zip((KernelStack, BlockStack), models, strict=True)
+    )
+    assert [each.tables is CompiledTables for each in models] == [True, False]
+    assert torch.equal(ours(inputs, given), theirs(inputs, given))
+    assert torch.equal(ours.features(inputs, given), theirs.features(inputs, given))
 
 
 def requests_of_every_kind(*overrides):

@@ -12,8 +12,8 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from peanobench.data import Floats
 from peanobench.method import QuadraticPenalty
-from peanobench.models.blocks import BlockStack, as_cells, cropped
-from peanobench.models.message_passing import MessagePassing
+from peanobench.models.blocks import BlockModel, BlockStack, as_cells, cropped
+from peanobench.models.message_passing import LookupTables, MessagePassing
 from peanobench.models.readout import readout_for
 from peanobench.training.backends.base import flushing_denormals
 from peanobench.training.backends.kernel import grid_ops
@@ -27,6 +27,7 @@ from peanobench.training.backends.kernel.optimiser import (
     IMPORTANCE,
     new_optimiser,
 )
+from peanobench.training.backends.kernel.tables import CompiledTables
 from peanobench.training.backends.kernel.vectors import LANES
 from peanobench.training.data import Drawn
 
@@ -34,7 +35,12 @@ conv_layout, message_layout = map(lru_cache(maxsize=16), (ConvLayout, MessageLay
 
 
 class KernelStack(BlockStack):
-    """A stack that the kernel can train. It computes in torch whenever it is called."""
+    """A stack that the kernel can train. Wherever a gradient is wanted, it computes in torch."""
+
+    def __init__(self, model: BlockModel, *parts: Any) -> None:
+        super().__init__(model, *parts)
+        if getattr(model, "tables", None) is LookupTables:
+            vars(model)["tables"] = CompiledTables
 
     @property
     def kernel_layout(self) -> Any:

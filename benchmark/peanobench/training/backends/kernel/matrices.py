@@ -5,6 +5,7 @@ Python allocates every buffer, so that compiled code never has to.
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,8 @@ def panel_count(columns: int) -> int:
 
 def split_views(whole: NDArray[Any], shapes: Sequence[tuple[int, ...]]) -> list[NDArray[Any]]:
     """Cut consecutive views from the start of `whole`, one of (*shape, 16) for each of `shapes`."""
-    *parts, _ = np.split(whole.reshape(-1, LANES), np.cumsum(list(map(math.prod, shapes))))
-    return [part.reshape(*shape, LANES) for part, shape in zip(parts, shapes, strict=True)]
+    rows, ends = whole.reshape(-1, LANES), pairwise(accumulate(map(math.prod, shapes), initial=0))
+    return [rows[a:b].reshape(*shape, LANES) for (a, b), shape in zip(ends, shapes, strict=True)]
 
 
 def as_torch_weight(matrix: NDArray[Any]) -> NDArray[Any]:
@@ -59,8 +60,9 @@ def as_torch_weight(matrix: NDArray[Any]) -> NDArray[Any]:
 
 def as_vectors(numbers: Floats) -> Panels:
     """From (n, ..., width) to (n, vectors, 16), padding each `width` to a multiple of 16."""
-    if missing := -numbers.shape[-1] % LANES:
-        numbers = np.pad(numbers, [*[(0, 0)] * (numbers.ndim - 1), (0, missing)])
+    if (width := numbers.shape[-1]) % LANES:
+        padded = np.zeros((*numbers.shape[:-1], panel_count(width) * LANES), np.float32)
+        padded[..., :width], numbers = numbers, padded
     vectors = math.prod(numbers.shape[1:]) // LANES
     return as_c_array(numbers.reshape(len(numbers), vectors, LANES), np.float32)
 

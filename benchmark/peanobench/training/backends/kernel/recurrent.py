@@ -77,6 +77,7 @@ class Layout(SequenceLayout):
         super().__init__(space, hidden, conditioning, spare_tokens)
         self._blocks = CELL_BLOCKS[cell]
         self.spec = self.spec._replace(cell=self._blocks.cell)
+        self.carried = self._blocks.carried * self.hidden_panels
         gates = len(self._blocks.input_order) * self.hidden_panels
         # (panels, rows) of each field of `Weights` after `all`.
         self.shapes = [
@@ -105,7 +106,7 @@ class Layout(SequenceLayout):
         return Grads(
             weights,
             table=zeros(self._blocks.gates * self.hidden_panels, self.tokens),
-            state=zeros(self._blocks.carried * self.hidden_panels, self._rows(size)),
+            state=zeros(self.carried, self._rows(size)),
             recurrent_t=zeros(self.hidden_panels, len(weights.recurrent) * LANES),
             readout_t=zeros(self.hidden_panels, len(weights.readout) * LANES),
         )

@@ -1,7 +1,7 @@
 """Compiled training and inference for one recurrent layer with a linear readout.
 
-`train` and `run`, at the end, are the two functions that Python calls. Nothing here allocates
-memory or checks an index: `recurrent` does both first.
+Python calls the three functions at the end. Nothing here allocates
+memory or checks an index: `sequences` does both first.
 
 The network reads a start token at time 0, and symbol t of a word (from 1) at time t. Beside each
 token it may read a conditioning vector, an extra input that a method supplies. Matrices are
@@ -381,3 +381,40 @@ def run(
             read_inputs(weights, batch, examples, time)
             forward_step(spec, weights, batch, time)
             copy_outputs(spec, weights, batch, time, want_logits, out)
+
+
+@entry
+def backpropagate(
+    spec: NetworkSpec,
+    weights: Weights,
+    batch: BatchBuffers,
+    grads: Grads,
+    examples: Examples,
+    d_hidden: Float32s,
+    conditioning_t: Panels,
+    room: Panels,
+    d_conditioning: Float32s,
+) -> None:
+    """After `run` on one batch of equally long words that kept its states: fill `grads.weights`.
+
+    `d_hidden` is the gradient of its hidden units, and `grads.state` has that of the last state.
+    `d_conditioning` gets that of `examples.conditioning`, unless it is empty. `conditioning_t` and
+    `room` are working memory.
+    """
+    panels, rows = len(grads.recurrent_t), len(d_hidden)
+    begin_backward(weights, grads)
+    transpose(conditioning_t, weights.conditioning)
+    for time in range(examples.inputs.shape[1], -1, -1):
+        for panel in range(panels):
+            for row in range(rows):
+                grad = load(grads.state, panel, row) + load(d_hidden, row, time * panels + panel)
+                store(grads.state, panel, row, grad)
+        cell_backward(spec, batch, grads, examples, time)
+        if len(d_conditioning):
+            d_gates = batch.gates[: len(weights.conditioning)]
+            clear(room, 0, rows)
+            add_product(room, d_gates, conditioning_t, 0, rows, 0)
+            for row in range(rows):
+                for panel in range(len(room)):
+                    store(d_conditioning, row, time * len(room) + panel, load(room, panel, row))
+    end_backward(grads)
