@@ -6,13 +6,16 @@ By default the sweep is experiment=leaderboard. It needs Linux or macOS.
 """
 
 import argparse
-import resource
+import os
+import shlex
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import NamedTuple
 
 from peanobench.config.compose import to_override
 from peanobench.reporting.table import table
@@ -22,22 +25,32 @@ DEAREST = 12
 BYTES_IN_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
+class Usage(NamedTuple):
+    """The CPU time of a process and its workers, and the peak memory of the largest of them."""
+
+    seconds: float
+    megabytes: float
+
+
+def peano_run(arguments: Sequence[str], store: Path, python: str = sys.executable) -> Usage:
+    # With -E, PYTHONPATH cannot put another copy in the place of that environment's own.
+    command = [python, "-E", "-m", "peanobench", "run", *arguments]
+    command.append(f"store={to_override(str(store))}")
+    with TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"{errors.read()}\nthis failed: {shlex.join(command)}")
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * BYTES_IN_UNIT / 1e6)
+
+
 def measure(overrides: list[str], store: Path) -> None:
-    command = [
-        sys.executable,
-        "-m",
-        "peanobench",
-        "run",
-        *overrides,
-        f"store={to_override(str(store))}",
-    ]
-    started = time.monotonic()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    minutes, usage = (time.monotonic() - started) / 60, resource.getrusage(resource.RUSAGE_CHILDREN)
-    records = list(Store(str(store)).summaries())
+    started, usage = time.monotonic(), peano_run(overrides, store)
+    minutes, records = (time.monotonic() - started) / 60, list(Store(str(store)).summaries())
     print(f"{len(records)} records in {minutes:.1f} minutes")
-    print(f"CPU time: {(usage.ru_utime + usage.ru_stime) / 60:.1f} minutes")
-    print(f"The largest process: {usage.ru_maxrss * BYTES_IN_UNIT / 1e9:.2f} GB\n")
+    print(f"CPU time: {usage.seconds / 60:.1f} minutes")
+    print(f"The largest process: {usage.megabytes / 1000:.2f} GB\n")
     costs = defaultdict[tuple[str, ...], float](float)
     for each in records:
         costs[each["task"], each["method"], each["model"]] += each["cost"]["cpu_seconds"] / 60

@@ -258,14 +258,30 @@ def ranked_counts(space: Space, inputs: Ints) -> Ints:
     return np.column_stack([(counts < each[:, None]).sum(axis=1) for each in counts.T])
 
 
+def distinct_examples(batch: Batch) -> tuple[Batch, Ints]:
+    """Give the examples without their repeats, in order, and how often each occurs."""
+    parts = (
+        np.ascontiguousarray(each).reshape(len(batch), -1) for each in (batch.inputs, batch.targets)
+    )
+    rows = np.hstack([each.view(np.uint8) for each in parts])
+    _, firsts, counts = np.unique(
+        rows.view(f"V{rows.shape[1]}"), return_index=True, return_counts=True
+    )
+    order = firsts.argsort()
+    return subset(batch, firsts[order]), counts[order]
+
+
 def input_keys(inputs: Ints) -> list[bytes]:
     """Give each input a key for sets and dicts, which is the same however it is padded."""
     if is_real(inputs):
         return [
             row[:length].tobytes() for row, length in zip(inputs, word_lengths(inputs), strict=True)
         ]
-    rows = np.subtract(inputs.reshape(len(inputs), -1), PAD, dtype=np.int32)
-    return [row.tobytes().rstrip(b"\0") for row in rows]
+    rows = np.subtract(inputs.reshape(len(inputs), -1), PAD, dtype=np.int32, order="C")
+    # NumPy's strings drop the zeros at their end.
+    return (
+        list(rows.view(f"S{rows[:1].nbytes}").ravel().tolist()) if rows.size else [b""] * len(rows)
+    )
 
 
 def mistakes(outputs: Ints, targets: Ints) -> Flags:

@@ -106,8 +106,9 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def exit_quickly() -> None:
-    """Spare Python most of a second on its way out, searching torch's modules for garbage."""
+def collect_less_garbage() -> None:
+    """For a process of our own: search torch's many objects for garbage seldom, and not at exit."""
+    gc.set_threshold(10_000)
 
     @atexit.register
     def freeze() -> None:

@@ -16,7 +16,7 @@ from typing import NoReturn
 from peanobench.cli.output import standard_output
 from peanobench.errors import BadInput, RunFailed
 from peanobench.sweep.signals import GRACE_SECONDS, SIGNALS, stoppable
-from peanobench.utils import exit_quickly
+from peanobench.utils import collect_less_garbage
 
 COMMANDS = {
     "run": "train and score; takes Hydra overrides such as task=dyck1 method=erm",
@@ -56,7 +56,7 @@ def main() -> int:
     for number in SIGNALS:
         signal.signal(number, _stop)
     sys.unraisablehook = _stop_regardless
-    exit_quickly()
+    collect_less_garbage()
     try:
         with standard_output():
             stoppable(_dispatch)(sys.argv[1:])

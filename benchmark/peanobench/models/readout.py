@@ -7,6 +7,8 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 
 from peanobench.data import NO_ANSWER, PAD, Space
@@ -45,9 +47,11 @@ class Classes(Readout):
     """A logit for each label, trained with cross-entropy."""
 
     def answers(self, logits: Tensor) -> Tensor:
-        # Torch's argmax is slow along a short axis.
-        best = (logits[:, 1] > logits[:, 0]).long() if self.width == 2 else logits.argmax(1)
-        return _where_finite(logits, best)
+        if self.width != 2 or not logits.is_cpu or logits.dtype != torch.float32:
+            return _where_finite(logits, logits.argmax(1))
+        # Torch's argmax is slow along a short axis, and NumPy compares in half of torch's time.
+        first, second = logits.detach().numpy().swapaxes(0, 1)
+        return _where_finite(logits, torch.from_numpy((second > first).astype(np.int64)))
 
     def losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(

@@ -17,6 +17,7 @@ from peanobench.data import (
     Hypothesis,
     Ints,
     Word,
+    distinct_examples,
     mistakes,
     word_lengths,
     wrong_examples,
@@ -58,7 +59,7 @@ class LStar:
     max_states: int
 
     def extract(self, space: Space, network: Hypothesis, data: Batch) -> Outcome[Automaton | None]:
-        inputs = np.unique(data.inputs, axis=0)
+        inputs = np.unique(distinct_examples(data)[0].inputs, axis=0)
         answers = network(inputs)
         per_position = space.form == "positions"
         if per_position:
@@ -186,9 +187,8 @@ def learn_automaton(space: Space, data: Batch) -> Outcome[Automaton]:
     """
     per_position = space.form == "positions"
     labels: dict[Word, int] = {}
-    examples = zip(
-        data.inputs.tolist(), word_lengths(data.inputs), data.targets.tolist(), strict=True
-    )
+    own, _ = distinct_examples(data)
+    examples = zip(own.inputs.tolist(), word_lengths(own.inputs), own.targets.tolist(), strict=True)
     for word, length, target in examples:
         for end, label in enumerate(target[: length + 1]) if per_position else [(length, target)]:
             if label != PAD:

@@ -31,7 +31,7 @@ from peanobench.sweep.preflight import settled
 from peanobench.sweep.provenance import as_in_the_plan, as_recorded, forget_plan
 from peanobench.sweep.recorder import Recorder
 from peanobench.sweep.signals import stoppable
-from peanobench.utils import exit_quickly, hide_progress
+from peanobench.utils import collect_less_garbage, hide_progress
 
 log = logging.getLogger(__name__)
 
@@ -156,7 +156,7 @@ def _set_up_pool_worker() -> None:
         return
     # Several workers would draw over each other.
     hide_progress()
-    exit_quickly()
+    collect_less_garbage()
     # Not asked of the system, since the sweep may be dead already.
     parent = vars(process)["_parent_pid"]
     if os.name == "posix":

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from peanobench.config.schema import TrainConfig
-from peanobench.data import Batch, Floats, Ints, Levels, State, subset
+from peanobench.data import Batch, Floats, Ints, Levels, State, distinct_examples
 from peanobench.errors import check_range
 from peanobench.limits import MAX_STEPS
 from peanobench.method import DEFAULT_OPTIONS, Learner, TrainOptions
@@ -87,7 +87,9 @@ class Sampler:
     @cached_property
     def distinct(self) -> dict[int, tuple[Batch, Ints]]:
         """Each level's examples without their repeats, and how often each occurs."""
-        return {level: _distinct(batch) for level, batch in self._by_level.items() if len(batch)}
+        return {
+            level: distinct_examples(batch) for level, batch in self._by_level.items() if len(batch)
+        }
 
     def draw(self, rng: np.random.Generator, *size: int) -> Drawn:
         """Draw examples, laid along leading axes of `size`."""
@@ -104,15 +106,3 @@ class Sampler:
             )
             conditioning = flat.reshape(*size, *flat.shape[1:])
         return Drawn(inputs, targets, levels, conditioning)
-
-
-def _distinct(batch: Batch) -> tuple[Batch, Ints]:
-    parts = (
-        np.ascontiguousarray(each).reshape(len(batch), -1) for each in (batch.inputs, batch.targets)
-    )
-    rows = np.hstack([each.view(np.uint8) for each in parts])
-    _, firsts, counts = np.unique(
-        rows.view(f"V{rows.shape[1]}"), return_index=True, return_counts=True
-    )
-    order = firsts.argsort()
-    return subset(batch, firsts[order]), counts[order]

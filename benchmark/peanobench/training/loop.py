@@ -28,6 +28,8 @@ from peanobench.utils import one_thread, progress
 log = logging.getLogger(__name__)
 
 CURVE_POINTS = 40
+# The updates in one Lightning step, whose overhead would dwarf the cost of one update.
+CHUNK = 50
 
 # Its notes on hardware and its tips would repeat with every fit.
 logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)

@@ -201,6 +201,9 @@ class Restart(StepwiseModule):
         for model, batch in reversed(list(self.checks())):
             yield from errors_by_part(model, batch)
 
+    def _run_unwatched(self, steps: int, title: str, device: str) -> None:
+        run_steps(self, steps, title, device)
+
     def _noise(self) -> float:
         return min(1.0, 2 * len(self.losses) / self.config.attempt_steps)
 
@@ -282,7 +285,7 @@ def _run(restart: Restart, steps: int, title: str, request: TrainRequest | None)
     config, monitor = restart.config, request and monitor_of(request)
     device = device_for(config.accelerator)
     if not (request and monitor and (monitor.callbacks or monitor.wants_curves)):
-        run_steps(restart, steps, title, device)
+        restart._run_unwatched(steps, title, device)
         return
     examples = sum(map(len, request.data.values()))
     length = epoch_length(config.epoch_steps, examples, config.batch_size)

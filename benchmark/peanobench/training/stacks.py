@@ -1,5 +1,6 @@
 """Training a whole stack of blocks as a base model, in torch or in the kernel."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from peanobench.data import PAD, Batch, Hypothesis, State
 from peanobench.models.blocks import BlockStack
 from peanobench.models.readout import readout_for
 from peanobench.training.data import Sampler, TrainRequest
+from peanobench.training.loop import CHUNK, run_steps
 from peanobench.training.monitor import RATE
 from peanobench.training.network import Network
 from peanobench.training.objective import RunningObjective
@@ -83,6 +85,8 @@ class KernelRestart(StackRestart):
 
         super().__init__(stack, *given)
         self.automatic_optimization, config = False, self.config
+        # The updates in one of Lightning's steps, and the number of the last.
+        self._chunk, self._last = 1, config.max_steps
         settings = config.learning_rate, config.weight_decay, config.clip_norm, config.optimizer
         self.updates = StackUpdates(stack, self.request.options.penalty, *settings)
 
@@ -90,13 +94,36 @@ class KernelRestart(StackRestart):
         return None
 
     def training_step(self, step: int) -> Any:
-        config, drawn = self.config, self.sampler.draw(self.rng, self.config.batch_size)
-        example_weights = self.objective and partial(self.objective, levels=drawn.levels)
+        config = self.config
         # A restart that has fitted may be run again, and `step` then counts from 1 again.
         alone = max(0, config.head_steps - (len(self.losses) + 1 - step)) * (
             self.new_head is not None
         )
-        self.losses.append(self.updates.backward(drawn, self._noise(), example_weights))
-        (rate,) = learning_rates(config, min(config.attempt_steps, config.max_steps), step - 1, 1)
-        self.updates.step(max(0, step - alone), step, rate)
+        schedule, updates = (
+            min(config.attempt_steps, config.max_steps),
+            min(self._chunk, self._last + 1 - step),
+        )
+        for each, rate in enumerate(
+            learning_rates(config, schedule, step - 1, updates), start=step
+        ):
+            drawn = self.sampler.draw(self.rng, config.batch_size)
+            example_weights = (
+                partial(self.objective, levels=drawn.levels) if self.objective else None
+            )
+            self.losses.append(self.updates.backward(drawn, self._noise(), example_weights))
+            self.updates.step(max(0, each - alone), each, rate)
         return {"loss": torch.tensor(self.losses[-1]), RATE: rate}
+
+    def progress(self, steps: int) -> State:
+        return super().progress(min(steps * self._chunk, self._last))
+
+    def _run_unwatched(self, steps: int, title: str, device: str) -> None:
+        self._chunk, self._last = CHUNK, steps
+        run_steps(
+            self,
+            math.ceil(steps / CHUNK),
+            title,
+            device,
+            batch_of=lambda n: (n - 1) * CHUNK + 1,
+            unit="chunk",
+        )

@@ -29,7 +29,7 @@ from peanobench.training.backends import vmap_trial
 from peanobench.training.backends.base import Backend
 from peanobench.training.cache import BaseModelCache
 from peanobench.training.data import Sampler, TrainRequest, stream_for
-from peanobench.training.loop import ResumableModule, run_steps
+from peanobench.training.loop import CHUNK, ResumableModule, run_steps
 from peanobench.training.module import NetworkModule, fit_module
 from peanobench.training.network import Network, device_for, load_weights, seeded_torch
 from peanobench.training.replica import Replica
@@ -43,8 +43,6 @@ from peanobench.training.stacks import KernelRestart, StackRestart
 
 log = logging.getLogger(__name__)
 
-# The updates in one Lightning step, whose overhead would dwarf the cost of one update.
-CHUNK = 50
 # Restarts are trained this many at a time, which bounds their memory and fills whole groups.
 REPLICAS_AT_ONCE = 200
 # The length of the inputs for which jobs are planned, before there are any data.

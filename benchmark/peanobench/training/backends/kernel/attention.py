@@ -17,6 +17,7 @@ from peanobench.training.backends.kernel.vectors import (
     LOG2_E,
     TILE,
     Panels,
+    Vector,
     add_outer,
     broadcast,
     exp2,
@@ -74,8 +75,10 @@ def attend(head: Head, qkv: Panels, out: Panels, buffers: AttentionBuffers) -> N
     values = 2 * len(out) * LANES + head.column
     for block in range(0, head.queries, LANES):
         count = min(LANES, head.queries - block)
-        seen = _softmax(head, qkv, buffers, head.keys - head.queries + block, count)
+        seen, scale = _softmax(head, qkv, buffers, head.keys - head.queries + block, count)
         _weighted_sum(head, buffers.summed, qkv, values, buffers.weights, seen)
+        for at in range(head.size):
+            store(buffers.summed, 0, at, load(buffers.summed, 0, at) * scale)
         _from_lanes(head, out, head.query_row + block, count, buffers.summed)
 
 
@@ -89,11 +92,12 @@ def attend_backward(
     for block in range(0, head.queries, LANES):
         count, place = min(LANES, head.queries - block), head.keys - head.queries + block
         row, out_row = head.key_row + place, head.query_row + block
-        seen = _softmax(head, qkv, buffers, place, count)
+        seen, scale = _softmax(head, qkv, buffers, place, count)
         _to_lanes(head, buffers.given, d_out, out_row, count, 1.0)
         _products(head, d_logits, qkv, values, buffers.given, seen)
         mean = broadcast(0.0)
         for key in range(seen):
+            store(weights, 0, key, load(weights, 0, key) * scale)
             mean = fma(load(weights, 0, key), load(d_logits, 0, key), mean)
         for key in range(seen):
             grad = load(weights, 0, key) * (load(d_logits, 0, key) - mean)
@@ -105,8 +109,13 @@ def attend_backward(
 
 
 @compiled
-def _softmax(head: Head, qkv: Panels, buffers: AttentionBuffers, place: int, count: int) -> int:
-    """Fill `buffers.weights` for `count` queries from `place`. Returns how many keys they see."""
+def _softmax(
+    head: Head, qkv: Panels, buffers: AttentionBuffers, place: int, count: int
+) -> tuple[int, Vector]:
+    """Fill `buffers.weights` for `count` queries from `place`.
+
+    Returns how many keys they see, and the factor that makes each query's weights sum to 1.
+    """
     weights, seen = buffers.weights, max(head.context, place + count)
     # In base 2, whose powers are cheaper.
     _to_lanes(head, buffers.given, qkv, head.key_row + place, count, LOG2_E / math.sqrt(head.size))
@@ -125,10 +134,7 @@ def _softmax(head: Head, qkv: Panels, buffers: AttentionBuffers, place: int, cou
         power = exp2(load(weights, 0, key) - best)
         store(weights, 0, key, power)
         total = total + power
-    scale = 1.0 / total
-    for key in range(seen):
-        store(weights, 0, key, load(weights, 0, key) * scale)
-    return seen
+    return seen, 1.0 / total
 
 
 @compiled

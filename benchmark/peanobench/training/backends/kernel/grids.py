@@ -97,7 +97,7 @@ class GridWorkspace:
         if not PAD <= targets.min() <= targets.max() <= last:
             raise ValueError(f"targets must be from {PAD} to {last}")
         symbols, extra = self._layout.given(inputs, conditioning)
-        count, scored = len(inputs), max(1, np.count_nonzero(targets != PAD))
+        count, scored = len(inputs), max(1, int(np.count_nonzero(targets != PAD)))
         losses, factors = np.zeros(count), np.ones(count, np.float32)
         batch = symbols, as_c_array(targets, np.int32), extra
         lesson = Lesson(*batch, factors[:0], losses, self._ordinal, *self._room)

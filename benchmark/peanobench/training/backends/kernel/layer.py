@@ -11,14 +11,14 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from peanobench.data import Floats, Space
+from peanobench.data import Ints, Space
 from peanobench.training.backends.base import flushing_denormals
 from peanobench.training.backends.kernel import recurrent_ops
 from peanobench.training.backends.kernel.matrices import as_panels, as_vectors, panel_count, zeros
 from peanobench.training.backends.kernel.recurrent import Layout, layout_of
 from peanobench.training.backends.kernel.vectors import LANES
 
-SPACE = Space("positions", "0", "0")
+SPACE = Space("positions", ("0",), ("0",))
 PARAMETERS = "weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0"
 
 
@@ -31,7 +31,7 @@ def run_layer(layer: nn.RNNBase, cell: str, vectors: Tensor) -> tuple[Tensor, An
     return hidden, (last, memory[None]) if cell == "lstm" else last
 
 
-def _places(layout: Layout) -> list[Floats]:
+def _places(layout: Layout) -> list[Ints]:
     inputs, *others = (layout.indices[f"layer.{name}"] for name in PARAMETERS)
     return [inputs[:, layout.tokens :], *others]
 

@@ -64,11 +64,11 @@ class MessageLayout(GridLayout):
                 max(self._inputs, self.panels), max(self._outputs, self.panels) * LANES
             ),
         )
-        own = [Weights(*split_views(each, self._shapes)) for each in (weights, gradient)]
+        own, d_own = (Weights(*split_views(each, self._shapes)) for each in (weights, gradient))
 
         def with_noise(share: float) -> Learn:
             noise = torch.empty(shape[0], self.blocks, 4 * cells).normal_(0, share * self._noise)
-            return partial(learn, *own, grid, self.conditioning, noise.numpy())
+            return partial(learn, own, d_own, grid, self.conditioning, noise.numpy())
 
         return with_noise
 

@@ -4,6 +4,8 @@ They give the very same bits and logits. After a block's first step, only the ce
 are looked at again, so a signal that crosses a large grid costs about as much as one step.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import uintp
 
@@ -27,9 +29,12 @@ class CompiledTables(LookupTables):
             return super()._send(table, times)
         count, rows, columns = self._shape
         cells = rows * columns
-        grids = (each.reshape(count, cells) for each in (self._kinds, self._open, self._sent))
-        room = np.zeros((2, cells), np.int32), np.zeros((2, cells), np.uint8)
-        return _send(as_c_array(table, np.uint8), *grids, columns, times, *room)
+        own: list[Any] = [self._kinds, self._open, self._sent]
+        kinds, doorways, sent = (each.reshape(count, cells) for each in own)
+        lists, room = np.zeros((2, cells), np.int32), np.zeros((2, cells), np.uint8)
+        return _send(
+            as_c_array(table, np.uint8), kinds, doorways, sent, columns, times, lists, room
+        )
 
     def _fill(self, logits: Floats, cases: Ints, owns: Floats, shares: Floats) -> None:
         tables = (as_c_array(each, np.float32) for each in (owns, shares))

@@ -78,11 +78,14 @@ class TransformerLayout(SequenceLayout):
         if self._space.decoding == AUTOREGRESSIVE:
             seen &= inputs <= self._space.blank
         counts = 1 + seen.sum(axis=1)
-        vectors, rows = zeros(self.hidden_panels, 0), np.zeros((1, 0))
+        vectors, rows = zeros(self.hidden_panels, 0), np.zeros((1, 0), int)
         turns, slopes = zeros(2, self._inner, 0), np.zeros(model.heads)
         match model.positions:
             case "sinusoidal":
-                vectors, rows = as_panels(sinusoids(places, model.hidden).numpy()), places[None]
+                vectors, rows = (
+                    as_panels(sinusoids(places, model.hidden).numpy()),
+                    places[None].numpy(),
+                )
             case "randomised":
                 drawn, rows = self._randomised(places, counts, size)
                 vectors = as_panels(sinusoids(torch.from_numpy(drawn), model.hidden).numpy())
@@ -98,7 +101,7 @@ class TransformerLayout(SequenceLayout):
             super().examples(inputs, targets, conditioning),
             as_c_array(counts * (not model.causal), np.int32),
             vectors,
-            as_c_array(np.asarray(rows), np.int32),
+            as_c_array(rows, np.int32),
             turns,
             as_c_array(slopes, np.float32),
         )

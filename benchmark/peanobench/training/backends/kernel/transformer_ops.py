@@ -156,7 +156,7 @@ def take_examples(
 @compiled
 def _place(batch: BatchBuffers, at: int, scored_row: int) -> int:
     """The position in its example of a row that needs logits."""
-    return batch.starts[at + 1] - batch.starts[at] - (batch.scored[at + 1] - scored_row)
+    return int(batch.starts[at + 1] - batch.starts[at] - (batch.scored[at + 1] - scored_row))
 
 
 @compiled
