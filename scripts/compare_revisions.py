@@ -6,7 +6,8 @@
 Do `run` once with the Python of each revision's environment, on one machine. `compare` then
 wants the same ids, the same records and the same weights, bit for bit. It exits with 1 otherwise.
 Revisions may hash a plugin's source in different ways, so its records are matched by their config.
-A module that now trains in groups rounds differently, so only the ids of its records are compared.
+Some cells round differently in a later revision, so only their ids are compared: a module that now
+trains in groups, and what version 2 of the kernel took on.
 """
 
 import json
@@ -48,7 +49,8 @@ SWEEPS = [
     f"{MAZES} method={RIVALS},deep_thinking,chance model=message_passing,conv horizon=5",
     f"{MAZES} method=successor model=message_passing,conv horizon=5",
     f"{MAZES} method=successor method.inducer.signal=states method.inducer.copy_last=true",
-    f"{MAZES} method=erm model=conv train.kernel=false",
+    f"{MAZES} method={RIVALS} model=message_passing,conv horizon=5 train.kernel=false",
+    f"{BRIEF} method={RIVALS} model=transformer task=dyck1,reverse train.kernel=false",
     f"{WORDS} task=streak method=erm,shift,hardest,window,drift",
     f"{BRIEF} task=tally,dyck1 method=erm,drift model=stack_rnn,summed,torch_gru,wide,narrow",
     f"{WORDS} method=small_replay,wary,hardest",
@@ -93,6 +95,8 @@ def contents(store: Path) -> dict[str, dict[str, Any]]:
         if record["method"] == "successor":
             # Its priors now name programs too, also where it is run without them.
             record["given"].pop("priors")
+        # This key has an effect on more models than it had.
+        record["no_effect"] = [each for each in record["no_effect"] if each != "train.kernel"]
         if record["config"].pop("sources", None):
             record["id"] = json.dumps([record["config"], record["seed"]], sort_keys=True)
         model = _model(store / "models" / f"{path.stem}.npz")
@@ -113,21 +117,33 @@ def _model(path: Path) -> object:
         return json.loads(arrays["outline"].tobytes(), object_hook=expanded)
 
 
+def _rounding_anew(before: dict[str, Any], after: dict[str, Any]) -> str | None:
+    """Name the model or the method that makes two records of one id differ, if there is one."""
+    if before["training_path"] == "single" != after["training_path"]:
+        return str(before["model"])
+    if before.get("kernel_version", 1) == after.get("kernel_version", 1):
+        return None
+    parts = {"successor_lm", "successor_adapter"}
+    if before["config"]["train"].get("kernel", True):
+        parts |= {"conv", "ewc", "transformer"}
+    return next((before[key] for key in ("model", "method") if before[key] in parts), None)
+
+
 def compare(first: Path, second: Path) -> int:
     old, new = contents(first), contents(second)
     differences = [f"{id_} is in one store only" for id_ in old.keys() ^ new.keys()]
-    grouped = Counter[str]()
+    anew = Counter[str]()
     for id_ in sorted(old.keys() & new.keys()):
         before, after = old[id_], new[id_]
-        if (before["training_path"], after["training_path"]) == ("single", "vmapped"):
-            grouped[before["model"]] += 1
+        if part := _rounding_anew(before, after):
+            anew[part] += 1
             continue
         # A later revision may add fields.
         if fields := [key for key in before if before.get(key) != after.get(key)]:
             cell = "{task} {method} {model}".format(**before)
             differences.append(f"{id_} ({cell}) differs in {', '.join(fields)}")
-    for model, count in grouped.items():
-        print(f"{count} records of {model} now train in groups")
+    for part, count in anew.items():
+        print(f"{count} records of {part} now round differently")
     print(*differences, f"{len(old)} records, {len(differences)} differences", sep="\n")
     return int(bool(differences) or not old)
 

@@ -90,6 +90,25 @@ def test_importing_and_loading_need_no_torch():
     subprocess.run([sys.executable, "-c", code], env=environment(), check=True)
 
 
+def test_an_automaton_or_a_program_predicts_without_torch(tmp_path):
+    keys = "logger=none", "horizon=6", "task.examples=2000", "task.test_examples=20"
+    cells = [
+        ("task=dyck1 method=successor", "((((((()))))))", "1"),
+        ("task=dyck1 method=successor_rpni", "((((((()))))))", "1"),
+        ("task=parity method=program", "1011", "1"),
+        ("task=reverse method=successor", "abbab", "babba"),
+    ]
+    code = "import sys\nfrom peanobench.cli.main import main\n"
+    for number, (cell, word, _) in enumerate(cells):
+        (id_,) = peanobench.run(*keys, *cell.split(), store=tmp_path / "store").keys()
+        (tmp_path / f"{number}.txt").write_text(word)
+        arguments = ["predict", id_, f"{number}.txt", "--store", "store"]
+        code += f"sys.argv[1:] = {arguments}\nmain()\n"
+    code += "print('torch' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.replace(" ", "").split() == [*(answer for *_, answer in cells), "False"]
+
+
 def test_a_new_process_keeps_its_environment_through_every_call(tmp_path):
     code = (
         "import os, sys, peanobench as pb\n"

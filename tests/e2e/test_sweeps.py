@@ -149,7 +149,14 @@ def test_hydra_can_rerun_a_job_from_its_pickle(tmp_path):
 
 @pytest.mark.parametrize(
     ("experiment", "configurations"),
-    [("brackets", 12), ("lm_cells", 6), ("adapter_search", 36), ("mazes", 3), ("efficiency", 24)],
+    [
+        ("brackets", 12),
+        ("lm_cells", 6),
+        ("adapter_search", 36),
+        ("mazes", 3),
+        ("efficiency", 24),
+        ("quick", 15),
+    ],
 )
 def test_experiments_plan_and_yield_to_the_command_line(experiment, configurations, tmp_path):
     plan = output("run", f"experiment={experiment}", "seed=7", "dry_run=true", cwd=tmp_path)

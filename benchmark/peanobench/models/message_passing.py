@@ -56,9 +56,12 @@ class MessagePassing(BlockModel):
         persistence: How strongly a bit tends to stay as it is.
     """
 
+    # The kernel puts a quicker subclass here.
+    _tables: "type[LookupTables] | None" = None
+
     def __init__(self, inputs: int, hidden: int, noise: float, persistence: float) -> None:
         super().__init__(inputs, hidden)
-        self.noise, self.persistence, self.tables = noise, persistence, LookupTables
+        self.noise, self.persistence = noise, persistence
 
     @property
     def feature_size(self) -> int:
@@ -88,7 +91,7 @@ class MessagePassing(BlockModel):
         head: nn.Module | None,
     ) -> Tensor | None:
         """Test with lookup tables. If you change what a block or the head sees, delete this."""
-        tables = self.tables.of(grids, conditioning)
+        tables = (self._tables or LookupTables).of(grids, conditioning)
         if tables is None:
             return None
         for block, times in blocks:

@@ -194,7 +194,8 @@ def _stack(matrices: Sequence[Tensor]) -> Tensor:
     return stack
 
 
-def _groups(adapter: Adapter, like: Weights) -> list[Stacked]:
+def stacked(adapter: Adapter, like: Weights) -> list[Stacked]:
+    """Put the small changes in one stack, and each of the others in its own."""
     groups: dict[str | None, dict[str, Any]] = {}
     for name, change in zip(adapter.names, adapter.changes, strict=True):
         is_small = all(max(each.shape) <= SMALL for each in change.parameters())
@@ -215,7 +216,7 @@ class AdapterTraining(StepwiseModule):
         settings: AdapterSuccessor,
     ) -> None:
         super().__init__(rng)
-        self.groups, self.readout = _groups(adapter, like := fits[1][0]), network.readout
+        self.groups, self.readout = stacked(adapter, like := fits[1][0]), network.readout
         self.changes, self.size = nn.ModuleList(self.groups), sum(map(Tensor.numel, like.values()))
         self.network = with_kernel(deepcopy(network.module).train())
         self.fits = {

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,36 +93,22 @@ class KernelRestart(StackRestart):
         return None
 
     def training_step(self, step: int) -> Any:
-        config = self.config
+        """Make the updates from the number `step` on."""
+        config, updates = self.config, min(self._chunk, self._last + 1 - step)
         # A restart that has fitted may be run again, and `step` then counts from 1 again.
-        alone = max(0, config.head_steps - (len(self.losses) + 1 - step)) * (
-            self.new_head is not None
-        )
-        schedule, updates = (
-            min(config.attempt_steps, config.max_steps),
-            min(self._chunk, self._last + 1 - step),
-        )
-        for each, rate in enumerate(
-            learning_rates(config, schedule, step - 1, updates), start=step
-        ):
+        earlier = len(self.losses) + 1 - step
+        head_alone = 0 if self.new_head is None else max(0, config.head_steps - earlier)
+        schedule = min(config.attempt_steps, config.max_steps)
+        rates = learning_rates(config, schedule, step - 1, updates)
+        for number, rate in enumerate(rates, start=step):
             drawn = self.sampler.draw(self.rng, config.batch_size)
-            example_weights = (
-                partial(self.objective, levels=drawn.levels) if self.objective else None
-            )
-            self.losses.append(self.updates.backward(drawn, self._noise(), example_weights))
-            self.updates.step(max(0, each - alone), each, rate)
-        return {"loss": torch.tensor(self.losses[-1]), RATE: rate}
+            self.losses.append(self.updates.backward(drawn, self._noise(), self.objective))
+            self.updates.step(max(0, number - head_alone), number, rate)
+        return {"loss": torch.tensor(self.losses[-1]), RATE: rates[-1]}
 
     def progress(self, steps: int) -> State:
         return super().progress(min(steps * self._chunk, self._last))
 
     def _run_unwatched(self, steps: int, title: str, device: str) -> None:
-        self._chunk, self._last = CHUNK, steps
-        run_steps(
-            self,
-            math.ceil(steps / CHUNK),
-            title,
-            device,
-            batch_of=lambda n: (n - 1) * CHUNK + 1,
-            unit="chunk",
-        )
+        self._chunk, self._last, chunks = CHUNK, steps, math.ceil(steps / CHUNK)
+        run_steps(self, chunks, title, device, batch_of=lambda n: (n - 1) * CHUNK + 1, unit="chunk")

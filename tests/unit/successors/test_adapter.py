@@ -1,5 +1,7 @@
 """The adapter, and the warm starts and snapshots that it learns from."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ import torch
 from helpers import encode, fitted, request_for, trainer_for
 from peanobench.data import wrong_examples
 from peanobench.methods.inductive import OnWeights
-from peanobench.successors.adapter import AdapterSuccessor, LowRankChange
+from peanobench.successors.adapter import Adapter, AdapterSuccessor, LowRankChange, stacked
 from peanobench.tasks.dyck1 import Dyck1
 from peanobench.training import train_batched
 from peanobench.utils import stream
@@ -65,6 +67,29 @@ def test_a_change_starts_at_nothing_and_keeps_to_its_rank(shape):
         torch.nn.init.normal_(parameter)
     difference = (change(weight) - weight).view(7, -1)
     assert torch.linalg.matrix_rank(difference, atol=1e-4) == len(shape)
+
+
+def test_stacked_changes_learn_as_they_would_one_by_one():
+    torch.manual_seed(0)
+    shapes = {"small": (7, 5), "bias": (9,), "scalar": (), "cube": (2, 3, 4), "large": (3, 70)}
+    weights = {name: torch.randn(shape) for name, shape in shapes.items()}
+    adapter = Adapter(weights, rank=2, adaptive=True)
+    groups = stacked(together := deepcopy(adapter), weights)
+    assert len(groups) == 2
+
+    def by_groups(weights, times):
+        parts = (each.unstack(each(each.stack(weights), times)) for each in groups)
+        return {name: weight for part in parts for name, weight in part.items()}
+
+    for module, change in (adapter, adapter), (torch.nn.ModuleList(groups), by_groups):
+        optimizer = torch.optim.SGD(module.parameters(), lr=0.01)
+        for _ in range(5):
+            optimizer.zero_grad()
+            sum(each.sin().sum() for each in change(weights, 3).values()).backward()
+            optimizer.step()
+    for each in groups:
+        each.write_back()
+    torch.testing.assert_close(together.state_dict(), adapter.state_dict())
 
 
 def test_base_models_are_warm_started(adapted):

@@ -14,6 +14,7 @@ from peanobench.method import OutOfReach
 from peanobench.successors.language_model import (
     NAMES,
     WRITERS,
+    Dropout,
     Generation,
     LanguageModelSuccessor,
     Notation,
@@ -154,3 +155,22 @@ def test_a_pointer_writes_only_names_that_it_was_shown_and_cannot_see_its_answer
     for expected, unread in zip(at_once, tokens.split([10] + [1] * 8, dim=1), strict=True):
         logits, carry = writer(unread, carry)
         torch.testing.assert_close(logits[0, -1], expected)
+
+
+@pytest.mark.parametrize("rate", [0, 0.1, 0.99])
+def test_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropout, ones = Dropout(rate), torch.ones(999, 501)
+    first, second = dropout(ones), dropout(ones)
+    assert (first == 0).float().mean() == pytest.approx(rate, abs=0.002)
+    assert first.mean() == pytest.approx(1, abs=0.05)
+    assert torch.equal(first, second) == (rate == 0)
+    assert torch.equal(dropout.eval()(ones), ones)
+
+
+@pytest.mark.parametrize("pointer", WRITERS)
+def test_training_scores_the_logits_that_decoding_uses(pointer):
+    writer = WRITERS[pointer](NOTATION.size, "gru", 8, dropout=0)
+    tokens, places = torch.randint(NOTATION.size, (3, 9)), torch.tensor([4, 8, 20])
+    expected = writer(tokens)[0][[0, 0, 2], [4, 8, 2]]
+    torch.testing.assert_close(writer.logits_at(tokens, places), expected)

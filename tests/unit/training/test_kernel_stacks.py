@@ -125,7 +125,7 @@ def test_compiled_tables_give_the_very_same_logits(extra, times, seed):
         kind(model, space, [block], head).with_tail(tail, times).eval()
         for kind, model in zip((KernelStack, BlockStack), models, strict=True)
     )
-    assert [each.tables is CompiledTables for each in models] == [True, False]
+    assert [each._tables is CompiledTables for each in models] == [True, False]
     assert torch.equal(ours(inputs, given), theirs(inputs, given))
     assert torch.equal(ours.features(inputs, given), theirs.features(inputs, given))
 

@@ -93,18 +93,7 @@ class KernelNetwork(SequenceNetwork):
         if type(body) not in (StackRnn, TapeRnn, Transformer) or not is_plain(self):
             return None
         if isinstance(body, Transformer):
-            sizes = hidden, len(body.layers), body.heads, body.head_size
-            model = transformer.Architecture(
-                *sizes, body.positions, body.causal, body.randomised_range
-            )
-            # A head must not lie across two panels, unless it fills them.
-            fits = not (LANES % body.head_size and body.head_size % LANES)
-            extra = body.embedding.in_features - tokens
-            return (
-                transformer.layout_of(space, model, extra)
-                if fits and body.positions != "coupled"
-                else None
-            )
+            return transformer.layout_for(space, body)
         is_tape = isinstance(body, TapeRnn)
         kind = MemorySpec(
             cells_per_symbol=body.cells_per_symbol if is_tape else 0,

@@ -1,7 +1,6 @@
 """Stacks of blocks in the kernel: their updates, and the answers of convolutional ones."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from peanobench.data import Floats
 from peanobench.method import QuadraticPenalty
 from peanobench.models.blocks import BlockModel, BlockStack, as_cells, cropped
-from peanobench.models.message_passing import LookupTables, MessagePassing
+from peanobench.models.message_passing import MessagePassing
 from peanobench.models.readout import readout_for
 from peanobench.training.backends.base import flushing_denormals
 from peanobench.training.backends.kernel import grid_ops
@@ -30,6 +29,7 @@ from peanobench.training.backends.kernel.optimiser import (
 from peanobench.training.backends.kernel.tables import CompiledTables
 from peanobench.training.backends.kernel.vectors import LANES
 from peanobench.training.data import Drawn
+from peanobench.training.objective import RunningObjective
 
 conv_layout, message_layout = map(lru_cache(maxsize=16), (ConvLayout, MessageLayout))
 
@@ -39,8 +39,8 @@ class KernelStack(BlockStack):
 
     def __init__(self, model: BlockModel, *parts: Any) -> None:
         super().__init__(model, *parts)
-        if getattr(model, "tables", None) is LookupTables:
-            vars(model)["tables"] = CompiledTables
+        if isinstance(model, MessagePassing):
+            model._tables = CompiledTables
 
     @property
     def kernel_layout(self) -> Any:
@@ -102,21 +102,16 @@ class StackUpdates(nn.Module):
         self._weights, self._gradient = (zeros(1, panel_count(self._own.stop)) for _ in range(2))
         self._optimiser = new_optimiser(self._weights.shape[1], *settings)
         self.register_buffer("moments", torch.from_numpy(self._optimiser.state[: EXP_AVG_SQ + 1]))
-        flat = torch.from_numpy(self._part(self._weights))
-        vector_to_parameters(
-            flat.copy_(parameters_to_vector(stack.parameters()).detach()), stack.parameters()
-        )
+        named, flat = dict(stack.named_parameters()), torch.from_numpy(self._part(self._weights))
+        flat.copy_(parameters_to_vector(named.values()).detach())
+        vector_to_parameters(flat, named.values())
         if penalty is not None:
-            # A stack that has grown has weights with no penalty.
             for panel, given in (CENTER, penalty.center), (IMPORTANCE, penalty.importance):
-                parts = (
-                    given.get(name, np.zeros(each.shape)) for name, each in stack.named_parameters()
-                )
-                self._part(self._optimiser.state[panel])[:] = np.concatenate(list(parts), axis=None)
+                # A stack that has grown has weights with no penalty.
+                parts = [given.get(name, np.zeros(each.shape)) for name, each in named.items()]
+                self._part(self._optimiser.state[panel])[:] = np.concatenate(parts, axis=None)
 
-    def backward(
-        self, drawn: Drawn, noise: float, example_weights: Callable[[Floats], Floats] | None
-    ) -> float:
+    def backward(self, drawn: Drawn, noise: float, objective: RunningObjective | None) -> float:
         """Compute the gradient of a batch's loss, and return that loss."""
         extra = None if drawn.conditioning is None else torch.from_numpy(drawn.conditioning)
         grids, extra = as_cells(torch.from_numpy(drawn.inputs), extra)
@@ -124,6 +119,7 @@ class StackUpdates(nn.Module):
         if self._workspace is None:
             self._workspace = GridWorkspace(self._layout, tuple(grids.shape), self._ordinal)
         batch = grids.numpy(), targets.numpy(), None if extra is None else extra.numpy()
+        example_weights = None if objective is None else partial(objective, levels=drawn.levels)
         with flushing_denormals():
             loss, self._part(self._gradient)[:] = self._workspace.gradient(
                 self._part(self._weights), *batch, noise, example_weights

@@ -3,7 +3,11 @@
 The networks are so small that PyTorch spends most of a step dispatching operations. The kernel
 computes the same functions with hand-written gradients, and the tests compare it with autograd.
 
-Call it through `recurrent` (RNN, GRU and LSTM), `memory` (an RNN with a stack or a tape) or `conv`
-(convolutional blocks). These check and pack the arrays for the compiled code in `cells` and the
-three `_ops` modules, which is built on `matrices` and `vectors`.
+Python checks and packs the arrays, in a layout for each kind of network. The compiled code of a
+layout is in the module of its name with `_ops`.
+
+- `sequences` trains and runs the layouts `recurrent` (RNN, GRU and LSTM), `memory` (an RNN with a
+  stack or a tape) and `transformer`. `layer` gives one recurrent layer to autograd.
+- `grids` trains the layouts `conv` and `messages`. `tables` runs message passing in testing.
+- Their parts are `cells`, `attention`, `layers` and `optimiser`, built on `matrices` and `vectors`.
 """

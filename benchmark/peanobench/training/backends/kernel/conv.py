@@ -15,10 +15,10 @@ from peanobench.training.backends.kernel.conv_ops import (
     Grads,
     GridBuffers,
     Weights,
+    add_gradient,
     convolve,
-    learn,
 )
-from peanobench.training.backends.kernel.grids import GridLayout, Learn
+from peanobench.training.backends.kernel.grids import GradientOp, GridLayout
 from peanobench.training.backends.kernel.matrices import (
     as_c_array,
     as_torch_weight,
@@ -59,11 +59,11 @@ class ConvLayout(GridLayout):
         grads = as_c_array(grads, np.float32)
         return self._call(weights, inputs, conditioning, grads, want_grads=True).take(self.indices)
 
-    def learner(
+    def gradient_op(
         self, weights: Panels, gradient: Panels, shape: tuple[int, ...]
-    ) -> Callable[[float], Learn]:
+    ) -> Callable[[float], GradientOp]:
         buffers = self._buffers(weights, gradient, shape)
-        return lambda _: partial(learn, *buffers, self.hidden)
+        return lambda _: partial(add_gradient, *buffers, self.hidden)
 
     def _call(
         self,

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from peanobench.compiling import compiled, entry, not_inlined
 from peanobench.data import PAD
-from peanobench.training.backends.kernel.grid_ops import Lesson, score
+from peanobench.training.backends.kernel.grid_ops import GridBatch, score
 from peanobench.training.backends.kernel.layers import (
     normalise,
     normalise_backward,
@@ -324,13 +324,15 @@ def convolve(
 
 
 @entry
-def learn(weights: Weights, grid: GridBuffers, grads: Grads, hidden: int, lesson: Lesson) -> None:
+def add_gradient(
+    weights: Weights, grid: GridBuffers, grads: Grads, hidden: int, batch: GridBatch
+) -> None:
     transpose_weights(weights, grads)
-    for example in range(len(lesson.inputs)):
-        load_example(grid, lesson.inputs, lesson.conditioning, example, weights.tables.shape[2])
+    for example in range(len(batch.inputs)):
+        load_example(grid, batch.inputs, batch.conditioning, example, weights.tables.shape[2])
         forward(weights, grid, hidden)
-        _to_planes(weights, grid, lesson.inputs.shape[2], lesson.logits)
-        score(lesson, example)
-        if len(lesson.factors):
-            _from_planes(grads.weights, grid, lesson.inputs.shape[2], lesson.logits)
+        _to_planes(weights, grid, batch.inputs.shape[2], batch.logits)
+        score(batch, example)
+        if len(batch.factors):
+            _from_planes(grads.weights, grid, batch.inputs.shape[2], batch.logits)
             backward(grid, grads, hidden)

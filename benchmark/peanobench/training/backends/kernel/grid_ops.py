@@ -29,7 +29,7 @@ from peanobench.training.backends.kernel.vectors import (
 )
 
 
-class Lesson(NamedTuple):
+class GridBatch(NamedTuple):
     """A batch of n grids to learn from, and room to score one of them.
 
     Attributes:
@@ -54,19 +54,19 @@ class Lesson(NamedTuple):
 
 
 @compiled
-def score(lesson: Lesson, example: int) -> None:
-    """Note an example's loss, and overwrite `lesson.logits` with their gradients."""
-    logits, wanted, (_, height, width) = lesson.logits, lesson.wanted, lesson.targets.shape
+def score(batch: GridBatch, example: int) -> None:
+    """Note an example's loss, and overwrite `batch.logits` with their gradients."""
+    logits, wanted, (_, height, width) = batch.logits, batch.wanted, batch.targets.shape
     for row in range(height):
         for column in range(width):
-            wanted[row * width + column] = lesson.targets[example, row, column]
+            wanted[row * width + column] = batch.targets[example, row, column]
     for position in range(height * width, len(wanted)):
         wanted[position] = PAD
-    factor, loss = lesson.factors[example] if len(lesson.factors) else 0.0, 0.0
+    factor, loss = batch.factors[example] if len(batch.factors) else 0.0, 0.0
     for at in range(0, len(wanted), LANES):
         target = load_at(wanted, at)
         scored = clamp(target - PAD, 0.0, 1.0)
-        if lesson.ordinal:
+        if batch.ordinal:
             error = (load_at(logits[0], at) - target) * scored
             store_at(logits[0], at, error * (2 * ORDINAL_SCALE * factor))
             term, total = error * error * ORDINAL_SCALE, broadcast(1.0)
@@ -83,15 +83,15 @@ def score(lesson: Lesson, example: int) -> None:
                 grad = exp2(gap * LOG2_E) / total - is_target
                 store_at(logits[label], at, grad * scored * factor)
             total = fma(total - 1.0, scored, 1.0)
-        store_at(lesson.sums, 0, term)
-        store_at(lesson.sums, LANES, total)
+        store_at(batch.sums, 0, term)
+        store_at(batch.sums, LANES, total)
         # One logarithm serves all the lanes.
         product = 1.0
         for lane in range(LANES):
-            loss += lesson.sums[lane]
-            product *= lesson.sums[LANES + lane]
+            loss += batch.sums[lane]
+            product *= batch.sums[LANES + lane]
         loss += math.log(product)
-    lesson.losses[example] = loss
+    batch.losses[example] = loss
 
 
 @entry

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from peanobench.data import PAD, Floats, Ints
-from peanobench.training.backends.kernel.grid_ops import Lesson
+from peanobench.training.backends.kernel.grid_ops import GridBatch
 from peanobench.training.backends.kernel.matrices import (
     as_c_array,
     as_symbols,
@@ -16,8 +16,8 @@ from peanobench.training.backends.kernel.matrices import (
 )
 from peanobench.training.backends.kernel.vectors import LANES, Panels
 
-Learn = Callable[[Lesson], None]
-"""Fills a lesson's losses and, if it has factors, adds to the gradient."""
+GradientOp = Callable[[GridBatch], None]
+"""Fills a batch's losses and, if it has factors, adds to the gradient."""
 
 
 class GridLayout(ABC):
@@ -44,9 +44,9 @@ class GridLayout(ABC):
         self.conditioning, self.blocks, self.panels = conditioning, blocks, panel_count(hidden)
 
     @abstractmethod
-    def learner(
+    def gradient_op(
         self, weights: Panels, gradient: Panels, shape: tuple[int, ...]
-    ) -> Callable[[float], Learn]:
+    ) -> Callable[[float], GradientOp]:
         """Allocate the buffers for batches of `shape`, to work on these two flat buffers.
 
         The function that is returned draws one batch's noise, given the share of it to use.
@@ -69,7 +69,7 @@ class GridWorkspace:
     def __init__(self, layout: GridLayout, shape: tuple[int, ...], ordinal: bool) -> None:
         self._layout, self._shape, self._ordinal = layout, shape, ordinal
         self._weights, self._gradient = zeros(1, layout.vectors), zeros(1, layout.vectors)
-        self._with_noise = layout.learner(self._weights, self._gradient, shape)
+        self._with_noise = layout.gradient_op(self._weights, self._gradient, shape)
         positions = panel_count(shape[1] * shape[2]) * LANES
         sizes = (layout.labels, positions), positions, 2 * LANES
         self._room = [np.zeros(size, np.float32) for size in sizes]
@@ -99,13 +99,13 @@ class GridWorkspace:
         symbols, extra = self._layout.given(inputs, conditioning)
         count, scored = len(inputs), max(1, int(np.count_nonzero(targets != PAD)))
         losses, factors = np.zeros(count), np.ones(count, np.float32)
-        batch = symbols, as_c_array(targets, np.int32), extra
-        lesson = Lesson(*batch, factors[:0], losses, self._ordinal, *self._room)
+        given = symbols, as_c_array(targets, np.int32), extra
+        batch = GridBatch(*given, factors[:0], losses, self._ordinal, *self._room)
         self._weights.reshape(-1)[self._layout.indices] = weights
         self._gradient[:] = 0
-        learn = self._with_noise(noise)
+        add_gradient = self._with_noise(noise)
         if example_weights is not None:
-            learn(lesson)
+            add_gradient(batch)
             factors[:] = example_weights(losses * (count / scored))
-        learn(lesson._replace(factors=factors / np.float32(scored)))
+        add_gradient(batch._replace(factors=factors / np.float32(scored)))
         return float(losses @ factors) / scored, self._gradient.take(self._layout.indices)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from peanobench.data import Ints
-from peanobench.training.backends.kernel.grids import GridLayout, Learn
+from peanobench.training.backends.kernel.grids import GradientOp, GridLayout
 from peanobench.training.backends.kernel.matrices import (
     as_torch_weight,
     panel_count,
@@ -20,7 +20,7 @@ from peanobench.training.backends.kernel.messages_ops import (
     TOTAL,
     GridBuffers,
     Weights,
-    learn,
+    add_gradient,
 )
 from peanobench.training.backends.kernel.vectors import LANES, Panels
 
@@ -41,15 +41,15 @@ class MessageLayout(GridLayout):
         self.vectors = sum(map(math.prod, self._shapes))
         self.indices = np.concatenate([each.ravel() for each in self._parameter_indices()])
 
-    def learner(
+    def gradient_op(
         self, weights: Panels, gradient: Panels, shape: tuple[int, ...]
-    ) -> Callable[[float], Learn]:
+    ) -> Callable[[float], GradientOp]:
         cells, layers = (shape[1] // 2) * (shape[2] // 2), self.blocks + 1
         rows = 4 * cells + LANES
         grid = GridBuffers(
             self.symbols,
             self._persistence,
-            ways=np.zeros(rows, np.int32),
+            edges=np.zeros(rows, np.int32),
             doorways=np.zeros(rows, np.int32),
             cells=zeros(self._inputs, cells),
             bits=np.zeros((layers, rows), np.float32),
@@ -66,9 +66,9 @@ class MessageLayout(GridLayout):
         )
         own, d_own = (Weights(*split_views(each, self._shapes)) for each in (weights, gradient))
 
-        def with_noise(share: float) -> Learn:
+        def with_noise(share: float) -> GradientOp:
             noise = torch.empty(shape[0], self.blocks, 4 * cells).normal_(0, share * self._noise)
-            return partial(learn, own, d_own, grid, self.conditioning, noise.numpy())
+            return partial(add_gradient, own, d_own, grid, self.conditioning, noise.numpy())
 
         return with_noise
 

@@ -1,9 +1,9 @@
 """Compiled training for the blocks of `models.message_passing`, which gives the equations.
 
-One grid is computed at a time. A block's perceptron has a row for each way through each open
-doorway, and the two ways through one doorway are neighbours. The head's has a row for each cell.
-A row's columns are the one-hot symbol, the bit sent, the bit received, the cell's sum of those,
-and the conditioning.
+One grid is computed at a time. A block's perceptron has a row for each edge, which is one direction
+through an open doorway. The two edges of a doorway are neighbours. The head's perceptron has a row
+for each cell. A row's columns are the one-hot symbol, the bit sent, the bit received, the cell's
+sum of those, and the conditioning.
 
 Nothing here allocates memory or checks an index: `grids` and `messages` do both first.
 """
@@ -11,7 +11,7 @@ Nothing here allocates memory or checks an index: `grids` and `messages` do both
 from typing import NamedTuple
 
 from peanobench.compiling import compiled, entry
-from peanobench.training.backends.kernel.grid_ops import Lesson, score
+from peanobench.training.backends.kernel.grid_ops import GridBatch, score
 from peanobench.training.backends.kernel.layers import (
     linear,
     linear_backward,
@@ -45,14 +45,14 @@ class Weights(NamedTuple):
 
 
 class GridBuffers(NamedTuple):
-    """Working memory for one grid at a time. A way is one direction through an open doorway.
+    """Working memory for one grid at a time.
 
     Attributes:
         symbols, persistence: The number of symbols, and the model's setting of that name.
-        ways: For each, 4 times the cell that it leaves, plus its direction.
-        doorways: For each, the position of its doorway in the grid.
+        edges: For each edge, 4 times the cell that it leaves, plus its direction.
+        doorways: For each pair of edges, the position of their doorway in the grid.
         cells: The part of a row that is the same in all blocks, for each cell.
-        bits: What is sent each way, before each block and after the last.
+        bits: What is sent along each edge, before each block and after the last.
         totals: Each cell's sum of what it receives.
         inputs, hidden: Those of each block's perceptron, and last of the head's.
         outputs: The latest perceptron's outputs, or their gradients.
@@ -62,7 +62,7 @@ class GridBuffers(NamedTuple):
 
     symbols: int
     persistence: float
-    ways: Indices
+    edges: Indices
     doorways: Indices
     cells: Panels
     bits: Float32s
@@ -82,36 +82,36 @@ def _at(row: int, column: int) -> tuple[int, int, int]:
 
 
 @compiled
-def _load_example(grid: GridBuffers, lesson: Lesson, example: int, extra: int) -> int:
-    """Fill `ways`, `doorways` and `cells`, and return the number of ways."""
-    symbols, count = lesson.inputs[example], 0
+def _load_example(grid: GridBuffers, batch: GridBatch, example: int, extra: int) -> int:
+    """Fill `edges`, `doorways` and `cells`, and return the number of edges."""
+    symbols, count = batch.inputs[example], 0
     (height, width), columns = symbols.shape, symbols.shape[1] // 2
-    panels = lesson.conditioning.shape[1] // len(grid.totals)
+    panels = batch.conditioning.shape[1] // len(grid.totals)
     clear(grid.cells, 0, len(grid.totals))
     for cell in range(len(grid.totals)):
         y, x = cell // columns * 2 + 1, cell % columns * 2 + 1
         grid.cells[_at(cell, max(symbols[y, x], 0))] = 1
         for at in range(extra):
-            number = lesson.conditioning[example, cell * panels + at // LANES, at % LANES]
+            number = batch.conditioning[example, cell * panels + at // LANES, at % LANES]
             grid.cells[_at(cell, grid.symbols + CONDITIONING + at)] = number
         for down in range(2):
             beyond_y, beyond_x = y + 2 * down, x + 2 - 2 * down
             if beyond_y < height and beyond_x < width:
                 between = symbols[y + down, x + 1 - down]
                 if min(symbols[y, x], between, symbols[beyond_y, beyond_x]) > 0:
-                    grid.ways[count] = 4 * cell + (SOUTH if down else EAST)
-                    grid.ways[count + 1] = 4 * (cell + columns) if down else 4 * (cell + 1) + WEST
+                    grid.edges[count] = 4 * cell + (SOUTH if down else EAST)
+                    grid.edges[count + 1] = 4 * (cell + columns) if down else 4 * (cell + 1) + WEST
                     grid.doorways[count // 2] = (y + down) * width + x + 1 - down
                     count += 2
     return count
 
 
 @compiled
-def _sum_received(grid: GridBuffers, bits: Float32s, ways: int) -> None:
+def _sum_received(grid: GridBuffers, bits: Float32s, edges: int) -> None:
     for cell in range(len(grid.totals)):
         grid.totals[cell] = 0
-    for way in range(ways):
-        grid.totals[grid.ways[way] // 4] += bits[way ^ 1]
+    for edge in range(edges):
+        grid.totals[grid.edges[edge] // 4] += bits[edge ^ 1]
 
 
 @compiled
@@ -122,30 +122,30 @@ def _perceptron(grid: GridBuffers, first: Panels, second: Panels, number: int, r
 
 
 @compiled
-def _block(weights: Weights, grid: GridBuffers, noise: Float32s, block: int, ways: int) -> None:
+def _block(weights: Weights, grid: GridBuffers, noise: Float32s, block: int, edges: int) -> None:
     inputs, old, new = grid.inputs[block], grid.bits[block], grid.bits[block + 1]
-    _sum_received(grid, old, ways)
-    for way in range(ways):
-        cell = grid.ways[way] // 4
+    _sum_received(grid, old, edges)
+    for edge in range(edges):
+        cell = grid.edges[edge] // 4
         for panel in range(len(inputs)):
-            store(inputs, panel, way, load(grid.cells, panel, cell))
-        inputs[_at(way, grid.symbols + SENT)] = old[way]
-        inputs[_at(way, grid.symbols + RECEIVED)] = old[way ^ 1]
-        inputs[_at(way, grid.symbols + TOTAL)] = grid.totals[cell]
-    _perceptron(grid, weights.first[block], weights.second[block], block, ways)
-    for way in range(ways):
-        kept = grid.persistence * (old[way] - 0.5)
-        new[way] = grid.outputs[0, way, 0] + kept + noise[grid.ways[way]]
-    for way in range(0, ways, LANES):
-        store_at(new, way, 1.0 / (exp2(clamp(load_at(new, way) * -LOG2_E, -126.0, 126.0)) + 1.0))
+            store(inputs, panel, edge, load(grid.cells, panel, cell))
+        inputs[_at(edge, grid.symbols + SENT)] = old[edge]
+        inputs[_at(edge, grid.symbols + RECEIVED)] = old[edge ^ 1]
+        inputs[_at(edge, grid.symbols + TOTAL)] = grid.totals[cell]
+    _perceptron(grid, weights.first[block], weights.second[block], block, edges)
+    for edge in range(edges):
+        kept = grid.persistence * (old[edge] - 0.5)
+        new[edge] = grid.outputs[0, edge, 0] + kept + noise[grid.edges[edge]]
+    for edge in range(0, edges, LANES):
+        store_at(new, edge, 1.0 / (exp2(clamp(load_at(new, edge) * -LOG2_E, -126.0, 126.0)) + 1.0))
 
 
 @compiled
-def _head(weights: Weights, grid: GridBuffers, lesson: Lesson, ways: int) -> None:
-    """Fill `lesson.logits`."""
-    blocks, cells, logits = len(weights.second), len(grid.totals), lesson.logits
-    inputs, width = grid.inputs[blocks], lesson.inputs.shape[2]
-    _sum_received(grid, grid.bits[blocks], ways)
+def _head(weights: Weights, grid: GridBuffers, batch: GridBatch, edges: int) -> None:
+    """Fill `batch.logits`."""
+    blocks, cells, logits = len(weights.second), len(grid.totals), batch.logits
+    inputs, width = grid.inputs[blocks], batch.inputs.shape[2]
+    _sum_received(grid, grid.bits[blocks], edges)
     for cell in range(cells):
         for panel in range(len(inputs)):
             store(inputs, panel, cell, load(grid.cells, panel, cell))
@@ -156,9 +156,9 @@ def _head(weights: Weights, grid: GridBuffers, lesson: Lesson, ways: int) -> Non
             logits[label, position] = 0
         for cell in range(cells):
             logits[label, _position(cell, width)] = grid.outputs[_at(cell, label)]
-        for way in range(ways):
-            share = grid.outputs[_at(grid.ways[way] // 4, len(logits) + label)]
-            logits[label, grid.doorways[way // 2]] += share
+        for edge in range(edges):
+            share = grid.outputs[_at(grid.edges[edge] // 4, len(logits) + label)]
+            logits[label, grid.doorways[edge // 2]] += share
 
 
 @compiled
@@ -182,52 +182,52 @@ def _perceptron_backward(
 
 @compiled
 def _backward(
-    weights: Weights, gradient: Weights, grid: GridBuffers, lesson: Lesson, ways: int
+    weights: Weights, gradient: Weights, grid: GridBuffers, batch: GridBatch, edges: int
 ) -> None:
-    blocks, cells, logits = len(weights.second), len(grid.totals), lesson.logits
+    blocks, cells, logits = len(weights.second), len(grid.totals), batch.logits
     d_out, d_bits, d_inputs, total = grid.outputs, grid.d_bits, grid.d_inputs, grid.symbols + TOTAL
     clear(d_out, 0, cells)
     for label in range(len(logits)):
         for cell in range(cells):
-            d_out[_at(cell, label)] = logits[label, _position(cell, lesson.inputs.shape[2])]
-        for way in range(ways):
-            grad = logits[label, grid.doorways[way // 2]]
-            d_out[_at(grid.ways[way] // 4, len(logits) + label)] += grad
+            d_out[_at(cell, label)] = logits[label, _position(cell, batch.inputs.shape[2])]
+        for edge in range(edges):
+            grad = logits[label, grid.doorways[edge // 2]]
+            d_out[_at(grid.edges[edge] // 4, len(logits) + label)] += grad
     _perceptron_backward(weights, gradient, grid, blocks, cells)
-    for way in range(ways):
-        d_bits[way ^ 1] = d_inputs[_at(grid.ways[way] // 4, total)]
+    for edge in range(edges):
+        d_bits[edge ^ 1] = d_inputs[_at(grid.edges[edge] // 4, total)]
     for block in range(blocks - 1, -1, -1):
         bits = grid.bits[block + 1]
-        clear(d_out[:1], 0, ways)
-        for way in range(ways):
-            d_out[0, way, 0] = d_bits[way] * bits[way] * (1 - bits[way])
-        _perceptron_backward(weights, gradient, grid, block, ways)
+        clear(d_out[:1], 0, edges)
+        for edge in range(edges):
+            d_out[0, edge, 0] = d_bits[edge] * bits[edge] * (1 - bits[edge])
+        _perceptron_backward(weights, gradient, grid, block, edges)
         # `totals` now gathers the gradient of each cell's sum.
         for cell in range(cells):
             grid.totals[cell] = 0
-        for way in range(ways):
-            grid.totals[grid.ways[way] // 4] += d_inputs[_at(way, total)]
-        for way in range(ways):
-            sent = d_inputs[_at(way, grid.symbols + SENT)] + grid.persistence * d_out[0, way, 0]
-            received = d_inputs[_at(way ^ 1, grid.symbols + RECEIVED)]
-            d_bits[way] = sent + received + grid.totals[grid.ways[way ^ 1] // 4]
+        for edge in range(edges):
+            grid.totals[grid.edges[edge] // 4] += d_inputs[_at(edge, total)]
+        for edge in range(edges):
+            sent = d_inputs[_at(edge, grid.symbols + SENT)] + grid.persistence * d_out[0, edge, 0]
+            received = d_inputs[_at(edge ^ 1, grid.symbols + RECEIVED)]
+            d_bits[edge] = sent + received + grid.totals[grid.edges[edge ^ 1] // 4]
 
 
 @entry
-def learn(
+def add_gradient(
     weights: Weights,
     gradient: Weights,
     grid: GridBuffers,
     extra: int,
     noise: Float32s,
-    lesson: Lesson,
+    batch: GridBatch,
 ) -> None:
     """`extra` is the conditioning's width, and `noise` is (n, blocks, 4 * cells)."""
-    for example in range(len(lesson.inputs)):
-        ways = _load_example(grid, lesson, example, extra)
+    for example in range(len(batch.inputs)):
+        edges = _load_example(grid, batch, example, extra)
         for block in range(len(weights.second)):
-            _block(weights, grid, noise[example, block], block, ways)
-        _head(weights, grid, lesson, ways)
-        score(lesson, example)
-        if len(lesson.factors):
-            _backward(weights, gradient, grid, lesson, ways)
+            _block(weights, grid, noise[example, block], block, edges)
+        _head(weights, grid, batch, edges)
+        score(batch, example)
+        if len(batch.factors):
+            _backward(weights, gradient, grid, batch, edges)

@@ -9,6 +9,7 @@ import torch
 
 from peanobench.data import AUTOREGRESSIVE, PAD, Floats, Ints, Space
 from peanobench.models.positions import alibi, randomised, rotations, sinusoids
+from peanobench.models.transformer import Transformer
 from peanobench.training.backends.kernel import transformer_ops
 from peanobench.training.backends.kernel.attention import AttentionBuffers
 from peanobench.training.backends.kernel.matrices import (
@@ -19,7 +20,7 @@ from peanobench.training.backends.kernel.matrices import (
     split_views,
     zeros,
 )
-from peanobench.training.backends.kernel.sequences import SequenceLayout
+from peanobench.training.backends.kernel.sequences import SequenceLayout, StateDict
 from peanobench.training.backends.kernel.transformer_ops import (
     BatchBuffers,
     Grads,
@@ -30,6 +31,8 @@ from peanobench.training.backends.kernel.vectors import LANES, Panels
 
 # Inference takes examples until they have this many tokens, which stay in the processor's cache.
 TOKENS_AT_ONCE = 256
+# Compiled code cannot notice Ctrl-C, so one call attends to at most this many pairs, or one word.
+PAIRS_AT_ONCE = 2**26
 
 
 class Architecture(NamedTuple):
@@ -82,19 +85,16 @@ class TransformerLayout(SequenceLayout):
         turns, slopes = zeros(2, self._inner, 0), np.zeros(model.heads)
         match model.positions:
             case "sinusoidal":
-                vectors, rows = (
-                    as_panels(sinusoids(places, model.hidden).numpy()),
-                    places[None].numpy(),
-                )
+                vectors = as_panels(sinusoids(places, model.hidden).numpy())
+                rows = places[None].numpy()
             case "randomised":
                 drawn, rows = self._randomised(places, counts, size)
                 vectors = as_panels(sinusoids(torch.from_numpy(drawn), model.hidden).numpy())
             case "rotary":
                 angles = np.tile(rotations(places, model.head_size).numpy(), model.heads)
                 pairs = (angles.real, angles.real), (-angles.imag, angles.imag)
-                turns = np.stack(
-                    [as_panels(np.dstack(each).reshape(len(places), -1)) for each in pairs]
-                )
+                by_unit = (np.dstack(each).reshape(len(places), -1) for each in pairs)
+                turns = np.stack(list(map(as_panels, by_unit)))
             case "alibi":
                 slopes = -alibi(torch.arange(2), model.heads)[:, 1, 0].numpy()
         return Sequences(
@@ -143,6 +143,16 @@ class TransformerLayout(SequenceLayout):
     def run_op(self, size: int, length: int) -> Callable[..., None]:
         return transformer_ops.run
 
+    def outputs(
+        self, state: StateDict, inputs: Ints, conditioning: Floats | None, want_logits: bool
+    ) -> Floats:
+        size, parts = max(1, PAIRS_AT_ONCE // (inputs.shape[1] + 1) ** 2), []
+        for first in range(0, max(1, len(inputs)), size):
+            part = slice(first, first + size)
+            given = None if conditioning is None else conditioning[part]
+            parts.append(super().outputs(state, inputs[part], given, want_logits))
+        return np.concatenate(parts)
+
     def _randomised(self, places: torch.Tensor, counts: Ints, size: int) -> tuple[Ints, Ints]:
         """Give the distinct positions, and which each token has. A training batch draws anew."""
         highest = self.model.randomised_range
@@ -151,7 +161,9 @@ class TransformerLayout(SequenceLayout):
             drawn = torch.cat([randomised(places, each, highest, True) for each in batches])
             owners: Any = slice(None)
         else:
-            distinct, owners = np.unique(counts, return_inverse=True)
+            # One more, in case there are no examples.
+            distinct, owners = np.unique(np.append(counts, 1), return_inverse=True)
+            owners = owners[:-1]
             drawn = randomised(places, torch.from_numpy(distinct), highest, False)
         values, rows = np.unique(drawn.numpy(), return_inverse=True)
         return values, rows[owners]
@@ -181,4 +193,13 @@ class TransformerLayout(SequenceLayout):
         return found
 
 
-layout_of = lru_cache(maxsize=8)(TransformerLayout)
+_layout_of = lru_cache(maxsize=8)(TransformerLayout)
+
+
+def layout_for(space: Space, body: Transformer) -> TransformerLayout | None:
+    """There is none for coupled positions, or for heads that straddle two panels in part."""
+    if body.positions == "coupled" or (LANES % body.head_size and body.head_size % LANES):
+        return None
+    sizes = body.hidden, len(body.layers), body.heads, body.head_size
+    model = Architecture(*sizes, body.positions, body.causal, body.randomised_range)
+    return _layout_of(space, model, body.embedding.in_features - len(space.symbols) - 1)
