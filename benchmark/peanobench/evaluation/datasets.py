@@ -189,8 +189,9 @@ class DatasetCache:
         if purpose in kept:
             return Batch(*pickle.loads(zlib.decompress(kept[purpose])))
         batch = draw()
-        # Not archive.pack, whose harder compression would cost much of what keeping saves.
-        packed = zlib.compress(pickle.dumps((batch.inputs, batch.targets, batch.kinds)), level=1)
+        # Compression costs much of what keeping saves, so it begins only when room grows scarce.
+        level = int(self._free_bytes < self._most_bytes / 4)
+        packed = zlib.compress(pickle.dumps((batch.inputs, batch.targets, batch.kinds)), level)
         while len(packed) > self._free_bytes and len(self._tasks) > 1:
             self._free_bytes += sum(map(len, self._tasks.popitem(last=False)[1].values()))
         if len(packed) <= self._free_bytes:

@@ -67,14 +67,14 @@ class Evaluator:
         for level in progress(levels, "scoring", "level"):
             trained_on = level <= self.depth or any(level in sets for sets in training.values())
             batch, reference = self.datasets.test(level, trained_on), task.reference(level)
-            constant[level] = constant_risk(task.space, batch)
+            constant[level], test = constant_risk(task.space, batch), _Test(batch)
             for each in scored.values():
                 # A lifelong method's last stage is also its answer, and is run only once.
                 outputs: dict[int, Ints] = {}
                 for card, hypothesis in each.at(level):
                     if id(hypothesis) not in outputs:
                         outputs[id(hypothesis)] = each.answers(hypothesis, batch, level)
-                    card.test(level, outputs[id(hypothesis)], batch)
+                    card.test(level, outputs[id(hypothesis)], test)
                     card.compare(level, hypothesis, reference)
             if trained_on:
                 seen_tests[level] = batch
@@ -178,6 +178,15 @@ class _Scored:
         return checked_answers(self.space, outputs, batch.targets)
 
 
+class _Test:
+    """A level's targets, with what all its scorecards need of them."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.targets, self.scored = batch.targets, np.count_nonzero(batch.targets != PAD)
+        kinds = [] if batch.kinds is None else np.unique(batch.kinds).tolist()
+        self.by_kind = {kind: batch.kinds == kind for kind in kinds}
+
+
 class Scorecard:
     """The scores of one model, as they come in level by level."""
 
@@ -189,15 +198,13 @@ class Scorecard:
         self.exact: dict[int, bool] = {}
         self.length_control: float | None = None
 
-    def test(self, level: int, outputs: Ints, batch: Batch) -> None:
-        missed = mistakes(outputs, batch.targets)
+    def test(self, level: int, outputs: Ints, test: _Test) -> None:
+        missed, scored = mistakes(outputs, test.targets), test.scored
         wrong = np.asarray(missed.any(axis=1))
-        self.examples[level], self.errors[level] = len(batch), int(wrong.sum())
-        scored = np.count_nonzero(batch.targets != PAD)
+        self.examples[level], self.errors[level] = len(wrong), int(wrong.sum())
         self.position_accuracy[level] = float((scored - np.count_nonzero(missed)) / scored)
-        if batch.kinds is not None:
-            for kind in np.unique(batch.kinds).tolist():
-                self.risk_by_kind[kind][level] = float(wrong[batch.kinds == kind].mean())
+        for kind, is_of_kind in test.by_kind.items():
+            self.risk_by_kind[kind][level] = float(wrong[is_of_kind].mean())
 
     def test_length(self, outputs: Ints, batch: Batch) -> None:
         self.length_control = float(wrong_examples(outputs, batch.targets).mean())

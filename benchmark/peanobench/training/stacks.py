@@ -1,7 +1,8 @@
 """Training a whole stack of blocks as a base model, in torch or in the kernel."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,15 @@ from torch import Tensor
 from peanobench.data import PAD, Batch, Hypothesis, State
 from peanobench.models.blocks import BlockStack
 from peanobench.models.readout import readout_for
-from peanobench.training.data import Sampler, TrainRequest
+from peanobench.training.data import Drawn, Sampler, TrainRequest
 from peanobench.training.loop import CHUNK, run_steps
 from peanobench.training.monitor import RATE
 from peanobench.training.network import Network
 from peanobench.training.objective import RunningObjective
 from peanobench.training.optimizers import learning_rates
 from peanobench.training.restarts import Restart, RestartConfig
+
+DRAWN_SYMBOLS = 2**18
 
 
 class StackRestart(Restart):
@@ -100,14 +103,23 @@ class KernelRestart(StackRestart):
         head_alone = 0 if self.new_head is None else max(0, config.head_steps - earlier)
         schedule = min(config.attempt_steps, config.max_steps)
         rates = learning_rates(config, schedule, step - 1, updates)
-        for number, rate in enumerate(rates, start=step):
-            drawn = self.sampler.draw(self.rng, config.batch_size)
+        for number, (rate, drawn) in enumerate(
+            zip(rates, self._batches(updates), strict=True), step
+        ):
             self.losses.append(self.updates.backward(drawn, self._noise(), self.objective))
             self.updates.step(max(0, number - head_alone), number, rate)
         return {"loss": torch.tensor(self.losses[-1]), RATE: rates[-1]}
 
     def progress(self, steps: int) -> State:
         return super().progress(min(steps * self._chunk, self._last))
+
+    def _batches(self, count: int) -> Iterator[Drawn]:
+        """Draw several at once, since a conditioning may cost much for each call."""
+        size = self.config.batch_size
+        most = max(1, DRAWN_SYMBOLS // (size * self.sampler.data.inputs[0].size))
+        for first in range(0, count, most):
+            *parts, extra = self.sampler.draw(self.rng, min(most, count - first), size)
+            yield from map(Drawn, *parts, repeat(None) if extra is None else extra)
 
     def _run_unwatched(self, steps: int, title: str, device: str) -> None:
         self._chunk, self._last, chunks = CHUNK, steps, math.ceil(steps / CHUNK)

@@ -32,11 +32,12 @@ class MessageLayout(GridLayout):
         super().__init__(*sizes)
         self._noise, self._persistence = noise, float(persistence)
         self._inputs = panel_count(self.symbols + CONDITIONING + self.conditioning)
-        self._outputs, hidden = panel_count(2 * self.labels), self.panels * LANES + 1
+        self._outputs = panel_count(2 * self.labels)
         self._shapes = [
             (self.blocks + 1, self.panels, self._inputs * LANES + 1),
-            (self.blocks, 1, hidden),
-            (self._outputs, hidden),
+            (self.blocks, self.panels, 1),
+            (self.blocks, 1),
+            (self._outputs, self.panels * LANES + 1),
         ]
         self.vectors = sum(map(math.prod, self._shapes))
         self.indices = np.concatenate([each.ravel() for each in self._parameter_indices()])
@@ -73,13 +74,12 @@ class MessageLayout(GridLayout):
         return with_noise
 
     def _parameter_indices(self) -> list[Ints]:
-        numbered = split_views(np.arange(self.vectors * LANES), self._shapes)
-        first, second, head = map(as_torch_weight, numbered)
-        columns = np.arange(self.symbols + CONDITIONING + self.conditioning)
+        first, second, biases, head = split_views(np.arange(self.vectors * LANES), self._shapes)
+        first, head = as_torch_weight(first)[:, : self.hidden], as_torch_weight(head)
+        columns, found = np.arange(self.symbols + CONDITIONING + self.conditioning), []
+        for inner, outer, bias in zip(first, second, biases, strict=False):
+            found += [inner[:, columns], inner[:, -1], outer.ravel()[: self.hidden], bias[:, 0]]
         # The head sees no single bit.
-        of_head = np.delete(columns, np.s_[self.symbols : self.symbols + TOTAL])
-        layers = [(each[:1], columns) for each in second] + [(head[: 2 * self.labels], of_head)]
-        found = []
-        for inner, (outer, seen) in zip(first[:, : self.hidden], layers, strict=True):
-            found += [inner[:, seen], inner[:, -1], outer[:, : self.hidden], outer[:, -1]]
-        return found
+        columns = np.delete(columns, np.s_[self.symbols : self.symbols + TOTAL])
+        inner, outer = first[-1], head[: 2 * self.labels]
+        return [*found, inner[:, columns], inner[:, -1], outer[:, : self.hidden], outer[:, -1]]

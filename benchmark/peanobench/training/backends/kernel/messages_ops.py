@@ -25,6 +25,9 @@ from peanobench.training.backends.kernel.vectors import (
     Panels,
     clamp,
     exp2,
+    first_lane,
+    fma,
+    lane_sum,
     load,
     load_at,
     store,
@@ -37,10 +40,14 @@ SENT, RECEIVED, TOTAL, CONDITIONING = range(4)
 
 
 class Weights(NamedTuple):
-    """The perceptrons' layers, or their gradients. In `first`, the head follows the blocks."""
+    """The perceptrons' layers, or their gradients. In `first`, the head follows the blocks.
+
+    A block's second layer has one output, so its weights are one row, and its bias is in lane 0.
+    """
 
     first: Panels
     second: Panels
+    biases: Panels
     head: Panels
 
 
@@ -55,7 +62,7 @@ class GridBuffers(NamedTuple):
         bits: What is sent along each edge, before each block and after the last.
         totals: Each cell's sum of what it receives.
         inputs, hidden: Those of each block's perceptron, and last of the head's.
-        outputs: The latest perceptron's outputs, or their gradients.
+        outputs: The head's outputs, or their gradients.
         d_bits, d_inputs, d_hidden: The other gradients.
         transposed: Room for the transpose of a layer's weights.
     """
@@ -115,10 +122,9 @@ def _sum_received(grid: GridBuffers, bits: Float32s, edges: int) -> None:
 
 
 @compiled
-def _perceptron(grid: GridBuffers, first: Panels, second: Panels, number: int, rows: int) -> None:
-    linear(grid.hidden[number], grid.inputs[number], first, rows, False)
+def _first_layer(weights: Weights, grid: GridBuffers, number: int, rows: int) -> None:
+    linear(grid.hidden[number], grid.inputs[number], weights.first[number], rows, False)
     relu_in_place(grid.hidden[number], 0, rows)
-    linear(grid.outputs[: len(second)], grid.hidden[number], second, rows, False)
 
 
 @compiled
@@ -132,10 +138,14 @@ def _block(weights: Weights, grid: GridBuffers, noise: Float32s, block: int, edg
         inputs[_at(edge, grid.symbols + SENT)] = old[edge]
         inputs[_at(edge, grid.symbols + RECEIVED)] = old[edge ^ 1]
         inputs[_at(edge, grid.symbols + TOTAL)] = grid.totals[cell]
-    _perceptron(grid, weights.first[block], weights.second[block], block, edges)
+    _first_layer(weights, grid, block, edges)
+    hidden, second = grid.hidden[block], weights.second[block]
     for edge in range(edges):
+        total = load(weights.biases, block, 0)
+        for panel in range(len(hidden)):
+            total = fma(load(hidden, panel, edge), load(second, panel, 0), total)
         kept = grid.persistence * (old[edge] - 0.5)
-        new[edge] = grid.outputs[0, edge, 0] + kept + noise[grid.edges[edge]]
+        new[edge] = first_lane(lane_sum(total)) + kept + noise[grid.edges[edge]]
     for edge in range(0, edges, LANES):
         store_at(new, edge, 1.0 / (exp2(clamp(load_at(new, edge) * -LOG2_E, -126.0, 126.0)) + 1.0))
 
@@ -150,7 +160,8 @@ def _head(weights: Weights, grid: GridBuffers, batch: GridBatch, edges: int) -> 
         for panel in range(len(inputs)):
             store(inputs, panel, cell, load(grid.cells, panel, cell))
         inputs[_at(cell, grid.symbols + TOTAL)] = grid.totals[cell]
-    _perceptron(grid, weights.first[blocks], weights.head, blocks, cells)
+    _first_layer(weights, grid, blocks, cells)
+    linear(grid.outputs, grid.hidden[blocks], weights.head, cells, False)
     for label in range(len(logits)):
         for position in range(logits.shape[1]):
             logits[label, position] = 0
@@ -167,15 +178,12 @@ def _position(cell: int, width: int) -> int:
 
 
 @compiled
-def _perceptron_backward(
+def _first_layer_backward(
     weights: Weights, gradient: Weights, grid: GridBuffers, number: int, rows: int
 ) -> None:
-    """From the gradient in `grid.outputs` to those of the weights and of the inputs."""
-    is_head, hidden, room = number == len(weights.second), grid.hidden[number], grid.transposed
-    second = weights.head if is_head else weights.second[number]
-    d_second, d_out = gradient.head if is_head else gradient.second[number], grid.outputs
-    linear_backward(grid.d_hidden, d_second, d_out[: len(second)], hidden, second, room, rows)
-    relu_backward_in_place(grid.d_hidden, hidden, 0, rows)
+    """From `grid.d_hidden` to the gradients of the weights and of the inputs."""
+    relu_backward_in_place(grid.d_hidden, grid.hidden[number], 0, rows)
+    room = grid.transposed
     first, d_first = weights.first[number], gradient.first[number]
     linear_backward(grid.d_inputs, d_first, grid.d_hidden, grid.inputs[number], first, room, rows)
 
@@ -193,22 +201,32 @@ def _backward(
         for edge in range(edges):
             grad = logits[label, grid.doorways[edge // 2]]
             d_out[_at(grid.edges[edge] // 4, len(logits) + label)] += grad
-    _perceptron_backward(weights, gradient, grid, blocks, cells)
+    hidden, d_hidden = grid.hidden[blocks], grid.d_hidden
+    linear_backward(d_hidden, gradient.head, d_out, hidden, weights.head, grid.transposed, cells)
+    _first_layer_backward(weights, gradient, grid, blocks, cells)
     for edge in range(edges):
         d_bits[edge ^ 1] = d_inputs[_at(grid.edges[edge] // 4, total)]
     for block in range(blocks - 1, -1, -1):
         bits = grid.bits[block + 1]
-        clear(d_out[:1], 0, edges)
+        hidden, second, d_bias = grid.hidden[block], weights.second[block], 0.0
         for edge in range(edges):
-            d_out[0, edge, 0] = d_bits[edge] * bits[edge] * (1 - bits[edge])
-        _perceptron_backward(weights, gradient, grid, block, edges)
+            d_bits[edge] *= bits[edge] * (1 - bits[edge])
+            d_bias += d_bits[edge]
+        gradient.biases[block, 0, 0] += d_bias
+        for panel in range(len(hidden)):
+            d_second = load(gradient.second[block], panel, 0)
+            for edge in range(edges):
+                d_second = fma(load(hidden, panel, edge), d_bits[edge], d_second)
+                store(d_hidden, panel, edge, load(second, panel, 0) * d_bits[edge])
+            store(gradient.second[block], panel, 0, d_second)
+        _first_layer_backward(weights, gradient, grid, block, edges)
         # `totals` now gathers the gradient of each cell's sum.
         for cell in range(cells):
             grid.totals[cell] = 0
         for edge in range(edges):
             grid.totals[grid.edges[edge] // 4] += d_inputs[_at(edge, total)]
         for edge in range(edges):
-            sent = d_inputs[_at(edge, grid.symbols + SENT)] + grid.persistence * d_out[0, edge, 0]
+            sent = d_inputs[_at(edge, grid.symbols + SENT)] + grid.persistence * d_bits[edge]
             received = d_inputs[_at(edge ^ 1, grid.symbols + RECEIVED)]
             d_bits[edge] = sent + received + grid.totals[grid.edges[edge ^ 1] // 4]
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from peanobench.data import AUTOREGRESSIVE, PAD, Floats, Ints, Space
+from peanobench.data import AUTOREGRESSIVE, PAD, Floats, Ints, Space, input_keys
 from peanobench.models.positions import alibi, randomised, rotations, sinusoids
 from peanobench.models.transformer import Transformer
 from peanobench.training.backends.kernel import transformer_ops
@@ -146,12 +146,17 @@ class TransformerLayout(SequenceLayout):
     def outputs(
         self, state: StateDict, inputs: Ints, conditioning: Floats | None, want_logits: bool
     ) -> Floats:
+        order: Any = slice(None)
+        if conditioning is None and inputs.size:
+            # A level may have few words, and a repeat has the same outputs.
+            _, firsts, order = np.unique(input_keys(inputs), return_index=True, return_inverse=True)
+            inputs = inputs[firsts]
         size, parts = max(1, PAIRS_AT_ONCE // (inputs.shape[1] + 1) ** 2), []
         for first in range(0, max(1, len(inputs)), size):
             part = slice(first, first + size)
             given = None if conditioning is None else conditioning[part]
             parts.append(super().outputs(state, inputs[part], given, want_logits))
-        return np.concatenate(parts)
+        return np.concatenate(parts)[order]
 
     def _randomised(self, places: torch.Tensor, counts: Ints, size: int) -> tuple[Ints, Ints]:
         """Give the distinct positions, and which each token has. A training batch draws anew."""

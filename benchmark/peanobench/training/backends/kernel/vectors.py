@@ -200,6 +200,14 @@ def lane_sum(_: Any, vector: Any) -> Vector:
 
 
 @intrinsic
+def first_lane(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], ir.IntType(32)(0))
+
+    return types.float32(vector), generate
+
+
+@intrinsic
 def lane_numbers(_: Any) -> Vector:
     """0, 1, ..., 15."""
     return _lanewise(lambda _: _LANE_NUMBERS)
