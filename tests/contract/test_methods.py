@@ -80,7 +80,7 @@ def brief(task, method, model, **changes):
     cell = f"task={task}", f"method={method}", f"model={model}", *TINY
     usual = configured(*cell)
     smaller = {
-        "task.examples": usual.task.examples // 20,
+        "task.examples": usual.task.examples // 25,
         # Extraction and induction follow only if the networks fit.
         "train.max_steps": 1000 if "extractor" in usual.method.arguments else 4,
         "method.inducer.steps": 4,

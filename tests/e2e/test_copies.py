@@ -72,6 +72,29 @@ def test_a_copy_has_the_weights_and_scores_of_the_built_in(group, built_in, copy
     assert any(type(part).__module__.startswith(f"peano_{name}.") for part in parts)
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "path"),
+    [
+        ("transformer", "a last normalisation.", "one more normalisation.", "kernel"),
+        ("transformer", "nn.ReLU()", "nn.GELU()", "single"),
+        ("transformer", "x + self.perceptron(x)", "x - self.perceptron(x)", "single"),
+        ("positions", "10_000", "1_000", "single"),
+        ("message_passing", "seen[:, 0] - 0.5", "seen[:, 0] - 0.4", "single"),
+    ],
+)
+def test_a_copy_leaves_the_kernel_once_its_code_is_edited(file, old, new, path, copy_of):
+    is_grid = file == "message_passing"
+    name, folder = copy_of("model", file if is_grid else "transformer", f"my{digest(new)}")
+    text = (source := folder / f"{file}.py").read_text("utf-8")
+    assert old in text
+    source.write_text(text.replace(old, new), "utf-8")
+    sizes = MAZES if is_grid else "task.examples=10 train.max_steps=1"
+    (result,) = peanobench.run(
+        *f"{SMALL} {sizes} method=erm model={name}".split(), config_dir=folder
+    ).values()
+    assert result.record["training_path"] == path
+
+
 @pytest.mark.parametrize("built_in", sorted(BUILT_INS["task"].keys() - {"files"}))
 def test_a_copy_of_a_task_draws_the_same_examples_with_none_of_the_built_ins_code(
     built_in, copy_of

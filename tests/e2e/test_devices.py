@@ -19,6 +19,7 @@ def test_a_record_names_its_path_and_the_leaderboard_keeps_the_paths_apart(tmp_p
     run = partial(output, "run", *QUICK, "logger=none", cwd=tmp_path)
     assert run("method=erm", "train.kernel=false,true").count("method=erm model=rnn") == 2
     run("method=erm,chance", "model=transformer")
+    run("method=erm", "model=looped_transformer", "model.loops=2")
     records = export(tmp_path)
     assert {
         (each["method"], each["model"], each["training_path"], each["training_device"])
@@ -26,7 +27,8 @@ def test_a_record_names_its_path_and_the_leaderboard_keeps_the_paths_apart(tmp_p
     } == {
         ("erm", "rnn", "kernel", "cpu"),
         ("erm", "rnn", "stacked", "cpu"),
-        ("erm", "transformer", "single", "cpu"),
+        ("erm", "transformer", "kernel", "cpu"),
+        ("erm", "looped_transformer", "single", "cpu"),
         ("chance", "transformer", None, None),
     }
     (stacked,) = (each for each in records if each["training_path"] == "stacked")

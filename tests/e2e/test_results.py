@@ -235,8 +235,8 @@ def test_the_stored_module_takes_hooks_and_a_successor_gives_its_base_models():
 
 
 def test_the_kernel_is_a_setting_only_of_a_model_that_it_has():
-    results = run("train.kernel=false", model=["gru", "transformer"])
-    assert [each.record["no_effect"] for each in results.values()] == [[], ["train.kernel"]]
+    results = run("train.kernel=false", model=["gru", "transformer", "accumulator"])
+    assert [each.record["no_effect"] for each in results.values()] == [[], [], ["train.kernel"]]
 
 
 def test_settings_without_effect_stay_in_the_id_and_are_not_shown(tmp_path):

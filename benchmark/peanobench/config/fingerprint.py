@@ -6,10 +6,11 @@ uses. So comments, docstrings and layout do not count. A library's code counts b
 
 import dis
 import hashlib
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -29,6 +30,16 @@ def words_in(value: object) -> set[str]:
     """List the names and strings that `value` holds, or that its code and its helpers use."""
     (reader := _Reader(value)).hashed(value)
     return reader.words
+
+
+@cache
+def has_code_of(cls: type, built_in: type) -> bool:
+    """Tell whether `cls` is one of our classes, or a copy in which no code that it uses differs."""
+    # Most classes are told apart by their members' names, without reading all that they use.
+    own, ours = ({name for name in vars(each) if name[0] != "_"} for each in (cls, built_in))
+    if cls is built_in or own != ours:
+        return cls is built_in
+    return _CopyReader(cls).hashed(cls) == _CopyReader(built_in).hashed(built_in)
 
 
 class _Reader:
@@ -121,6 +132,24 @@ class _Reader:
         file = getattr(sys.modules.get(str(module)), "__file__", None)
         is_known = top == OURS or top in sys.stdlib_module_names
         return not (is_known or (file and is_library(Path(file))))
+
+
+class _CopyReader(_Reader):
+    """Reads all that `peano new --from` would copy: the code of ours that is not public."""
+
+    def _definition(self, value: Any) -> list[Any]:
+        package = sys.modules.get(str(value.__module__).rpartition(".")[0])
+        is_ours = str(value.__module__).partition(".")[0] == OURS
+        if is_ours and value.__name__ in getattr(package, "__all__", ()):
+            return [value.__module__, value.__name__]
+        return super()._definition(value)
+
+    def _object(self, value: Any) -> list[Any]:
+        # A logger has its module's name.
+        return [] if isinstance(value, logging.Logger) else super()._object(value)
+
+    def _is_own(self, module: str | None) -> bool:
+        return str(module).partition(".")[0] == OURS or super()._is_own(module)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

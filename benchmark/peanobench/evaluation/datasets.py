@@ -190,8 +190,9 @@ class DatasetCache:
             return Batch(*pickle.loads(zlib.decompress(kept[purpose])))
         batch = draw()
         # Compression costs much of what keeping saves, so it begins only when room grows scarce.
-        level = int(self._free_bytes < self._most_bytes / 4)
-        packed = zlib.compress(pickle.dumps((batch.inputs, batch.targets, batch.kinds)), level)
+        pickled = pickle.dumps((batch.inputs, batch.targets, batch.kinds))
+        is_scarce = self._free_bytes - len(pickled) < self._most_bytes / 4
+        packed = zlib.compress(pickled, level=int(is_scarce))
         while len(packed) > self._free_bytes and len(self._tasks) > 1:
             self._free_bytes += sum(map(len, self._tasks.popitem(last=False)[1].values()))
         if len(packed) <= self._free_bytes:

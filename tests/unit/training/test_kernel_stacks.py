@@ -20,7 +20,7 @@ from peanobench.models.conv import Conv
 from peanobench.models.message_passing import MessagePassing
 from peanobench.models.readout import readout_for
 from peanobench.training import train_batched
-from peanobench.training.backends.compiled_stacks import ConvStack, KernelStack
+from peanobench.training.backends.compiled_stacks import ConvStack, MessageStack
 from peanobench.training.backends.kernel.grids import GridWorkspace
 from peanobench.training.backends.kernel.tables import CompiledTables
 from peanobench.training.network import seeded_torch, weights_of
@@ -75,16 +75,15 @@ def test_a_batchs_loss_and_gradient_are_those_of_autograd(
     inputs, targets = (rng.integers(PAD, each, size=shape) for each in (symbols, labels or 4))
     conditioning = rng.standard_normal((3, *cells, extra), np.float32) if extra else None
     with seeded_torch(rng):
-        stack = KernelStack(
-            model, space, [model.block(space) for _ in range(blocks)], model.head(space)
-        )
+        kind = ConvStack if make is Conv else MessageStack
+        stack = kind(model, space, [model.block(space) for _ in range(blocks)], model.head(space))
     # Torch draws noise for the open doorways alone, so give it the kernel's at those.
     with seeded_torch(stream("noise")):
         drawn = iter(torch.randn(3, blocks, 4 * np.prod(cells)).unbind(1))
     given = torch.tensor(inputs), None if conditioning is None else torch.tensor(conditioning)
     encoded, _ = model.start(space, *given)
     with patch("torch.randn_like", lambda _: next(drawn).flatten()[encoded.doorways.flatten()]):
-        logits = stack.training_logits(*given, noise=0.7).movedim(-1, 1)
+        logits = BlockStack.training_logits(stack, *given, noise=0.7).movedim(-1, 1)
     losses = readout_for(space).losses(logits, torch.tensor(targets)).sum(dim=(1, 2))
     losses = losses / max(1, (targets != PAD).sum())
     loss = (losses * torch.tensor(factors)).sum()
@@ -123,7 +122,7 @@ def test_compiled_tables_give_the_very_same_logits(extra, times, seed):
         block, tail, head = (make(space) for make in (*[models[0].block] * 2, models[0].head))
     ours, theirs = (
         kind(model, space, [block], head).with_tail(tail, times).eval()
-        for kind, model in zip((KernelStack, BlockStack), models, strict=True)
+        for kind, model in zip((MessageStack, BlockStack), models, strict=True)
     )
     assert [each._tables is CompiledTables for each in models] == [True, False]
     assert torch.equal(ours(inputs, given), theirs(inputs, given))

@@ -190,7 +190,7 @@ ALONE = {name: partial(Quirky, quirk) for name, quirk in QUIRKS.items()} | {
 @pytest.mark.parametrize("model", ALONE)
 def test_what_a_group_would_get_wrong_trains_alone(model):
     # Twice, as torch gives some warnings only once.
-    for trainer in (trainer_for(Dyck1.space, ALONE[model]) for _ in range(2)):
+    for trainer in (trainer_for(Dyck1.space, ALONE[model], kernel=False) for _ in range(2)):
         assert trainer.backend_name(request_for(trainer, 0, DATA)) == "single"
 
 

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 
 from torch import nn
 
+from peanobench.config.fingerprint import has_code_of
 from peanobench.config.schema import TrainConfig
 from peanobench.data import Space
 from peanobench.models.blocks import BlockModel, BlockStack
@@ -34,11 +35,6 @@ from peanobench.training.replica import Replica
 KERNEL, BATCHED, VMAPPED, EAGER = "kernel", "stacked", "vmapped", "single"
 
 
-# The first version of the kernel that answers for each model. A stored model is run as it was when
-# it was scored, since another path rounds otherwise and might change an answer.
-IN_KERNEL_SINCE = {Recurrent: 1, StackRnn: 1, TapeRnn: 1, Transformer: 2}
-
-
 def on_cpu(config: TrainConfig) -> bool:
     # A record from a GPU must load where there is none, so only `auto` asks the machine.
     return config.accelerator in (CPU, "auto") and device_for(config.accelerator) == CPU
@@ -48,9 +44,9 @@ def sequence_network(
     body: nn.Module, space: Space, hidden: int, embedding: int | None, hints: Hints, kernel: int
 ) -> nn.Module:
     """`kernel` is the version of the kernel to use, or 0 for none."""
-    known = any(
-        isinstance(body, each) and since <= kernel for each, since in IN_KERNEL_SINCE.items()
-    )
+    known = isinstance(body, Recurrent | StackRnn | TapeRnn) and kernel >= 1
+    # A stored model must answer as when it was scored, and another path might round otherwise.
+    known |= kernel >= 2 and has_code_of(type(body), Transformer)
     if known and not (embedding or space.real or hints):
         # Numba is slow to import, so only a model that may use it pays.
         from peanobench.training.backends.compiled import KernelNetwork
@@ -61,11 +57,15 @@ def sequence_network(
 
 def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) -> BlockStack:
     parts = model, space, [model.block(space) for _ in range(blocks)], model.head(space)
-    if not (compiled and any(_computes_as(model, each) for each in (Conv, MessagePassing))):
+    is_conv = _computes_as(model, Conv)
+    passes_messages = _computes_as(model, MessagePassing) or has_code_of(
+        type(model), MessagePassing
+    )
+    if not (compiled and (is_conv or passes_messages)):
         return BlockStack(*parts)
-    from peanobench.training.backends.compiled_stacks import ConvStack, KernelStack
+    from peanobench.training.backends.compiled_stacks import ConvStack, MessageStack
 
-    return ConvStack(*parts) if _computes_as(model, Conv) else KernelStack(*parts)
+    return ConvStack(*parts) if is_conv else MessageStack(*parts)
 
 
 def _computes_as(model: BlockModel, known: type) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from peanobench.config.fingerprint import has_code_of
 from peanobench.config.schema import TrainConfig
 from peanobench.data import Floats, Space
 from peanobench.models.sequence import SequenceNetwork, has_hooks, is_plain, plain_cell
@@ -90,10 +91,10 @@ class KernelNetwork(SequenceNetwork):
         space, hidden, tokens = self.space, self.feature_size, len(self.space.symbols) + 1
         if cell := plain_cell(self):
             return recurrent.layout_of(space, cell, hidden, body.layer.input_size - tokens)
-        if type(body) not in (StackRnn, TapeRnn, Transformer) or not is_plain(self):
-            return None
-        if isinstance(body, Transformer):
+        if has_code_of(type(body), Transformer) and is_plain(self):
             return transformer.layout_for(space, body)
+        if type(body) not in (StackRnn, TapeRnn) or not is_plain(self):
+            return None
         is_tape = isinstance(body, TapeRnn)
         kind = MemorySpec(
             cells_per_symbol=body.cells_per_symbol if is_tape else 0,

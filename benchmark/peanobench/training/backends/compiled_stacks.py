@@ -11,8 +11,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from peanobench.data import Floats
 from peanobench.method import QuadraticPenalty
-from peanobench.models.blocks import BlockModel, BlockStack, as_cells, cropped
-from peanobench.models.message_passing import MessagePassing
+from peanobench.models.blocks import BlockStack, as_cells, cropped
 from peanobench.models.readout import readout_for
 from peanobench.training.backends.base import flushing_denormals
 from peanobench.training.backends.kernel import grid_ops
@@ -31,28 +30,29 @@ from peanobench.training.backends.kernel.vectors import LANES
 from peanobench.training.data import Drawn
 from peanobench.training.objective import RunningObjective
 
-conv_layout, message_layout = map(lru_cache(maxsize=16), (ConvLayout, MessageLayout))
+conv_layout = lru_cache(maxsize=16)(ConvLayout)
+message_layout = lru_cache(maxsize=16)(MessageLayout)
 
 
-class KernelStack(BlockStack):
-    """A stack that the kernel can train. Wherever a gradient is wanted, it computes in torch."""
+class MessageStack(BlockStack):
+    """A stack of `MessagePassing`'s blocks. Wherever a gradient is wanted, it computes in torch."""
 
-    def __init__(self, model: BlockModel, *parts: Any) -> None:
+    def __init__(self, model: Any, *parts: Any) -> None:
         super().__init__(model, *parts)
-        if isinstance(model, MessagePassing):
-            model._tables = CompiledTables
+        model._tables = CompiledTables
 
     @property
-    def kernel_layout(self) -> Any:
-        model, symbols = self.model, len(self.space.symbols)
-        sizes = symbols, readout_for(self.space).width, model.hidden, model.inputs - symbols
-        if isinstance(model, MessagePassing):
-            return message_layout(model.noise, model.persistence, *sizes, len(self.blocks))
-        return conv_layout(*sizes, len(self.blocks))
+    def kernel_layout(self) -> GridLayout:
+        model: Any = self.model
+        return message_layout(model.noise, model.persistence, *_sizes(self))
 
 
-class ConvStack(KernelStack):
-    """A stack of `Conv`'s blocks, whose logits and their gradient the kernel computes too."""
+class ConvStack(BlockStack):
+    """A stack of `Conv`'s blocks, whose logits and their gradient the kernel computes."""
+
+    @property
+    def kernel_layout(self) -> ConvLayout:
+        return conv_layout(*_sizes(self))
 
     def forward(self, inputs: Tensor, conditioning: Tensor | None = None) -> Tensor:
         grids, extra = as_cells(inputs, conditioning)
@@ -63,6 +63,11 @@ class ConvStack(KernelStack):
 
     def training_logits(self, inputs: Tensor, conditioning: Tensor | None, noise: float) -> Tensor:
         return self.forward(inputs, conditioning)
+
+
+def _sizes(stack: BlockStack) -> tuple[int, ...]:
+    model, symbols, labels = stack.model, len(stack.space.symbols), readout_for(stack.space).width
+    return symbols, labels, model.hidden, model.inputs - symbols, len(stack.blocks)
 
 
 class _Convolve(torch.autograd.Function):
@@ -87,7 +92,7 @@ class StackUpdates(nn.Module):
     """
 
     def __init__(
-        self, stack: KernelStack, penalty: QuadraticPenalty | None, *settings: Any
+        self, stack: MessageStack | ConvStack, penalty: QuadraticPenalty | None, *settings: Any
     ) -> None:
         """`settings` are the learning rate, the weight decay, the norm and the optimiser's name."""
         super().__init__()
