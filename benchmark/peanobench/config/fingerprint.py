@@ -32,9 +32,14 @@ def words_in(value: object) -> set[str]:
     return reader.words
 
 
+def has_code_of(model: object, built_in: type) -> bool:
+    """Tell whether its class is `built_in`, or a copy in which no code that it uses differs."""
+    cls: type = type(model)
+    return _same_code(cls, built_in)
+
+
 @cache
-def has_code_of(cls: type, built_in: type) -> bool:
-    """Tell whether `cls` is one of our classes, or a copy in which no code that it uses differs."""
+def _same_code(cls: type, built_in: type) -> bool:
     # Most classes are told apart by their members' names, without reading all that they use.
     own, ours = ({name for name in vars(each) if name[0] != "_"} for each in (cls, built_in))
     if cls is built_in or own != ours:

@@ -46,7 +46,7 @@ def sequence_network(
     """`kernel` is the version of the kernel to use, or 0 for none."""
     known = isinstance(body, Recurrent | StackRnn | TapeRnn) and kernel >= 1
     # A stored model must answer as when it was scored, and another path might round otherwise.
-    known |= kernel >= 2 and has_code_of(type(body), Transformer)
+    known |= kernel >= 2 and has_code_of(body, Transformer)
     if known and not (embedding or space.real or hints):
         # Numba is slow to import, so only a model that may use it pays.
         from peanobench.training.backends.compiled import KernelNetwork
@@ -58,9 +58,7 @@ def sequence_network(
 def block_stack(model: BlockModel, space: Space, blocks: int, compiled: bool) -> BlockStack:
     parts = model, space, [model.block(space) for _ in range(blocks)], model.head(space)
     is_conv = _computes_as(model, Conv)
-    passes_messages = _computes_as(model, MessagePassing) or has_code_of(
-        type(model), MessagePassing
-    )
+    passes_messages = _computes_as(model, MessagePassing) or has_code_of(model, MessagePassing)
     if not (compiled and (is_conv or passes_messages)):
         return BlockStack(*parts)
     from peanobench.training.backends.compiled_stacks import ConvStack, MessageStack

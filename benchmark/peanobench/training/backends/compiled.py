@@ -91,7 +91,7 @@ class KernelNetwork(SequenceNetwork):
         space, hidden, tokens = self.space, self.feature_size, len(self.space.symbols) + 1
         if cell := plain_cell(self):
             return recurrent.layout_of(space, cell, hidden, body.layer.input_size - tokens)
-        if has_code_of(type(body), Transformer) and is_plain(self):
+        if has_code_of(body, Transformer) and is_plain(self):
             return transformer.layout_for(space, body)
         if type(body) not in (StackRnn, TapeRnn) or not is_plain(self):
             return None

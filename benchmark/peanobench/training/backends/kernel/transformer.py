@@ -156,7 +156,7 @@ class TransformerLayout(SequenceLayout):
             part = slice(first, first + size)
             given = None if conditioning is None else conditioning[part]
             parts.append(super().outputs(state, inputs[part], given, want_logits))
-        return np.concatenate(parts)[order]
+        return np.asarray(np.concatenate(parts)[order])
 
     def _randomised(self, places: torch.Tensor, counts: Ints, size: int) -> tuple[Ints, Ints]:
         """Give the distinct positions, and which each token has. A training batch draws anew."""
