@@ -22,7 +22,8 @@ def with_kernel(module: Module) -> Module:
     This changes `module`. The kernel then computes each `nn.RNN` with tanh, `nn.GRU` and `nn.LSTM`
     in it that has one layer, one direction, biases and `batch_first=True`. It does so for float32
     batches on the CPU that start from no state and need a gradient, and leaves the rest to torch.
-    It rounds differently, and has no second derivatives. With `train.kernel=false` it does nothing.
+    It rounds differently, and has no second derivatives and no rule for `vmap`. In a run with
+    `train.kernel=false`, this function does nothing.
 
     Example:
         >>> layer = with_kernel(nn.GRU(3, 8, batch_first=True))
@@ -52,6 +53,6 @@ def _forward(layer: nn.RNNBase, cell: str, input: Any, hx: Any = None) -> Any:
     if not (is_plain and hx is None and torch.is_grad_enabled()):
         return type(layer).forward(layer, input, hx)
     # Numba is slow to import.
-    from peanobench.training.backends.kernel.layer import run_layer
+    from peanobench.training.backends.kernel.autograd import run_layer
 
     return run_layer(layer, cell, input)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -25,6 +26,7 @@ from peanobench.training.backends.compiled import KernelNetwork
 from peanobench.training.backends.kernel import sequences
 from peanobench.training.backends.kernel.recurrent import layout_of
 from peanobench.training.backends.kernel.sequences import TrainState, Workspace
+from peanobench.training.backends.kernel.vectors import LANES, exp2, load_at, store_at
 from peanobench.training.network import Network, seeded_torch, weights_of
 from peanobench.utils import stream
 
@@ -175,6 +177,18 @@ def test_tanh_is_close_to_the_truth_and_never_past_one():
     found = sequences.hidden_units(layout, state, np.zeros((len(x), 0), int), x[:, None]).ravel()
     np.testing.assert_allclose(found, np.tanh(x.astype(float)), rtol=5e-7)
     assert np.nanmax(np.abs(found)) <= 1
+
+
+def test_powers_of_two_are_close_to_the_truth_and_vanish_far_down():
+    @numba.njit
+    def in_place(numbers):
+        for at in range(0, len(numbers), LANES):
+            store_at(numbers, at, exp2(load_at(numbers, at)))
+
+    x = np.append(np.linspace(-126, 126, 400_012), [np.nan, -127, -1e9, -np.inf]).astype(np.float32)
+    in_place(found := x.copy())
+    np.testing.assert_allclose(found[:-3], np.exp2(x[:-3].astype(float)), rtol=3e-7)
+    assert not found[-3:].any()
 
 
 def requests_of_every_kind(task, cell, kernel):

@@ -7,7 +7,7 @@ Python checks and packs the arrays, in a layout for each kind of network. The co
 layout is in the module of its name with `_ops`.
 
 - `sequences` trains and runs the layouts `recurrent` (RNN, GRU and LSTM), `memory` (an RNN with a
-  stack or a tape) and `transformer`. `layer` gives one recurrent layer to autograd.
+  stack or a tape) and `transformer`. `autograd` runs one recurrent layer inside any module.
 - `grids` trains the layouts `conv` and `messages`. `tables` runs message passing in testing.
 - Their parts are `cells`, `attention`, `layers` and `optimiser`, built on `matrices` and `vectors`.
 """

@@ -56,11 +56,8 @@ class SequenceLayout(ABC):
     trains_alone = differs_in_training = False
 
     def __init__(self, space: Space, hidden: int, conditioning: int, spare_tokens: int = 0) -> None:
-        self.hidden, self.hidden_panels, self.conditioning = (
-            hidden,
-            panel_count(hidden),
-            conditioning,
-        )
+        self.hidden, self.conditioning = hidden, conditioning
+        self.hidden_panels = panel_count(hidden)
         self.symbols, self.tokens = len(space.symbols), len(space.symbols) + spare_tokens + 1
         outputs = 1 if space.labels is None else len(space.labels)
         self.spec = NetworkSpec(0, outputs, space.labels is None, space.form == "word")

@@ -32,9 +32,7 @@ class CompiledTables(LookupTables):
         own: list[Any] = [self._kinds, self._open, self._sent]
         kinds, doorways, sent = (each.reshape(count, cells) for each in own)
         lists, room = np.zeros((2, cells), np.int32), np.zeros((2, cells), np.uint8)
-        return _send(
-            as_c_array(table, np.uint8), kinds, doorways, sent, columns, times, lists, room
-        )
+        return _send(table, kinds, doorways, sent, columns, times, lists, room)
 
     def _fill(self, logits: Floats, cases: Ints, owns: Floats, shares: Floats) -> None:
         tables = (as_c_array(each, np.float32) for each in (owns, shares))
@@ -82,6 +80,7 @@ def _send(
     lists: Ints,
     room: Bytes,
 ) -> None:
+    """`lists` is room for the cells of this step and of the next."""
     news, is_listed = room[0], room[1]
     neighbours = (EVERY_WAY, 0), (NORTH, -columns), (WEST, -1), (SOUTH, columns), (EAST, 1)
     for grid in range(len(sent)):
