@@ -96,7 +96,8 @@ def contents(store: Path) -> dict[str, dict[str, Any]]:
             # Its priors now name programs too, also where it is run without them.
             record["given"].pop("priors")
         # This key has an effect on more models than it had.
-        record["no_effect"] = [each for each in record["no_effect"] if each != "train.kernel"]
+        if "train.kernel" in record.get("no_effect", []):
+            record["no_effect"].remove("train.kernel")
         if record["config"].pop("sources", None):
             record["id"] = json.dumps([record["config"], record["seed"]], sort_keys=True)
         model = _model(store / "models" / f"{path.stem}.npz")
@@ -123,7 +124,8 @@ def _rounding_anew(before: dict[str, Any], after: dict[str, Any]) -> str | None:
         return str(before["model"])
     if before.get("kernel_version", 1) == after.get("kernel_version", 1):
         return None
-    parts = {"successor_lm", "successor_adapter"}
+    # The plugin `wary` extends the first.
+    parts = {"successor_lm", "wary", "successor_adapter"}
     if before["config"]["train"].get("kernel", True):
         parts |= {"conv", "ewc", "transformer"}
     return next((before[key] for key in ("model", "method") if before[key] in parts), None)
