@@ -258,8 +258,8 @@ def ranked_counts(space: Space, inputs: Ints) -> Ints:
     return np.column_stack([(counts < each[:, None]).sum(axis=1) for each in counts.T])
 
 
-def distinct_examples(batch: Batch) -> tuple[Batch, Ints]:
-    """Give the examples without their repeats, in order, and how often each occurs."""
+def distinct_rows(batch: Batch) -> tuple[Ints, Ints]:
+    """Give the rows at which an example first occurs, in order, and how often each occurs."""
     parts = (
         np.ascontiguousarray(each).reshape(len(batch), -1) for each in (batch.inputs, batch.targets)
     )
@@ -268,7 +268,7 @@ def distinct_examples(batch: Batch) -> tuple[Batch, Ints]:
         rows.view(f"V{rows.shape[1]}"), return_index=True, return_counts=True
     )
     order = firsts.argsort()
-    return subset(batch, firsts[order]), counts[order]
+    return firsts[order], counts[order]
 
 
 def input_keys(inputs: Ints) -> list[bytes]:

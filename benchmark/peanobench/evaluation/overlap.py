@@ -53,9 +53,11 @@ class FixedAnswers:
 def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
     """Measure, for each of `tests`, the share of its inputs that are in any training set."""
     # Joining pads them all alike, so that equal inputs have equal bytes.
-    inputs = bare_words(space, Batch.join([*tests.values(), *training.values()]).inputs)
+    sets = (Batch(each.inputs, each.targets) for each in (*tests.values(), *training.values()))
+    inputs = bare_words(space, Batch.join(sets).inputs)
     *tested, trained = np.split(inputs, np.cumsum([len(test) for test in tests.values()]))
-    seen = {row.tobytes() for row in trained}
+    wanted = {row.tobytes() for rows in tested for row in rows}
+    seen = wanted.intersection(row.tobytes() for row in trained)
     return {
         level: sum(row.tobytes() in seen for row in rows) / len(rows)
         for level, rows in zip(tests, tested, strict=True)
@@ -70,7 +72,7 @@ class Repeats:
 
     def __init__(self, space: Space, training: Mapping[int, Levels]) -> None:
         self._space, self._training = space, training
-        self._seen: dict[int, set[bytes]] = {}
+        self._seen: dict[int, Ints] = {}
         sizes = (_sizes(each.inputs).max() for sets in training.values() for each in sets.values())
         self._largest = max(sizes, default=-1)
         self._rule_changes = cache(lambda seed: FixedAnswers.of(space, training[seed]).fail)
@@ -81,20 +83,24 @@ class Repeats:
         small = test.inputs[_sizes(bare_words(self._space, test.inputs)) <= self._largest]
         if len(small) < NOTABLE_OVERLAP * len(test):
             return
-        keys = self._keys(small)
+        hashes = self._hashes(small)
         for seed, sets in self._training.items():
             if seed not in self._seen:
-                self._seen[seed] = {
-                    key for each in sets.values() for key in self._keys(each.inputs)
-                }
-            share = sum(map(self._seen[seed].__contains__, keys)) / len(test)
+                own = np.concatenate([self._hashes(each.inputs) for each in sets.values()])
+                self._seen[seed] = np.sort(own)
+            seen = self._seen[seed]
+            found = seen.take(seen.searchsorted(hashes), mode="clip") == hashes
+            share = int(found.sum()) / len(test)
             if share >= NOTABLE_OVERLAP and not self._rule_changes(seed):
                 self.shares[seed][level] = share
 
-    def _keys(self, inputs: Ints) -> list[bytes]:
+    def _hashes(self, inputs: Ints) -> Ints:
+        """Those of 64 bits all but never collide, and the inputs themselves would fill memory."""
         if self._space.form == "grid":
-            return [grid[grid != PAD].tobytes() for grid in inputs.astype(np.int32)]
-        return input_keys(bare_words(self._space, inputs))
+            keys = [grid[grid != PAD].tobytes() for grid in inputs.astype(np.int32)]
+        else:
+            keys = input_keys(bare_words(self._space, inputs))
+        return np.fromiter(map(hash, keys), np.int64)
 
 
 def _sizes(inputs: Ints) -> Ints:

@@ -17,8 +17,9 @@ from peanobench.data import (
     Hypothesis,
     Ints,
     Word,
-    distinct_examples,
+    distinct_rows,
     mistakes,
+    subset,
     word_lengths,
     wrong_examples,
 )
@@ -59,7 +60,7 @@ class LStar:
     max_states: int
 
     def extract(self, space: Space, network: Hypothesis, data: Batch) -> Outcome[Automaton | None]:
-        inputs = np.unique(distinct_examples(data)[0].inputs, axis=0)
+        inputs = np.unique(data.inputs[distinct_rows(data)[0]], axis=0)
         answers = network(inputs)
         per_position = space.form == "positions"
         if per_position:
@@ -187,7 +188,7 @@ def learn_automaton(space: Space, data: Batch) -> Outcome[Automaton]:
     """
     per_position = space.form == "positions"
     labels: dict[Word, int] = {}
-    own, _ = distinct_examples(data)
+    own = subset(data, distinct_rows(data)[0])
     examples = zip(own.inputs.tolist(), word_lengths(own.inputs), own.targets.tolist(), strict=True)
     for word, length, target in examples:
         for end, label in enumerate(target[: length + 1]) if per_position else [(length, target)]:

@@ -1,7 +1,7 @@
 """A request to train one network, and drawing batches from its examples."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from peanobench.config.schema import TrainConfig
-from peanobench.data import Batch, Floats, Ints, Levels, State, distinct_examples
+from peanobench.data import Batch, Floats, Ints, Levels, State, distinct_rows, subset
 from peanobench.errors import check_range
 from peanobench.limits import MAX_STEPS
 from peanobench.method import DEFAULT_OPTIONS, Learner, TrainOptions
@@ -71,8 +71,10 @@ class Sampler:
 
     def __init__(self, request: TrainRequest, conditioned: bool = True) -> None:
         data, options = request.data, request.options
-        self.data = Batch.join(data.values())
-        self._by_level = data
+        # Without their kinds, which training does not read and which take much memory.
+        self._by_level = {level: Batch(each.inputs, each.targets) for level, each in data.items()}
+        self.data = Batch.join(self._by_level.values())
+        self._distinct: dict[int, tuple[Ints, Ints]] = {}
         self._conditioning = options.conditioning if conditioned else None
         sizes = list(map(len, data.values()))
         self._levels = np.repeat(list(data), sizes)
@@ -84,12 +86,14 @@ class Sampler:
     def __len__(self) -> int:
         return len(self.data)
 
-    @cached_property
-    def distinct(self) -> dict[int, tuple[Batch, Ints]]:
-        """Each level's examples without their repeats, and how often each occurs."""
-        return {
-            level: distinct_examples(batch) for level, batch in self._by_level.items() if len(batch)
-        }
+    def distinct(self) -> Iterator[tuple[int, Batch, Ints]]:
+        """Give each level from the last, its examples without repeats, and their counts."""
+        for level, batch in reversed(self._by_level.items()):
+            if len(batch):
+                if level not in self._distinct:
+                    self._distinct[level] = distinct_rows(batch)
+                rows, counts = self._distinct[level]
+                yield level, subset(batch, rows), counts
 
     def draw(self, rng: np.random.Generator, *size: int) -> Drawn:
         """Draw examples, laid along leading axes of `size`."""

@@ -173,8 +173,8 @@ class Replica:
 
     def _errors(self) -> Iterator[int]:
         # The highest level goes first, as the likeliest to have an error.
-        for level, examples in reversed(self.sampler.distinct.items()):
-            yield from errors_by_part(self._network(level), *examples)
+        for level, examples, counts in self.sampler.distinct():
+            yield from errors_by_part(self._network(level), examples, counts)
 
     def _network(self, level: int) -> Network[nn.Module]:
         space, conditioning = self.request.learner.space, self.request.options.conditioning
