@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
+from weakref import proxy
 
 import numpy as np
 import torch
@@ -232,7 +233,8 @@ class ModelTrainer:
         kind = KernelRestart if in_kernel else StackRestart
 
         def new_restart() -> StackRestart:
-            return kind(self._first_stack(request), request, sampler, config, rng)
+            # Lightning's cycles keep a restart in memory for long, and it must not keep the data.
+            return kind(self._first_stack(request), request, proxy(sampler), config, rng)
 
         return train_until_fitted(new_restart, config, rng, "base_model", request)
 
