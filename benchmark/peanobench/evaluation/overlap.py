@@ -52,15 +52,10 @@ class FixedAnswers:
 
 def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
     """Measure, for each of `tests`, the share of its inputs that are in any training set."""
-    # Joining pads them all alike, so that equal inputs have equal bytes.
-    sets = (Batch(each.inputs, each.targets) for each in (*tests.values(), *training.values()))
-    inputs = bare_words(space, Batch.join(sets).inputs)
-    *tested, trained = np.split(inputs, np.cumsum([len(test) for test in tests.values()]))
-    wanted = {row.tobytes() for rows in tested for row in rows}
-    seen = wanted.intersection(row.tobytes() for row in trained)
+    seen = _sorted_hashes(space, training)
     return {
-        level: sum(row.tobytes() in seen for row in rows) / len(rows)
-        for level, rows in zip(tests, tested, strict=True)
+        level: _count_among(_hashes(space, test.inputs), seen) / len(test)
+        for level, test in tests.items()
     }
 
 
@@ -83,24 +78,31 @@ class Repeats:
         small = test.inputs[_sizes(bare_words(self._space, test.inputs)) <= self._largest]
         if len(small) < NOTABLE_OVERLAP * len(test):
             return
-        hashes = self._hashes(small)
+        hashes = _hashes(self._space, small)
         for seed, sets in self._training.items():
             if seed not in self._seen:
-                own = np.concatenate([self._hashes(each.inputs) for each in sets.values()])
-                self._seen[seed] = np.sort(own)
-            seen = self._seen[seed]
-            found = seen.take(seen.searchsorted(hashes), mode="clip") == hashes
-            share = int(found.sum()) / len(test)
+                self._seen[seed] = _sorted_hashes(self._space, sets)
+            share = _count_among(hashes, self._seen[seed]) / len(test)
             if share >= NOTABLE_OVERLAP and not self._rule_changes(seed):
                 self.shares[seed][level] = share
 
-    def _hashes(self, inputs: Ints) -> Ints:
-        """Those of 64 bits all but never collide, and the inputs themselves would fill memory."""
-        if self._space.form == "grid":
-            keys = [grid[grid != PAD].tobytes() for grid in inputs.astype(np.int32)]
-        else:
-            keys = input_keys(bare_words(self._space, inputs))
-        return np.fromiter(map(hash, keys), np.int64)
+
+def _hashes(space: Space, inputs: Ints) -> Ints:
+    """Those of 64 bits all but never collide, and the inputs themselves would fill memory."""
+    if space.form == "grid":
+        keys = [grid[grid != PAD].tobytes() for grid in inputs.astype(np.int32)]
+    else:
+        keys = input_keys(bare_words(space, inputs))
+    return np.fromiter(map(hash, keys), np.int64)
+
+
+def _sorted_hashes(space: Space, sets: Levels) -> Ints:
+    parts = [_hashes(space, each.inputs) for each in sets.values() if len(each)]
+    return np.sort(np.concatenate([np.zeros(0, np.int64), *parts]))
+
+
+def _count_among(hashes: Ints, seen: Ints) -> int:
+    return int((seen.searchsorted(hashes, "right") > seen.searchsorted(hashes)).sum())
 
 
 def _sizes(inputs: Ints) -> Ints:
