@@ -28,7 +28,7 @@ from peanobench.data import (
 from peanobench.errors import is_order_to_stop
 from peanobench.evaluation.chance import constant_risk
 from peanobench.evaluation.datasets import Datasets
-from peanobench.evaluation.overlap import Repeats, overlap
+from peanobench.evaluation.overlap import Repeats
 from peanobench.method import OutOfReach
 from peanobench.metrics import degradation, forgetting, reach, skill, stretch
 from peanobench.slots import answers
@@ -89,7 +89,7 @@ class Evaluator:
                 for card, hypothesis in each.at(self.config.exact_level):
                     card.compare(self.config.exact_level, hypothesis, reference)
         return {
-            seed: self._scores(each, constant, overlap(task.space, seen_tests, training[seed]))
+            seed: self._scores(each, constant, repeats.overlap(seed, seen_tests))
             | ({"unseen_overlap": shares} if (shares := repeats.shares[seed]) else {})
             for seed, each in scored.items()
         }

@@ -50,15 +50,6 @@ class FixedAnswers:
         return sum(self.wrong.values()) >= least
 
 
-def overlap(space: Space, tests: Levels, training: Levels) -> dict[int, float]:
-    """Measure, for each of `tests`, the share of its inputs that are in any training set."""
-    seen = _sorted_hashes(space, training)
-    return {
-        level: _count_among(_hashes(space, test.inputs), seen) / len(test)
-        for level, test in tests.items()
-    }
-
-
 class Repeats:
     """Finds the unseen levels whose test inputs are, in good part, among a seed's training data.
 
@@ -66,12 +57,19 @@ class Repeats:
     """
 
     def __init__(self, space: Space, training: Mapping[int, Levels]) -> None:
-        self._space, self._training = space, training
-        self._seen: dict[int, Ints] = {}
+        self._space = space
+        self._seen = cache(lambda seed: _sorted_hashes(space, training[seed]))
         sizes = (_sizes(each.inputs).max() for sets in training.values() for each in sets.values())
         self._largest = max(sizes, default=-1)
         self._rule_changes = cache(lambda seed: FixedAnswers.of(space, training[seed]).fail)
         self.shares: dict[int, dict[int, float]] = {seed: {} for seed in training}
+
+    def overlap(self, seed: int, tests: Levels) -> dict[int, float]:
+        """Measure, for each of `tests`, the share of its inputs that the seed trained on."""
+        return {
+            level: _count_among(_hashes(self._space, test.inputs), self._seen(seed)) / len(test)
+            for level, test in tests.items()
+        }
 
     def count(self, level: int, test: Batch) -> None:
         # Most inputs of an unseen level are too long to be worth looking up.
@@ -79,10 +77,8 @@ class Repeats:
         if len(small) < NOTABLE_OVERLAP * len(test):
             return
         hashes = _hashes(self._space, small)
-        for seed, sets in self._training.items():
-            if seed not in self._seen:
-                self._seen[seed] = _sorted_hashes(self._space, sets)
-            share = _count_among(hashes, self._seen[seed]) / len(test)
+        for seed in self.shares:
+            share = _count_among(hashes, self._seen(seed)) / len(test)
             if share >= NOTABLE_OVERLAP and not self._rule_changes(seed):
                 self.shares[seed][level] = share
 

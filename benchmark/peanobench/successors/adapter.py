@@ -236,11 +236,8 @@ class AdapterTraining(StepwiseModule):
 
     def training_step(self, step: int) -> Tensor:
         low, high = sorted(self.rng.choice(list(self.fits), size=2, replace=False).tolist())
-        starts = zip(self.groups, self._fit_of(low), strict=True)
-        adapted, share = (
-            [group(each, high - low) for group, each in starts],
-            self.settings.label_share,
-        )
+        starts, share = zip(self.groups, self._fit_of(low), strict=True), self.settings.label_share
+        adapted = [group(each, high - low) for group, each in starts]
         squares = map(partial(nn.functional.mse_loss, reduction="sum"), adapted, self._fit_of(high))
         loss: Tensor = reduce(torch.add, squares) * ((1 - share) / self.size)
         if share:

@@ -12,7 +12,7 @@ from peanobench import BadInput, Batch
 from peanobench.config.schema import EvalConfig, levels_to_test
 from peanobench.evaluation.datasets import DatasetCache, Datasets
 from peanobench.evaluation.evaluator import Evaluator
-from peanobench.evaluation.overlap import FixedAnswers, overlap
+from peanobench.evaluation.overlap import FixedAnswers, Repeats
 from peanobench.method import OutOfReach
 from peanobench.metrics.generalisation import degradation, reach
 from peanobench.tasks.copying import Echo
@@ -164,7 +164,7 @@ def test_overlap_goes_by_content_whatever_the_padding():
 
     training = {1: batch("()", ""), 2: batch("(())()()", "((")}
     tests = {1: batch("()", "((", "(", "(())"), 2: batch("(())()()")}
-    assert overlap(Dyck1.space, tests, training) == {1: 0.5, 2: 1}
+    assert Repeats(Dyck1.space, {0: training}).overlap(0, tests) == {1: 0.5, 2: 1}
 
 
 def test_data_depends_on_version_seed_and_level_alone():

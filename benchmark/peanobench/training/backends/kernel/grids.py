@@ -11,6 +11,7 @@ from peanobench.training.backends.kernel.matrices import (
     as_c_array,
     as_symbols,
     as_vectors,
+    check_targets,
     panel_count,
     zeros,
 )
@@ -91,11 +92,9 @@ class GridWorkspace:
             noise: The share of the blocks' noise to use.
             example_weights: From the examples' losses, whose mean is the loss, to factors on them.
         """
-        last = np.inf if self._ordinal else self._layout.labels - 1
         if {inputs.shape, targets.shape} != {self._shape}:
             raise ValueError(f"there is room for {self._shape}, not for targets {targets.shape}")
-        if not PAD <= targets.min() <= targets.max() <= last:
-            raise ValueError(f"targets must be from {PAD} to {last}")
+        check_targets(targets, self._layout.labels, self._ordinal)
         symbols, extra = self._layout.given(inputs, conditioning)
         count, scored = len(inputs), max(1, int(np.count_nonzero(targets != PAD)))
         losses, factors = np.zeros(count), np.ones(count, np.float32)

@@ -79,6 +79,13 @@ def as_symbols(inputs: Ints, symbols: int) -> Indices:
     return as_c_array(inputs, np.int32)
 
 
+def check_targets(targets: Ints, labels: int, ordinal: bool) -> None:
+    """Refuse a target that is neither padding nor a label. Any numeral is one, if `ordinal`."""
+    last = math.inf if ordinal else labels - 1
+    if not PAD <= targets.min() <= targets.max() <= last:
+        raise ValueError(f"targets must be from {PAD} to {last}")
+
+
 def as_c_array(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     """Make `array` contiguous, aligned and writeable, since Numba counts these in its type."""
     return np.require(array, dtype, ("C_CONTIGUOUS", "ALIGNED", "WRITEABLE"))

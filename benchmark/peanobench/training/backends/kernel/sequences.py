@@ -15,11 +15,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from peanobench.data import PAD, Floats, Ints, Space
+from peanobench.data import Floats, Ints, Space
 from peanobench.training.backends.kernel.matrices import (
     as_c_array,
     as_symbols,
     as_vectors,
+    check_targets,
     panel_count,
     zeros,
 )
@@ -133,9 +134,7 @@ class SequenceLayout(ABC):
         count, length = inputs.shape
         if targets.shape != ((count,) if self.spec.whole_words else (count, length + 1)):
             raise ValueError(f"targets of shape {targets.shape} for inputs {inputs.shape}")
-        last = math.inf if self.spec.ordinal else self.spec.outputs - 1
-        if not PAD <= targets.min() <= targets.max() <= last:
-            raise ValueError(f"targets must be from {PAD} to {last}")
+        check_targets(targets, self.spec.outputs, self.spec.ordinal)
         return targets.reshape(count, -1)
 
     def _conditioning(self, inputs: Ints, conditioning: Floats | None) -> Panels:

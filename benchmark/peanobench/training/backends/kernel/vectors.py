@@ -169,12 +169,9 @@ def exp2(x: Vector) -> Vector:
     return series * _shifted_to_exponent(rounded)
 
 
-@intrinsic
-def relu(_: Any, vector: Any) -> Vector:
-    def build(builder: Any, vector: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", _ZEROS, vector), _ZEROS, vector)
-
-    return _lanewise(build, vector)
+@compiled
+def relu(vector: Vector) -> Vector:
+    return maximum(0.0, vector)
 
 
 @intrinsic
